@@ -1,5 +1,21 @@
 //! What can be read off a program's code without running it.
 
 mod distance;
+mod flow;
+mod liveness;
+mod order;
 
 pub use distance::Distances;
+pub use flow::{Flow, Flows, Transfer};
+pub use liveness::{Place, is_live};
+pub use order::Rank;
+
+use crate::isa::Insn;
+
+/// The instructions of an address space.
+pub trait Code {
+    fn instruction(&mut self, pc: u64) -> Option<Insn>;
+
+    /// Whether a symbol says that a function starts at `pc`.
+    fn starts_function(&self, pc: u64) -> bool;
+}

@@ -28,6 +28,15 @@ impl Insn {
         Insn::new(op, Reg::ZERO, Reg::ZERO, Reg::ZERO, 0)
     }
 
+    /// By the convention that `ra` and `t0` are the link registers.
+    pub fn is_call(&self) -> bool {
+        matches!(self.op, Op::Jal | Op::Jalr) && matches!(self.rd, Reg::RA | Reg::T0)
+    }
+
+    pub fn is_return(&self) -> bool {
+        self.op == Op::Jalr && self.rd == Reg::ZERO && matches!(self.rs1, Reg::RA | Reg::T0)
+    }
+
     /// The extension that defines the instruction's full-length form, as `-march` spells it.
     pub fn extension(&self) -> &'static str {
         let moves_float = self.rd.is_float() || self.rs2.is_float();

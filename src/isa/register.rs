@@ -43,6 +43,19 @@ impl Reg {
         self as usize
     }
 
+    pub fn all() -> impl Iterator<Item = Reg> {
+        ALL.into_iter()
+    }
+
+    pub const fn is_argument(self) -> bool {
+        matches!(self.index() % 32, 10..=17)
+    }
+
+    /// Whether the calling convention has a function leave the register as it was.
+    pub const fn is_preserved(self) -> bool {
+        matches!(self.index() % 32, 8 | 9 | 18..=27) || matches!(self, Reg::SP | Reg::GP | Reg::TP)
+    }
+
     pub const fn is_float(self) -> bool {
         self.index() >= 32
     }

@@ -5,8 +5,8 @@
 
 use std::mem;
 
-use super::code::is_call;
 use super::{Fault, Kind, Machine, Step};
+use crate::analysis::{Code, Transfer};
 use crate::expr::Value;
 use crate::isa::{Reg, Size, decode};
 
@@ -73,6 +73,17 @@ impl Machine {
         [self.hart().pc].into_iter().chain(sites)
     }
 
+    /// A guess at where the current function was entered: by its symbol, or by the call.
+    pub fn entry(&mut self) -> u64 {
+        let (pc, call) = (self.hart().pc, self.backtrace().nth(1));
+        let callee = |machine: &mut Self| {
+            let insn = machine.instruction(call?)?;
+            let Transfer::Call(callee) = Transfer::of(machine, call?, &insn) else { return None };
+            callee
+        };
+        self.modules.function(pc).or_else(|| callee(self)).unwrap_or(pc)
+    }
+
     pub(super) fn enter(&mut self, return_to: u64, length: u8) {
         let sp = self.hart().get(Reg::SP).known().unwrap_or(0);
         if self.hart().depth >= MOST_FRAMES {
@@ -121,7 +132,7 @@ impl Machine {
         [2, 4].into_iter().any(|length: u8| {
             let bits = self.peek(address.wrapping_sub(length.into()), Size::Word).known();
             bits.and_then(|bits| decode(bits as u32))
-                .is_some_and(|insn| insn.len == length && is_call(&insn))
+                .is_some_and(|insn| insn.len == length && insn.is_call())
         })
     }
 }

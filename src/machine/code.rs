@@ -7,8 +7,9 @@ use hashbrown::{HashMap, HashSet};
 
 use super::threaded::Threaded;
 use super::{Access, Machine, Reason, Step};
+use crate::analysis;
 use crate::expr::Value;
-use crate::isa::{self, Insn, Op, Reg, Size};
+use crate::isa::{self, Insn, Op, Size};
 
 const LONGEST_BLOCK: u8 = 128;
 /// A program that keeps writing new code must not fill the memory with decoded copies.
@@ -39,18 +40,6 @@ pub struct Code {
     pub sources: Vec<Source>,
     blocks: HashMap<u64, u32>,
     watched: HashSet<u64>,
-}
-
-fn is_link(register: Reg) -> bool {
-    register == Reg::RA || register == Reg::T0
-}
-
-pub fn is_call(insn: &Insn) -> bool {
-    matches!(insn.op, Op::Jal | Op::Jalr) && is_link(insn.rd)
-}
-
-pub fn is_return(insn: &Insn) -> bool {
-    insn.op == Op::Jalr && insn.rd == Reg::ZERO && is_link(insn.rs1)
 }
 
 fn ends_block(insn: &Insn) -> bool {
@@ -158,5 +147,19 @@ impl Machine {
         self.code.threaded = Threaded::default();
         self.code.blocks.clear();
         self.core.memory.code_changed = false;
+    }
+}
+
+impl analysis::Code for Machine {
+    fn instruction(&mut self, pc: u64) -> Option<Insn> {
+        self.layout.around(pc).1.filter(|permissions| permissions.execute)?;
+        let byte = |at: u64| self.core.memory.byte(pc.wrapping_add(at)).known();
+        let low = u16::from_le_bytes([byte(0)?, byte(1)?]);
+        let high = if isa::length(low) == 2 { 0 } else { u16::from_le_bytes([byte(2)?, byte(3)?]) };
+        isa::decode(u32::from(high) << 16 | u32::from(low))
+    }
+
+    fn starts_function(&self, pc: u64) -> bool {
+        self.modules.function(pc) == Some(pc)
     }
 }

@@ -2,7 +2,6 @@
 
 use super::calls::overwritten_return;
 use super::choice::Cause;
-use super::code::{is_call, is_return};
 use super::{Access, Event, Fault, Kind, Machine, Signal, Step};
 use crate::expr::Value;
 use crate::isa::{self, Alu, BinaryOp, Cond, Extension, Insn, Op, Reg, Size, Values};
@@ -52,7 +51,7 @@ impl Machine {
             Op::Jalr => {
                 let sum = terms.offset(a, imm);
                 let target = terms.binary(BinaryOp::And, sum, Value::Known(!1));
-                let target = if is_return(insn) {
+                let target = if insn.is_return() {
                     self.return_target(target)?
                 } else {
                     self.jump_target(target)?
@@ -125,9 +124,9 @@ impl Machine {
             // Checked here, so that the fault is the jump's.
             self.check(target, Value::Known(2), Access::Execute)?;
         }
-        if is_call(insn) {
+        if insn.is_call() {
             self.enter(return_to, insn.len);
-        } else if is_return(insn) {
+        } else if insn.is_return() {
             self.leave(target)?;
         }
         self.core.hart.set(insn.rd, Value::Known(return_to));

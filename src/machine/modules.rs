@@ -61,6 +61,12 @@ impl Modules {
         module.is_some_and(|module| module.image.is_user_code(address - module.bias))
     }
 
+    /// The start of the function that a symbol puts `address` in.
+    pub fn function(&self, address: u64) -> Option<u64> {
+        let module = self.containing(address)?;
+        Some(module.image.symbols.containing(address - module.bias)?.address + module.bias)
+    }
+
     pub fn containing(&self, address: u64) -> Option<&Module> {
         self.0.iter().find(|module| module.span.contains(&address))
     }

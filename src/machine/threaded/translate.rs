@@ -3,7 +3,7 @@
 use super::cursor::UNLINKED;
 use super::{Entry, KINDS, Kind, Linkage, handlers};
 use crate::isa::{Alu, Cond, Insn, Op, Reg};
-use crate::machine::code::{Item, Source, is_call, is_return};
+use crate::machine::code::{Item, Source};
 
 pub(super) fn block(sources: &[Source]) -> Vec<Entry> {
     let mut entries: Vec<Entry> = sources.iter().map(entry).collect();
@@ -56,7 +56,7 @@ fn entry(&Source { item, pc, ordinal, .. }: &Source) -> Entry {
 /// No handler writes to `x0`.
 fn classify(insn: &Insn, pc: u64) -> (Kind, u64) {
     let (imm, discards) = (insn.imm as u64, insn.rd == Reg::ZERO);
-    let linkage = match (is_call(insn), is_return(insn)) {
+    let linkage = match (insn.is_call(), insn.is_return()) {
         (true, _) => Some(Linkage::Call),
         (_, true) => Some(Linkage::Return),
         _ => discards.then_some(Linkage::None),
