@@ -79,8 +79,10 @@ impl Flow {
 
     /// Whether paths can come to `pc` from more than one instruction.
     pub fn is_join(&self, pc: u64) -> bool {
-        let node = self.nodes.get(&pc);
-        node.is_some_and(|&node| self.graph.neighbors_directed(node, Incoming).nth(1).is_some())
+        self.nodes.get(&pc).is_some_and(|&node| {
+            let is_entry = node.index() == 0;
+            self.graph.neighbors_directed(node, Incoming).nth(usize::from(!is_entry)).is_some()
+        })
     }
 
     /// The first instruction that every path from `pc` to a return goes through. Paths that end in

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::options::Start;
 use super::{Exit, Failure, catch_interrupts, load, print, tell, values};
 use crate::decide::{self, Layer, Mode};
-use crate::explore::{self, Case, Finding, Job, Search, Sink, Tests};
+use crate::explore::{self, Case, Finding, Job, Merge, Search, Sink, Techniques, Tests};
 use crate::machine::{Kind, Reason};
 use crate::os::{Feed, Guest, Input, Launch, Purpose, Stdin, Unknowns};
 use crate::report::{self, Folder, Summary, Terminal, Test, Verdict};
@@ -67,6 +67,10 @@ pub struct Explore {
     /// Stop at the first finding
     #[arg(long, help_heading = "Search")]
     exit_on_error: bool,
+
+    /// Merge paths where they meet [default: dynamic; off with --all-paths]
+    #[arg(long, value_name = "HOW", help_heading = "Techniques")]
+    merge: Option<Merge>,
 
     /// Which layers decide branches
     #[arg(long, default_value = "auto", help_heading = "Solver")]
@@ -175,6 +179,11 @@ impl Explore {
         Ok(Unknowns { stdin, args: self.sym_arg.clone(), files: self.sym_file.clone() })
     }
 
+    fn techniques(&self) -> Techniques {
+        let merge = if self.all_paths { Merge::Off } else { Merge::Dynamic };
+        Techniques { merge: self.merge.unwrap_or(merge) }
+    }
+
     fn job(&self) -> Result<(Job, Option<String>), Failure> {
         let program = load(&self.start.program)?;
         let checks = Launch::default_checks(&program).chain(self.start.checks.iter().copied());
@@ -196,6 +205,7 @@ impl Explore {
                 deadline: None,
             },
             search: self.search.unwrap_or(default_search),
+            techniques: self.techniques(),
             seed: self.seed,
             tests: self.tests,
             jobs: self.jobs.into(),

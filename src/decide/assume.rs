@@ -106,7 +106,7 @@ impl Solver {
         self.facts.record(Change::Constraint(Some(Box::new(constraint))));
     }
 
-    fn narrow(&mut self, term: TermId, set: Rc<Set>) {
+    pub(super) fn narrow(&mut self, term: TermId, set: Rc<Set>) {
         self.order.narrow(term, &set);
         self.facts.record(Change::Set(term, Some(set)));
     }

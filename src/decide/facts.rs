@@ -105,6 +105,10 @@ impl Facts {
         &self.constraints[index as usize]
     }
 
+    pub fn latest_constraints(&self, count: usize) -> impl Iterator<Item = &Constraint> {
+        self.constraints.iter().rev().take(count).map(|constraint| &**constraint)
+    }
+
     pub fn tie(&self, input: InputId) -> Tie {
         self.uses(input).last().map_or(Tie::Free, |&last| self.constraint(last).tie)
     }

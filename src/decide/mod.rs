@@ -13,11 +13,13 @@ mod boxes;
 mod cache;
 mod derive;
 mod facts;
+mod guard;
 mod joint;
 mod ladder;
 mod layers;
 mod linear;
 mod order;
+mod portable;
 mod relation;
 mod repair;
 mod simplex;
@@ -32,7 +34,9 @@ mod witness;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+pub use guard::Guard;
 pub use layers::{Layer, Mode, Queries};
+pub use portable::Condition;
 pub use witness::Assignment;
 
 use crate::expr::{Domain, InputId, Marks, Range, Roots, TermId, Terms, Value};
@@ -161,9 +165,12 @@ impl Solver {
         self.declare_nth(domain, !(self.facts.witness.values().len() as u64))
     }
 
-    /// A new input that is the `ordinal`th of the paths that draw it. Its value in the witness
-    /// starts as 0 if it may.
+    /// The input that is the `ordinal`th of the paths that draw it from this domain. Its value in
+    /// the witness starts as 0 if it may.
     pub fn declare_nth(&mut self, domain: Domain, ordinal: u64) -> Value {
+        if let Some(term) = self.terms.find_input(domain, ordinal) {
+            return Value::Term(term);
+        }
         let start = if domain.contains(0) { 0 } else { domain.low };
         let input = self.terms.new_input(domain, ordinal);
         let term = self.terms.input(input);

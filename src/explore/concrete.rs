@@ -19,7 +19,7 @@ impl Run {
         max_steps: u64,
     ) -> Result<Self, StartError> {
         let mut guest = Guest::new(launch, feed, purpose, Settings::default())?;
-        let ending = match guest.run(max_steps) {
+        let ending = match guest.run(max_steps, None) {
             Ok(()) => Ending::Incomplete(Reason::MaxSteps),
             Err(Stop::End(ending)) => *ending,
             Err(Stop::Fork(_)) => {

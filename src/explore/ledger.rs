@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use hashbrown::HashSet;
 
 use super::finding::{Case, Finding};
+use super::merge;
 use crate::decide::Queries;
 use crate::machine::{Coverage, Reason};
 
@@ -32,6 +33,7 @@ pub struct Tally {
     /// Paths that have been started or forked off, and have not ended.
     pub open: u64,
     pub was_stdin_read: bool,
+    pub merging: merge::Counts,
 }
 
 #[derive(Clone, Default)]
@@ -63,6 +65,14 @@ impl Book {
         let is_full = incomplete.len() >= MOST_REASONS && !incomplete.contains_key(&reason);
         let alike = incomplete.keys().find(|other| is_full && other.name() == reason.name());
         *incomplete.entry(alike.cloned().unwrap_or(reason)).or_default() += paths;
+    }
+
+    pub fn add_notes(&mut self, notes: &[String]) {
+        for note in notes {
+            if !self.results.notes.contains(note) {
+                self.results.notes.push(note.clone());
+            }
+        }
     }
 
     pub fn save(&mut self, case: &Case) -> io::Result<Option<String>> {
@@ -132,6 +142,7 @@ impl Ledger {
             tally.instructions += worker.instructions;
             tally.queries += worker.queries;
             tally.open += worker.open;
+            tally.merging += worker.merging;
             tally.was_stdin_read |= worker.was_stdin_read;
         }
         let (covered_instructions, covered_branches) =

@@ -6,7 +6,9 @@
 
 pub mod concrete;
 mod finding;
+mod frontier;
 mod ledger;
+mod merge;
 mod search;
 mod share;
 mod triage;
@@ -14,6 +16,7 @@ mod worker;
 
 pub use finding::{Case, Finding, Frame, Outcome};
 pub use ledger::{Results, Sink};
+pub use merge::{Merge, Refusal};
 pub use search::Search;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -47,12 +50,25 @@ pub enum Tests {
     None,
 }
 
+/// The ways to cover many paths without walking each.
+#[derive(Clone, Default)]
+pub struct Techniques {
+    pub merge: Merge,
+}
+
+impl Techniques {
+    fn are_off(&self) -> bool {
+        self.merge == Merge::Off
+    }
+}
+
 #[derive(Clone)]
 pub struct Job {
     pub launch: Launch,
     pub unknowns: Unknowns,
     pub solver: decide::Settings,
     pub search: Search,
+    pub techniques: Techniques,
     pub seed: u64,
     pub tests: Tests,
     pub jobs: usize,

@@ -1,15 +1,21 @@
-//! Work stealing. A subtree changes hands as the decisions that lead to it, and nothing else.
+//! Work stealing. A subtree changes hands as its name, and nothing else is shared.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::ledger::lock;
+use crate::decide::Condition;
 use crate::machine::Decision;
 
-pub type Prefix = Vec<Decision>;
+pub enum Work {
+    /// The decisions that lead to the subtree.
+    Prefix(Vec<Decision>),
+    /// Its inputs. A state that is merged or has skipped code has no one sequence of decisions.
+    Condition(Condition),
+}
 
 struct Inner {
-    prefixes: Vec<Prefix>,
+    pieces: Vec<Work>,
     idle: usize,
     is_closed: bool,
 }
@@ -18,19 +24,20 @@ pub struct Queue {
     inner: Mutex<Inner>,
     changed: Condvar,
     workers: usize,
-    /// Whether more workers are idle than there are prefixes for.
+    /// Whether more workers are idle than there is work for.
     is_wanted: AtomicBool,
 }
 
 impl Queue {
     /// Starts with the whole program as one piece of work.
     pub fn new(workers: usize) -> Self {
-        let inner = Mutex::new(Inner { prefixes: vec![Prefix::new()], idle: 0, is_closed: false });
+        let inner =
+            Mutex::new(Inner { pieces: vec![Work::Prefix(Vec::new())], idle: 0, is_closed: false });
         Self { inner, changed: Condvar::new(), workers, is_wanted: AtomicBool::new(false) }
     }
 
     pub fn len(&self) -> usize {
-        lock(&self.inner).prefixes.len()
+        lock(&self.inner).pieces.len()
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -38,34 +45,34 @@ impl Queue {
     }
 
     fn update(&self, inner: &Inner) {
-        self.is_wanted.store(inner.idle > inner.prefixes.len(), Ordering::Relaxed);
+        self.is_wanted.store(inner.idle > inner.pieces.len(), Ordering::Relaxed);
     }
 
-    pub fn give(&self, prefix: Prefix) {
+    pub fn give(&self, work: Work) {
         let mut inner = lock(&self.inner);
-        inner.prefixes.push(prefix);
+        inner.pieces.push(work);
         self.update(&inner);
         self.changed.notify_one();
     }
 
-    /// Waits for work, and gives None once all workers do. `claim` runs before the prefix leaves
+    /// Waits for work, and gives None once all workers do. `claim` runs before the work leaves
     /// the queue, so that at no time is it counted nowhere.
-    pub fn take(&self, claim: impl FnOnce()) -> Option<Prefix> {
+    pub fn take(&self, claim: impl FnOnce()) -> Option<Work> {
         let mut inner = lock(&self.inner);
         inner.idle += 1;
-        while inner.prefixes.is_empty() && !inner.is_closed && inner.idle < self.workers {
+        while inner.pieces.is_empty() && !inner.is_closed && inner.idle < self.workers {
             self.update(&inner);
             inner = self.changed.wait(inner).unwrap_or_else(PoisonError::into_inner);
         }
-        if inner.is_closed || inner.prefixes.is_empty() {
+        if inner.is_closed || inner.pieces.is_empty() {
             self.changed.notify_all();
             return None;
         }
         claim();
         inner.idle -= 1;
-        let prefix = inner.prefixes.pop();
+        let work = inner.pieces.pop();
         self.update(&inner);
-        prefix
+        work
     }
 
     pub fn close(&self) {

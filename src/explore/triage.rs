@@ -2,13 +2,16 @@
 
 use hashbrown::HashMap;
 
+use super::concrete::Run;
 use super::finding::{self, Case, Finding};
 use super::{Error, Shared, Tests};
 use crate::machine::{Ending, Kind, Reason};
-use crate::os::Guest;
+use crate::os::{Console, Feed, Guest, Input, NamedValue, Purpose};
 
 /// How many inputs are replayed for one place before it is given up as unconfirmed.
 const MOST_REPLAYS: u32 = 8;
+/// How much further than its path an input is run, in the hope that it ends.
+const TEST_STEPS: u64 = 20_000_000;
 
 /// A kind of fault at an address in the user's code. Faults under no call of the user's, as after
 /// `main` has returned, count as one place.
@@ -64,6 +67,31 @@ impl Triage {
         }
         Ok(triaged)
     }
+}
+
+/// Makes a test of an input whose path has not been followed to its end, by running it. The path
+/// had taken `steps`.
+pub fn save_by_replay(
+    shared: &Shared,
+    input: Input,
+    values: Vec<NamedValue>,
+    steps: u64,
+) -> Result<(), Error> {
+    let (launch, feed) = (&shared.job.launch, Feed::Given(input.clone()));
+    let most_steps = steps.saturating_mul(4).saturating_add(TEST_STEPS);
+    let mut run = Run::new(launch, feed, Purpose::Replay(Console::Discard), most_steps)?;
+    let (steps, was_stdin_read) = (run.guest.machine.hart().steps, run.guest.was_stdin_read());
+    let case = Case { input, values, was_stdin_read, outcome: run.outcome(), steps };
+    match run.ending {
+        Ending::Fault(fault) if launch.checks.has(fault.kind) => {
+            if replay(shared, case.clone())? == Triaged::Known {
+                shared.ledger.book().save(&case)?;
+            }
+        }
+        Ending::Exit(_) | Ending::Fault(_) => drop(shared.ledger.book().save(&case)?),
+        Ending::Excluded | Ending::Incomplete(_) => {}
+    }
+    Ok(())
 }
 
 /// A replay that ends in another bug than was expected reports that one, and confirms nothing.

@@ -4,94 +4,69 @@ use std::mem;
 use std::time::Instant;
 
 use super::finding::Case;
+use super::frontier::Frontier;
 use super::ledger::Tally;
-use super::search::{Searcher, Site};
-use super::share::Prefix;
+use super::merge::Merger;
+use super::search::Site;
+use super::share::Work;
 use super::triage::{Triage, Triaged};
 use super::{Error, Shared, Tests};
 use crate::decide::Assumption;
-use crate::expr::{Marks, Roots};
-use crate::machine::{Cause, Decision, Decisions, Ending, Fork, Hart, Machine, Reason, Stop};
-use crate::os::{Feed, Guest, Process, Purpose};
-use crate::trail::{NodeId, Tree};
+use crate::machine::{Cause, Decision, Decisions, Ending, Fork, Reason, Stop};
+use crate::os::{Feed, Guest, Purpose};
+use crate::trail::NodeId;
 
 /// How many instructions a path runs before the searcher is asked again.
 const SLICE: u64 = 100_000;
-
-/// A path that waits at a leaf of the tree.
-struct State {
-    hart: Hart,
-    process: Process,
-    decisions: Decisions,
-    /// The side of the fork that it has yet to take.
-    pending: Option<Assumption>,
-    covers_new: bool,
-}
-
-impl Roots for State {
-    fn mark(&self, marks: &mut Marks) {
-        self.hart.mark(marks);
-        self.process.mark(marks);
-        self.pending.mark(marks);
-    }
-}
+/// How many it runs while others wait for it, before they are asked whether they still do.
+const HURRIED_SLICE: u64 = 10_000;
 
 struct Worker<'a> {
     shared: &'a Shared,
     index: usize,
-    guest: Guest,
-    tree: Tree<Machine>,
-    /// By leaf.
-    waiting: Vec<Option<State>>,
-    searcher: Box<dyn Searcher>,
+    frontier: Frontier,
+    merger: Merger,
     tally: Tally,
-    /// Whether the current path has covered something that no test does.
-    covers_new: bool,
     triage: Triage,
 }
 
 /// Explores one subtree after another, each on a new machine.
 pub fn work(shared: &Shared, index: usize) -> Result<(), Error> {
     let mut tally = Tally::default();
-    while let Some(prefix) =
+    while let Some(work) =
         shared.queue.take(|| shared.ledger.publish(index, Tally { open: 1, ..tally }))
     {
-        let mut worker = Worker::new(shared, index, prefix, Tally { open: 1, ..tally })?;
+        let mut worker = Worker::new(shared, index, work, Tally { open: 1, ..tally })?;
         worker.explore()?;
         tally = worker.tally;
-        let notes = &mut shared.ledger.book().results.notes;
-        notes.extend(
-            worker
-                .guest
-                .notes()
-                .iter()
-                .filter(|note| !notes.contains(note))
-                .cloned()
-                .collect::<Vec<_>>(),
-        );
+        shared.ledger.book().add_notes(worker.frontier.guest.notes());
         if shared.ledger.is_stopped() {
             // Freeing a million states one by one would only delay the summary.
-            mem::forget((worker.waiting, worker.tree));
+            mem::forget(worker.frontier);
         }
     }
     Ok(())
 }
 
 impl<'a> Worker<'a> {
-    fn new(shared: &'a Shared, index: usize, prefix: Prefix, tally: Tally) -> Result<Self, Error> {
+    fn new(shared: &'a Shared, index: usize, work: Work, tally: Tally) -> Result<Self, Error> {
         let job = &shared.job;
-        let mut guest = Guest::new(
-            &job.launch,
-            Feed::Unknown(job.unknowns.clone()),
-            Purpose::Explore,
-            job.solver.clone(),
-        )?;
-        if job.jobs > 1 {
-            guest.machine.decisions = Decisions::following(prefix);
+        let feed = Feed::Unknown(job.unknowns.clone());
+        let mut guest = Guest::new(&job.launch, feed, Purpose::Explore, job.solver.clone())?;
+        match work {
+            Work::Prefix(prefix) if job.jobs > 1 && job.techniques.are_off() => {
+                guest.machine.decisions = Decisions::following(prefix);
+            }
+            Work::Prefix(_) => {}
+            Work::Condition(condition) => {
+                guest.machine.solver.import(&condition);
+                guest.machine.hart_mut().expect_twin();
+            }
         }
         let searcher = job.search.searcher(&guest, job);
-        let (tree, waiting, triage) = Default::default();
-        Ok(Self { shared, index, guest, tree, waiting, searcher, tally, covers_new: false, triage })
+        let (frontier, merger) =
+            (Frontier::new(guest, searcher), Merger::new(job.techniques.merge));
+        Ok(Self { shared, index, frontier, merger, tally, triage: Triage::default() })
     }
 
     fn explore(&mut self) -> Result<(), Error> {
@@ -100,39 +75,53 @@ impl<'a> Worker<'a> {
             let was_productive = self.record_coverage();
             match ending {
                 Some(ending) => self.finish(ending)?,
-                None if was_productive || self.guest.machine.decisions.is_replaying() => {}
+                None if self.merger.has_caught_up() => {
+                    let next = self.merger.wait(&mut self.frontier);
+                    self.frontier.resume(next);
+                    self.gather()?;
+                }
+                None if self.merger.is_open() => {}
+                None if was_productive || self.frontier.guest.machine.decisions.is_replaying() => {}
                 None => self.set_aside(),
             }
-            self.tally.was_stdin_read |= self.guest.was_stdin_read();
-            self.shared.ledger.publish(self.index, self.tally);
+            self.merger.release_if_late(&mut self.frontier);
+            self.publish();
             if self.shared.job.stress_collector
-                || self.guest.machine.solver.terms.wants_collection()
+                || self.frontier.guest.machine.solver.terms.wants_collection()
             {
-                self.collect();
+                self.frontier.collect();
             }
         }
         Ok(())
     }
 
+    fn publish(&mut self) {
+        self.tally.was_stdin_read |= self.frontier.guest.was_stdin_read();
+        self.tally.merging += mem::take(&mut self.merger.counts);
+        self.shared.ledger.publish(self.index, self.tally);
+    }
+
     /// Runs the current path until it ends or its turn is over.
     fn run_slice(&mut self) -> Option<Ending> {
-        let (job, mut start) = (&self.shared.job, self.guest.machine.hart().steps);
-        let (until, mut forks) = (start.saturating_add(SLICE).min(job.max_steps), 0);
+        let (job, mut start) = (&self.shared.job, self.frontier.guest.machine.hart().steps);
+        let (end, mut forks) = (start.saturating_add(SLICE).min(job.max_steps), 0);
         loop {
-            let was_replaying = self.guest.machine.decisions.is_replaying();
-            let result = self.guest.run(until);
-            let is_replaying = self.guest.machine.decisions.is_replaying();
-            let (steps, queries) = (
-                self.guest.machine.hart().steps,
-                mem::take(&mut self.guest.machine.solver.queries),
-            );
+            let guest = &mut self.frontier.guest;
+            let was_replaying = guest.machine.decisions.is_replaying();
+            let until = if self.merger.is_open() { end.min(start + HURRIED_SLICE) } else { end };
+            let result = guest.run(until, self.merger.observer());
+            let machine = &mut guest.machine;
+            let is_replaying = machine.decisions.is_replaying();
+            let (steps, queries) = (machine.hart().steps, mem::take(&mut machine.solver.queries));
             // The worker that handed over the prefix has counted it.
             if !was_replaying {
                 self.tally.instructions += steps - start;
                 self.tally.queries += queries;
             }
+            self.merger.note_work(machine, self.frontier.path.weight, steps - start);
             (start, forks) = (steps, forks + 1);
             match result {
+                Ok(()) if self.merger.has_caught_up() => return None,
                 Ok(()) => {
                     return (steps >= job.max_steps)
                         .then_some(Ending::Incomplete(Reason::MaxSteps));
@@ -148,10 +137,10 @@ impl<'a> Worker<'a> {
                 }
                 Err(Stop::Fork(fork)) => self.fork(*fork),
             }
-            if self.shared.queue.is_wanted() && self.tally.open > 1 {
+            if self.shared.queue.is_wanted() && self.frontier.offered() > 0 {
                 self.hand_over();
             }
-            if self.searcher.ends_slice(forks, &self.guest.machine)
+            if self.frontier.searcher.ends_slice(forks, &self.frontier.guest.machine)
                 || job.stress_collector
                 || self.shared.ledger.is_stopped()
             {
@@ -161,7 +150,7 @@ impl<'a> Worker<'a> {
     }
 
     fn take_side(&mut self, cause: Cause, decision: Decision, side: bool, assumption: Assumption) {
-        let machine = &mut self.guest.machine;
+        let machine = &mut self.frontier.guest.machine;
         machine.hart_mut().take_side(cause, side);
         machine.decisions.push(decision);
         machine.solver.assume(assumption);
@@ -170,7 +159,7 @@ impl<'a> Worker<'a> {
     /// Takes the side that the prefix names. Only a solver timeout can make that fail, by leading
     /// to another fork than the first time.
     fn retrace(&mut self, Fork { mut sides, cause, fingerprint }: Fork) -> bool {
-        match self.guest.machine.decisions.replay() {
+        match self.frontier.guest.machine.decisions.replay() {
             Some(decision @ Decision::Side { side, fingerprint: expected })
                 if expected == fingerprint =>
             {
@@ -187,15 +176,16 @@ impl<'a> Worker<'a> {
         let decision = |side| Decision::Side { side, fingerprint };
         let (side, assumption) = match sides {
             [Some(no), Some(yes)] => {
-                let machine = &mut self.guest.machine;
-                let side = cause != Cause::Branch || self.searcher.prefers_taken(machine);
+                let frontier = &mut self.frontier;
+                let side = cause != Cause::Branch
+                    || frontier.searcher.prefers_taken(&frontier.guest.machine);
                 let (taken, left) = if side { (yes, no) } else { (no, yes) };
-                let mut state = self.state(Some(left), false);
-                state.hart.take_side(cause, !side);
-                state.decisions.push(decision(!side));
-                let leaf = self.tree.fork(&mut self.guest.machine);
+                self.merger.note_fork(cause, &mut frontier.path.weight);
+                let leaf = frontier.fork_off(cause, decision(!side), (!side, left));
                 self.tally.open += 1;
-                self.park(leaf, state, Site::Fork { cause, side: !side });
+                if !self.merger.holds(frontier, leaf) {
+                    frontier.offer(leaf, Site::Fork { cause, side: !side });
+                }
                 (side, taken)
             }
             [no, yes] => {
@@ -206,64 +196,61 @@ impl<'a> Worker<'a> {
         self.take_side(cause, decision(side), side, assumption);
     }
 
-    fn state(&self, pending: Option<Assumption>, covers_new: bool) -> State {
-        let Guest { machine, process, .. } = &self.guest;
-        State {
-            hart: machine.hart().clone(),
-            process: process.clone(),
-            decisions: machine.decisions.clone(),
-            pending,
-            covers_new,
+    /// Merges the path that has just been resumed with any that it has met.
+    fn gather(&mut self) -> Result<(), Error> {
+        self.tally.open -= self.merger.gather(&mut self.frontier);
+        for (input, values) in mem::take(&mut self.merger.untested) {
+            if matches!(self.shared.job.tests, Tests::Coverage | Tests::All) {
+                let steps = self.frontier.guest.machine.hart().steps;
+                super::triage::save_by_replay(self.shared, input, values, steps)?;
+            }
         }
-    }
-
-    fn park(&mut self, leaf: NodeId, state: State, site: Site) {
-        if self.waiting.len() <= leaf.index() {
-            self.waiting.resize_with(leaf.index() + 1, || None);
-        }
-        self.waiting[leaf.index()] = Some(state);
-        self.searcher.add(leaf, site, &self.guest.machine);
-    }
-
-    fn unpark(&mut self, leaf: NodeId) -> State {
-        self.waiting[leaf.index()].take().expect("a searcher picks a waiting state")
+        Ok(())
     }
 
     /// Gives another path a turn.
     fn set_aside(&mut self) {
-        if self.tally.open > 1 && self.searcher.takes_turns() {
-            self.park(self.tree.current(), self.state(None, self.covers_new), Site::Paused);
-            self.resume_next();
+        if self.frontier.offered() > 0 && self.frontier.searcher.takes_turns() {
+            let leaf = self.frontier.suspend();
+            self.frontier.offer(leaf, Site::Paused);
+            let next = self.frontier.take();
+            self.frontier.resume(next);
         }
     }
 
-    fn resume_next(&mut self) {
-        let leaf = self.searcher.take(&self.tree, &self.guest.machine);
-        let State { hart, process, decisions, pending, covers_new } = self.unpark(leaf);
-        let machine = &mut self.guest.machine;
-        self.tree.switch(machine, leaf);
-        (*machine.hart_mut(), machine.decisions) = (hart, decisions);
-        (self.guest.process, self.covers_new) = (process, covers_new);
-        pending.into_iter().for_each(|assumption| machine.solver.assume(assumption));
+    fn hand_over(&mut self) {
+        let leaf = self.frontier.spare();
+        let state = self.frontier.waiting(leaf);
+        let work = if self.shared.job.techniques.are_off() {
+            Work::Prefix(state.decisions.to_vec())
+        } else if state.hart.is_picking() {
+            // From the start it would pick as many values again, and so might never give up.
+            return self.frontier.offer(leaf, Site::Paused);
+        } else {
+            self.condition_of(leaf)
+        };
+        self.frontier.discard(leaf);
+        self.shared.queue.give(work);
+        self.tally.open -= 1;
     }
 
-    fn hand_over(&mut self) {
-        let leaf = self.searcher.spare(&self.tree, &self.guest.machine);
-        let prefix = self.unpark(leaf).decisions.to_vec();
-        self.tree.remove(leaf);
-        self.shared.queue.give(prefix);
-        self.tally.open -= 1;
+    fn condition_of(&mut self, leaf: NodeId) -> Work {
+        let own = self.frontier.suspend();
+        self.frontier.resume(leaf);
+        let condition = self.frontier.guest.machine.solver.export();
+        self.frontier.resume(own);
+        Work::Condition(condition)
     }
 
     /// Whether the slice covered anything new.
     fn record_coverage(&mut self) -> bool {
-        let fresh = &mut self.guest.machine.coverage.fresh;
+        let fresh = &mut self.frontier.guest.machine.coverage.fresh;
         if fresh.is_empty() {
             return false;
         }
         let coverage = &mut self.shared.ledger.book().coverage;
         let is_new = fresh.drain(..).filter(|&item| coverage.add(item)).count() > 0;
-        self.covers_new |= is_new;
+        self.frontier.path.covers_new |= is_new;
         is_new
     }
 
@@ -277,10 +264,10 @@ impl<'a> Worker<'a> {
     }
 
     fn finish(&mut self, ending: Ending) -> Result<(), Error> {
+        let guest = &mut self.frontier.guest;
         let is_reported = match &ending {
-            Ending::Fault(fault) if self.guest.machine.checks.has(fault.kind) => {
-                self.triage.judge(self.shared, &mut self.guest, fault.kind, &ending)?
-                    != Triaged::Known
+            Ending::Fault(fault) if guest.machine.checks.has(fault.kind) => {
+                self.triage.judge(self.shared, guest, fault.kind, &ending)? != Triaged::Known
             }
             _ => false,
         };
@@ -288,35 +275,29 @@ impl<'a> Worker<'a> {
             Ending::Incomplete(reason) => self.leave_unfinished(reason),
             Ending::Excluded => {}
             Ending::Exit(_) | Ending::Fault(_) => {
-                let identity = self.guest.machine.hart().identity();
+                let identity = guest.machine.hart().identity();
                 let is_new =
                     identity.is_none_or(|route| self.shared.ledger.book().routes.insert(route));
                 self.tally.paths += u64::from(is_new);
                 let is_wanted = match self.shared.job.tests {
                     Tests::All => is_new,
-                    Tests::Coverage => self.covers_new,
+                    Tests::Coverage => self.frontier.path.covers_new,
                     Tests::Findings | Tests::None => false,
                 };
                 if is_wanted && !is_reported {
-                    let case = Case::new(&mut self.guest, &ending);
+                    let case = Case::new(guest, &ending);
                     self.shared.ledger.book().save(&case)?;
                 }
             }
         }
         self.tally.open -= 1;
         if self.tally.open > 0 {
-            let finished = self.tree.current();
-            self.resume_next();
-            self.tree.remove(finished);
+            let finished = self.frontier.tree.current();
+            let next = self.merger.successor().unwrap_or_else(|| self.frontier.take());
+            self.frontier.resume(next);
+            self.frontier.discard(finished);
+            self.gather()?;
         }
         Ok(())
-    }
-
-    fn collect(&mut self) {
-        self.guest.machine.collect(|marks| {
-            self.guest.process.mark(marks);
-            self.waiting.mark(marks);
-            self.tree.segments().for_each(|segment| segment.mark(marks));
-        });
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{Kind, Node, Terms, Value};
 use crate::isa::BinaryOp::{self, *};
-use crate::isa::{Values, low_mask};
+use crate::isa::{Values, low_mask, sign_extend};
 use Value::Known;
 
 impl Terms {
@@ -66,6 +66,13 @@ impl Terms {
             let high = self.scale(high, 1 << bits);
             return self.add(high, low);
         }
+        if let (Some((condition, highs)), Some((same, lows))) =
+            (self.as_choice(high), self.as_choice(low))
+            && condition == same
+        {
+            let [then, otherwise] = [0, 1].map(|arm| Known(highs[arm] << bits | lows[arm]));
+            return self.select(condition, then, otherwise);
+        }
         match self.shape(high) {
             Some((Kind::Extract { low: from, bits: more }, [whole, ..]))
                 if from >= bits && self.extract(whole, from - bits, bits) == low =>
@@ -119,6 +126,7 @@ impl Terms {
                 let (high, rest) = (self.extract(a, 0, end - split), self.extract(b, low, bits));
                 Some(self.concat(high, rest, split - low))
             }
+            Kind::Select => self.map_choice(value, |arm| arm >> low & low_mask(bits)),
             _ => self
                 .extract_of_shifted(value, low, bits)
                 .or_else(|| self.narrowed(value, end).map(|value| self.extract(value, low, bits))),
@@ -141,6 +149,9 @@ impl Terms {
     }
 
     pub(super) fn rewrite_sign_extend(&mut self, value: Value, bits: u32) -> Value {
+        if let Some(extended) = self.map_choice(value, |arm| sign_extend(arm, bits)) {
+            return extended;
+        }
         let low_part = self.extract(value, 0, bits);
         if self.range(low_part).signed_bits() <= bits {
             return low_part;

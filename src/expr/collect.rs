@@ -53,7 +53,7 @@ impl Terms {
 
     pub fn start_marking(&self) -> Marks {
         let mut marks = Marks { live: BitVec::repeat(false, self.terms.len()), work: Vec::new() };
-        self.inputs.iter().for_each(|&(term, _)| marks.term(term));
+        self.inputs.iter().for_each(|&(term, ..)| marks.term(term));
         marks
     }
 

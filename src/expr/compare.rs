@@ -3,7 +3,7 @@
 //! A boolean is a term whose range is 0..=1, and its negation is `Xor` with 1. However a compiler
 //! spells a test (`sltu` then `beq`, `sub` then `seqz`), it comes back as one comparison.
 
-use super::{Kind, Node, Terms, Value};
+use super::{Kind, Terms, Value};
 use crate::isa::BinaryOp::{self, *};
 use crate::isa::Values;
 use Value::Known;
@@ -58,11 +58,7 @@ impl Terms {
                 Some(self.equals(x, constant.wrapping_neg()))
             }
             (Kind::Binary(Sub | Xor), [x, y, _]) if constant == 0 => Some(self.binary(Eq, x, y)),
-            (Kind::Select, [condition, Known(then), Known(otherwise)]) => {
-                let [then, otherwise] = [then, otherwise].map(|k| Known((k == constant).into()));
-                Some(self.select(condition, then, otherwise))
-            }
-            _ => None,
+            _ => self.map_choice(a, |arm| (arm == constant).into()),
         }
     }
 
@@ -93,24 +89,5 @@ impl Terms {
             let (a, b) = (self.extract(a, 0, bits), self.extract(b, 0, bits));
             self.binary(ULess, a, b)
         })
-    }
-
-    pub(super) fn rewrite_select(
-        &mut self,
-        condition: Value,
-        then: Value,
-        otherwise: Value,
-    ) -> Value {
-        if let Some((positive, 1)) = self.with_constant(condition, Xor) {
-            return self.rewrite_select(positive, otherwise, then);
-        }
-        match (condition, then, otherwise) {
-            (Known(0), ..) => otherwise,
-            (Known(_), ..) => then,
-            _ if then == otherwise => then,
-            (_, Value::ONE, Value::ZERO) => condition,
-            (_, Value::ZERO, Value::ONE) => self.not(condition),
-            _ => self.intern(Node { kind: Kind::Select, operands: [condition, then, otherwise] }),
-        }
     }
 }

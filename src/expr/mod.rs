@@ -15,6 +15,7 @@ mod compare;
 mod division;
 mod evaluate;
 mod range;
+mod select;
 mod store;
 #[cfg(test)]
 pub mod tests;

@@ -68,7 +68,7 @@ pub struct Terms {
     pub(super) terms: Vec<Term>,
     pub(super) free: Vec<TermId>,
     pub(super) interned: HashTable<TermId>,
-    pub(super) inputs: Vec<(TermId, Domain)>,
+    pub(super) inputs: Vec<(TermId, Domain, u64)>,
     pub(super) tables: Vec<Option<Table>>,
     pub(super) free_tables: Vec<TableId>,
     pub(super) table_ids: HashMap<Rc<[u64]>, TableId>,
@@ -79,8 +79,8 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// `ordinal` and the domain are what tell the input from others in a structural hash. Its id
-    /// would not do: that depends on which paths were explored before.
+    /// `ordinal` and the domain are what tell the input from others, in a structural hash and on
+    /// another machine. Its id would not do: that depends on which paths were explored before.
     pub fn new_input(&mut self, domain: Domain, ordinal: u64) -> InputId {
         let input = InputId(self.inputs.len() as u32);
         let node = Node::unary(Kind::Input(input), Value::ZERO);
@@ -89,8 +89,21 @@ impl Terms {
             FixedState::default().hash_one((domain, ordinal)),
             Range::of_domain(domain),
         );
-        self.inputs.push((term, domain));
+        self.inputs.push((term, domain, ordinal));
         input
+    }
+
+    pub fn ordinal(&self, input: InputId) -> u64 {
+        self.inputs[input.index()].2
+    }
+
+    pub fn find_input(&self, domain: Domain, ordinal: u64) -> Option<TermId> {
+        self.interned
+            .find(FixedState::default().hash_one((domain, ordinal)), |&term| {
+                self.as_input(term)
+                    .is_some_and(|input| self.inputs[input.index()] == (term, domain, ordinal))
+            })
+            .copied()
     }
 
     pub fn input(&self, input: InputId) -> TermId {
@@ -302,6 +315,22 @@ impl Terms {
     pub fn concat(&mut self, high: Value, low: Value, bits: u32) -> Value {
         let node = Node { kind: Kind::Concat(bits), operands: [high, low, Value::ZERO] };
         self.make(node, |terms| terms.rewrite_concat(high, low, bits))
+    }
+
+    /// An operation of `kind` on other operands.
+    pub fn rebuild(&mut self, kind: Kind, [a, b, c]: [Value; 3]) -> Value {
+        match kind {
+            Kind::Input(input) => Value::Term(self.input(input)),
+            Kind::Binary(op) => self.binary(op, a, b),
+            Kind::Extract { low, bits } => self.extract(a, low, bits),
+            Kind::SignExtend(bits) => self.sign_extend(a, bits),
+            Kind::Concat(bits) => {
+                let low = self.extract(b, 0, bits);
+                self.concat(a, low, bits)
+            }
+            Kind::Select => self.select(a, b, c),
+            Kind::Lookup(table) => self.lookup(a, &self.table_info(table).entries.clone()),
+        }
     }
 
     /// The operands of `value`, if it is a term with this operation.

@@ -46,6 +46,10 @@ impl Progression {
 
 impl Machine {
     pub(super) fn load_anywhere(&mut self, address: Value, size: Size) -> Step<Value> {
+        let address = self.unmerge(address)?;
+        if address.known().is_some() {
+            return self.load(address, size);
+        }
         let targets = self.targets(address, size, Access::Read)?;
         if self.is_cursor(&targets) {
             let at = self.concretize(address, "address")?;
@@ -90,6 +94,10 @@ impl Machine {
     }
 
     pub(super) fn store_anywhere(&mut self, address: Value, size: Size, value: Value) -> Step {
+        let address = self.unmerge(address)?;
+        if address.known().is_some() {
+            return self.store(address, size, value);
+        }
         let targets = self.targets(address, size, Access::Write)?;
         if let [only] = targets[..] {
             self.poke(only, size, value);
@@ -105,6 +113,7 @@ impl Machine {
 
     /// A jump's target. Each valid one is a path of its own.
     pub(super) fn jump_target(&mut self, target: Value) -> Step<u64> {
+        let target = self.unmerge(target)?;
         if target.known().is_none() {
             self.confine(target, Size::Half, Access::Execute)?;
         }

@@ -15,7 +15,7 @@ const MOST_FRAMES: usize = 1 << 20;
 /// How far under the caller's stack pointer a function saves its return address.
 const SAVE_AREA: u64 = 256;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Frame {
     pub return_to: u64,
     /// The stack pointer at the call.
@@ -40,7 +40,7 @@ impl Calls {
         Some(())
     }
 
-    fn put(&mut self, depth: usize, frame: Frame) {
+    pub(super) fn put(&mut self, depth: usize, frame: Frame) {
         self.frames.resize(self.frames.len().max(depth + 1), Default::default());
         if let (old, false) = mem::replace(&mut self.frames[depth], (frame, true)) {
             self.journal.push((depth, old));
@@ -63,7 +63,7 @@ impl Calls {
 }
 
 impl Machine {
-    fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame> + ExactSizeIterator {
+    pub(super) fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame> + ExactSizeIterator {
         self.core.calls.frames[..self.hart().depth].iter().map(|(frame, _)| frame)
     }
 
@@ -71,6 +71,11 @@ impl Machine {
     pub fn backtrace(&self) -> impl Iterator<Item = u64> {
         let sites = self.frames().rev().map(|frame| frame.return_to - u64::from(frame.length));
         [self.hart().pc].into_iter().chain(sites)
+    }
+
+    /// Where the current function returns to, and the stack pointer that it was called with.
+    pub fn caller(&self) -> Option<(u64, u64)> {
+        self.frames().next_back().map(|frame| (frame.return_to, frame.sp))
     }
 
     /// A guess at where the current function was entered: by its symbol, or by the call.

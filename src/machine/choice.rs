@@ -33,6 +33,8 @@ pub enum Cause {
     Test,
     /// True takes a picked value, and false asks for another.
     Pick,
+    /// An active fork, between the members of a merge.
+    Members,
 }
 
 impl Hart {
@@ -41,6 +43,7 @@ impl Hart {
         match cause {
             Cause::Branch => self.outcome = Some(side),
             Cause::Test => self.has_twin = true,
+            Cause::Members => self.turn(side.into()),
             Cause::Pick => {
                 (self.has_twin, self.refusals) = (true, self.refusals + u32::from(!side))
             }
@@ -109,14 +112,21 @@ impl Decisions {
 
 impl Machine {
     pub(super) fn split(&mut self, condition: TermId, cause: Cause) -> Step<bool> {
-        let sides = match self.solver.split(condition) {
-            Split::Implied(side) => return Ok(side),
+        match self.solver.split(condition) {
+            Split::Implied(side) => Ok(side),
+            split => Err(self.fork(condition, split, cause)),
+        }
+    }
+
+    pub(super) fn fork(&self, condition: TermId, split: Split, cause: Cause) -> Stop {
+        let sides = match split {
+            Split::Implied(_) => unreachable!("one side is no fork"),
             Split::Both(sides) => sides.map(Some),
             Split::Undecided(false, taken) => [Some(taken), None],
             Split::Undecided(true, taken) => [None, Some(taken)],
         };
         let fingerprint = self.solver.terms.structural_hash(Value::Term(condition));
-        Err(Stop::Fork(Box::new(Fork { sides, cause, fingerprint })))
+        Stop::Fork(Box::new(Fork { sides, cause, fingerprint }))
     }
 
     fn settle(&mut self, condition: Value, cause: Cause) -> Step<bool> {
@@ -190,6 +200,7 @@ impl Machine {
 
     #[inline]
     pub fn concretize(&mut self, value: Value, what: &'static str) -> Step<u64> {
+        let value = self.unmerge(value)?;
         value.known().map_or_else(|| Ok(self.sample(&[value], MOST_VALUES, what)?[0]), Ok)
     }
 

@@ -84,7 +84,8 @@ impl Machine {
         if let Some(taken) = self.core.hart.outcome.take() {
             return Ok(taken);
         }
-        match isa::condition(&mut self.solver.terms, cond, a, b) {
+        let condition = isa::condition(&mut self.solver.terms, cond, a, b);
+        match self.unmerge(condition)? {
             Value::Known(holds) => Ok(holds != 0),
             Value::Term(condition) => self.split(condition, Cause::Branch),
         }

@@ -1,5 +1,6 @@
 //! The part of a path's state that is copied at a fork. All the rest is in the trace.
 
+use super::members::Members;
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Reg;
 
@@ -27,7 +28,8 @@ pub struct Hart {
     pub(super) outcome: Option<bool>,
     /// Whether the watch on `pc` has had its turn.
     pub(super) watch_passed: bool,
-    ticks: u64,
+    pub(super) ticks: u64,
+    pub(super) members: Members,
 }
 
 impl Default for Hart {
@@ -47,6 +49,7 @@ impl Default for Hart {
             outcome: None,
             watch_passed: false,
             ticks: 0,
+            members: Members::default(),
         }
     }
 }
@@ -72,6 +75,21 @@ impl Hart {
             self.registers[at] = word;
             self.symbolic = self.symbolic & !(1 << at) | tag << at;
         }
+    }
+
+    /// How many calls are in progress.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// Whether the instruction at `pc` is part of the way through a bounded number of values.
+    pub fn is_picking(&self) -> bool {
+        self.refusals > 0
+    }
+
+    /// For a path that starts in the middle of another machine's work.
+    pub fn expect_twin(&mut self) {
+        self.has_twin = true;
     }
 
     /// The `index`th argument register, from `a0`.
@@ -110,7 +128,8 @@ impl Hart {
 
 impl Roots for Hart {
     fn mark(&self, marks: &mut Marks) {
-        (0..32).flat_map(|n| [Reg::x(n), Reg::f(n)]).for_each(|reg| self.get(reg).mark(marks));
+        Reg::all().for_each(|register| self.get(register).mark(marks));
+        self.members.mark(marks);
         self.float_flags.mark(marks);
     }
 }

@@ -14,7 +14,7 @@ use crate::expr::{Marks, Roots, Value};
 pub const AREA: Range<u64> = 1 << 40..1 << 46;
 const GAP: u64 = 128;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Block {
     pub start: u64,
     pub size: Value,

@@ -12,12 +12,15 @@ mod choice;
 mod code;
 mod coverage;
 mod ending;
+mod excerpt;
 mod execute;
 mod float;
 mod hart;
 mod heap;
 mod layout;
+mod members;
 mod memory;
+mod merge;
 mod modules;
 mod run;
 #[cfg(test)]
@@ -29,10 +32,12 @@ pub use access::Access;
 pub use choice::{Cause, Decision, Decisions, Fork};
 pub use coverage::Coverage;
 pub use ending::{Checks, Ending, Fault, Kind, Reason, Signal};
+pub use excerpt::Excerpt;
 pub use hart::Hart;
 pub use memory::{Byte, PAGE};
+pub use merge::{Difference, Location, Merging, Obstacle};
 pub use modules::{Module, Modules};
-pub use run::Event;
+pub use run::{Event, Observer};
 
 use std::ops::Range;
 

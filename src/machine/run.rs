@@ -13,6 +13,8 @@ const BURST: u64 = 2048;
 pub enum Event {
     /// The given number of steps has been reached.
     Paused,
+    /// The observer has asked for it.
+    Stopped,
     SystemCall,
     Breakpoint,
     /// An instruction that user mode does not have.
@@ -20,14 +22,37 @@ pub enum Event {
     Watched,
 }
 
+/// Follows a path one instruction at a time, which takes it off the fast path.
+pub trait Observer {
+    /// Calls deeper than this are not followed, and run at full speed.
+    fn depth(&self) -> usize;
+
+    /// The path has come to `pc` from another instruction. True pauses it there.
+    fn arrives(&mut self, machine: &mut Machine) -> bool;
+}
+
 impl Machine {
     /// Runs until an event, or until the end of the block in which `steps` reaches `until`.
-    pub fn run(&mut self, until: u64) -> Step<Event> {
+    pub fn run(&mut self, until: u64, observer: Option<&mut (dyn Observer + '_)>) -> Step<Event> {
+        self.core.floor = observer.as_ref().map_or(0, |it| it.depth().saturating_add(1));
+        match observer {
+            None => self.interpret::<false>(until, |_| false),
+            Some(observer) => self.interpret::<true>(until, |machine| observer.arrives(machine)),
+        }
+    }
+
+    fn interpret<const OBSERVED: bool>(
+        &mut self,
+        until: u64,
+        mut arrives: impl FnMut(&mut Self) -> bool,
+    ) -> Step<Event> {
         let mut at = self.block(self.hart().pc)?;
         loop {
             let fuel = until.saturating_sub(self.hart().steps).min(BURST);
             let before = (at, self.hart().steps);
-            at = self.code.threaded.run(&mut self.core, at, fuel);
+            if !OBSERVED || self.hart().depth >= self.core.floor {
+                at = self.code.threaded.run(&mut self.core, at, fuel);
+            }
             let Source { item, pc, ordinal, .. } = self.code.sources[at];
             let hart = &mut self.core.hart;
             if before != (at, hart.steps) {
@@ -43,7 +68,11 @@ impl Machine {
             let next = pc + u64::from(length);
             let (exit, target) = match flow {
                 Ok(Flow::Next) if !self.core.memory.code_changed => {
-                    self.core.hart.refusals = 0;
+                    self.resume_at(next);
+                    if OBSERVED && length != 0 && arrives(self) {
+                        self.account(at, ordinal + 1);
+                        return Ok(Event::Stopped);
+                    }
                     at += 1;
                     continue;
                 }
@@ -63,6 +92,9 @@ impl Machine {
             self.account(at, ordinal + u8::from(length != 0));
             self.resume_at(target);
             at = self.follow(at, exit)?;
+            if OBSERVED && length != 0 && arrives(self) {
+                return Ok(Event::Stopped);
+            }
             if self.hart().steps >= until {
                 return Ok(Event::Paused);
             }

@@ -20,9 +20,9 @@ pub enum Change {
 
 #[derive(Default)]
 pub struct Segment {
-    words: Vec<memory::Entry>,
-    changes: Vec<Change>,
-    facts: decide::Segment,
+    pub(super) words: Vec<memory::Entry>,
+    pub(super) changes: Vec<Change>,
+    pub(super) facts: decide::Segment,
     /// The number of word and frame entries when there were last no repeats among them.
     compacted: usize,
 }

@@ -33,7 +33,7 @@ const APPLICATION_EXIT: u64 = 0x20026;
 /// Declares that an exit can carry a status, and that stdout and stderr are apart.
 const FEATURES: (&[u8], &[u8]) = (b":semihosting-features", b"SHFB\x03");
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Registers {
     control: BTreeMap<i64, u64>,
     /// How far below machine mode the hart is: 3 for user mode.

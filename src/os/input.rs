@@ -6,7 +6,6 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Contents, Files};
@@ -62,13 +61,13 @@ pub struct NamedValue {
     pub value: String,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Drawn {
     name: Option<Rc<str>>,
     parts: Parts,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 enum Parts {
     Word { value: Value, is_signed: bool },
     Bytes(Rc<[Byte]>),
@@ -83,8 +82,6 @@ pub struct Inputs {
     files: Vec<(String, Contents)>,
     /// The values of a replay.
     given: Option<Vec<u8>>,
-    /// Paths that draw their nth unknown from the same domain share one input for it.
-    declared: HashMap<(usize, Domain), Value>,
     pub was_stdin_read: bool,
 }
 
@@ -209,10 +206,7 @@ impl Guest {
             *drawn += 1;
             return Ok(match domain.low == domain.high || inputs.stdin.is_none() {
                 true => Value::Known(domain.low),
-                false => *inputs
-                    .declared
-                    .entry((*drawn, domain))
-                    .or_insert_with(|| self.machine.solver.declare_nth(domain, *drawn as u64)),
+                false => self.machine.solver.declare_nth(domain, *drawn as u64),
             });
         };
         let bytes = given.get(*drawn..*drawn + size);

@@ -22,7 +22,7 @@ use std::rc::Rc;
 use crate::decide::{self, Solver};
 use crate::expr::{Marks, Roots, Value};
 use crate::isa::{self, Insn, Values};
-use crate::machine::{Ending, Event, Fault, Kind, Machine, Reason, Signal, Step, Stop};
+use crate::machine::{Ending, Event, Fault, Kind, Machine, Observer, Reason, Signal, Step, Stop};
 use crate::program::Platform;
 
 trait Os {
@@ -54,7 +54,7 @@ fn unsupported_instruction(guest: &Guest, insn: &Insn) -> Stop {
 }
 
 /// One path's side of the operating system.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Process {
     program_break: u64,
     /// How many random bytes have been handed out.
@@ -68,6 +68,16 @@ pub struct Process {
     file_mappings: Rc<Vec<linux::FileMapping>>,
     signals: Rc<linux::Signals>,
     machine_mode: Rc<bare_metal::Registers>,
+}
+
+impl Process {
+    /// The process of two paths as one, if they have had the same effects.
+    pub fn joined(&self, other: &Self) -> Option<Self> {
+        // A path that may have skipped output is treated with the same care as one that has.
+        let has_skipped_output = self.has_skipped_output || other.has_skipped_output;
+        let [this, other] = [self, other].map(|it| Self { has_skipped_output, ..it.clone() });
+        (this == other).then_some(this)
+    }
 }
 
 impl Roots for Process {
@@ -132,18 +142,28 @@ impl Guest {
         Ok(guest)
     }
 
-    /// Runs until the path forks or ends, or has about reached `until` steps.
-    pub fn run(&mut self, until: u64) -> Step {
+    /// Runs until the path forks or ends, has about reached `until` steps, or is paused by the
+    /// observer.
+    pub fn run(&mut self, until: u64, mut observer: Option<&mut (dyn Observer + '_)>) -> Step {
         while self.machine.hart().steps < until {
-            let result = self.machine.run(until).and_then(|event| match event {
-                Event::Paused => Ok(()),
-                Event::SystemCall => self.system_call(),
-                Event::Breakpoint => self.os.breakpoint(self),
-                Event::Privileged(insn) => self.os.privileged(self, &insn),
-                Event::Watched => self.run_model(),
-            });
+            let event = self.machine.run(until, observer.as_deref_mut());
+            let pc = self.machine.hart().pc;
+            let result = match event {
+                Ok(Event::Paused) => continue,
+                Ok(Event::Stopped) => break,
+                Ok(Event::SystemCall) => self.system_call(),
+                Ok(Event::Breakpoint) => self.os.breakpoint(self),
+                Ok(Event::Privileged(insn)) => self.os.privileged(self, &insn),
+                Ok(Event::Watched) => self.run_model(),
+                Err(stop) => Err(stop),
+            };
             match result {
-                Ok(()) => {}
+                Ok(()) => {
+                    let observer = observer.as_deref_mut().filter(|_| self.machine.hart().pc != pc);
+                    if observer.is_some_and(|observer| observer.arrives(&mut self.machine)) {
+                        break;
+                    }
+                }
                 Err(Stop::End(ending)) => {
                     let Ending::Fault(fault) = *ending else { return Err(Stop::End(ending)) };
                     return Err(self.os.deliver(self, fault));

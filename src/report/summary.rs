@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use crate::decide::Layer;
-use crate::explore::{Frame, Job, Results};
+use crate::explore::{Frame, Job, Merge, Refusal, Results};
 use crate::machine::Kind;
 use crate::os::Stdin;
 
@@ -32,6 +32,7 @@ pub struct Summary {
     seconds: f64,
     queries: BTreeMap<String, u64>,
     coverage: Coverage,
+    merging: Merging,
     findings: Vec<Finding>,
     pub notes: Vec<String>,
 }
@@ -60,6 +61,14 @@ pub struct Scope {
 struct Coverage {
     instructions: u64,
     branches: u64,
+}
+
+#[derive(Serialize)]
+struct Merging {
+    mode: Merge,
+    merges: u64,
+    active_forks: u64,
+    refusals: BTreeMap<Refusal, u64>,
 }
 
 #[derive(Serialize)]
@@ -105,6 +114,12 @@ impl Summary {
             coverage: Coverage {
                 instructions: results.covered_instructions,
                 branches: results.covered_branches,
+            },
+            merging: Merging {
+                mode: job.techniques.merge,
+                merges: tally.merging.merges,
+                active_forks: tally.merging.active_forks,
+                refusals: tally.merging.refusals().collect(),
             },
             findings: (findings.iter().cloned())
                 .map(|found| Finding {

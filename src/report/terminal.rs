@@ -121,6 +121,20 @@ impl Terminal<'_> {
         writeln!(f)
     }
 
+    fn write_techniques(&self, f: &mut Formatter) -> fmt::Result {
+        let merging = &self.results.tally.merging;
+        if merging.merges > 0 {
+            writeln!(
+                f,
+                "  merged  {}, with {} and {}",
+                counted(merging.merges, "time"),
+                counted(merging.active_forks, "active fork"),
+                counted(merging.refusals().map(|(_, count)| count).sum(), "refusal"),
+            )?;
+        }
+        Ok(())
+    }
+
     fn write_scope(&self, f: &mut Formatter) -> fmt::Result {
         let scope = &self.summary.scope;
         let stdin = match scope.stdin {
@@ -187,6 +201,7 @@ impl Display for Terminal<'_> {
             count(tally.queries[Layer::Smt]),
             count(tally.queries.total()),
         )?;
+        self.write_techniques(f)?;
         writeln!(
             f,
             "  output  {} in {}",

@@ -76,6 +76,7 @@ impl Cell {
             unknowns: Unknowns { stdin: Stdin::Known(Vec::new()), args: vec![], files: vec![] },
             solver: Settings { mode: solver, timeout: budget, ..Settings::default() },
             search: Search::Dfs,
+            techniques: Default::default(),
             seed: 0,
             tests: Tests::None,
             jobs: 1,

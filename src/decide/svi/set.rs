@@ -167,6 +167,11 @@ impl<const BITS: u32> Set<BITS> {
     }
 
     /// Whether the sets have a member in common.
+    /// None if it would take too many intervals.
+    pub fn union(&self, other: &Self) -> Option<Self> {
+        Self::gather(|union| union.add_all(self.pieces().chain(other.pieces())))
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.shared(other).next().is_some()
     }

@@ -139,7 +139,7 @@ impl RandomPath {
     }
 
     fn draw(&mut self, tree: &Tree<Machine>) -> NodeId {
-        let nearby = tree.sibling(tree.current());
+        let nearby = tree.nearby();
         let from = if self.is_crowded() { nearby } else { tree.root() };
         match tree.descend(from, || self.rng.bool()) {
             leaf if leaf == tree.current() => tree.descend(nearby, || self.rng.bool()),

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Size;
-use page::{CODE, Page, SYMBOLIC, UNJOURNALLED, UNREADABLE, UNWRITABLE};
+use page::{CODE, Page, SYMBOLIC, UNJOURNALLED, UNREADABLE, UNWRITABLE, WHOLE};
 use pages::Pages;
 
 pub const PAGE: u64 = 4096;
@@ -61,6 +61,13 @@ fn offset_of(address: u64, size: Size) -> usize {
     (address & (PAGE - size.bytes())) as usize
 }
 
+#[inline(always)]
+fn read(page: &Page, address: u64, size: Size) -> u64 {
+    let (mut bytes, length) = ([0; 8], size.bytes() as usize);
+    bytes[..length].copy_from_slice(&page.data[offset_of(address, size)..][..length]);
+    u64::from_le_bytes(bytes)
+}
+
 impl Memory {
     /// A concrete load that needs no checks, if this is one.
     #[inline(always)]
@@ -69,9 +76,16 @@ impl Memory {
         if page.flags[word_of(address)] & (SYMBOLIC | UNREADABLE) != 0 {
             return None;
         }
-        let (mut bytes, length) = ([0; 8], size.bytes() as usize);
-        bytes[..length].copy_from_slice(&page.data[offset_of(address, size)..][..length]);
-        Some(u64::from_le_bytes(bytes))
+        Some(read(page, address, size))
+    }
+
+    /// The same, from the concrete bytes of a word that has others too.
+    #[inline(always)]
+    pub fn load_known_part(&self, address: u64, size: Size) -> Option<u64> {
+        let page = self.pages.cached(address, size)?;
+        let is_open = page.flags[word_of(address)] & (WHOLE | UNREADABLE) == 0;
+        (is_open && page.is_known(offset_of(address, size), size))
+            .then(|| read(page, address, size))
     }
 
     /// A concrete store that needs no checks and no trace entry, if this is one.
@@ -134,6 +148,18 @@ impl Memory {
         self.pages
             .find(address)
             .map_or(Byte::Known(0), |page| page.byte(offset_of(address, Size::Byte)))
+    }
+
+    /// The aligned word at `address`.
+    pub fn word(&self, address: u64) -> [Byte; 8] {
+        let page = self.pages.find(address);
+        page.map_or([Byte::Known(0); 8], |page| page.word(word_of(address)).bytes())
+    }
+
+    /// The address of an entry's word, and the contents that the entry holds.
+    pub fn decode(&self, entry: &Entry) -> (u64, [Byte; 8]) {
+        let address = self.pages.address(entry.page as usize) + 8 * u64::from(entry.word);
+        (address, entry.contents.bytes())
     }
 
     /// The term whose low bytes an aligned access covers, if they are all that it covers.

@@ -69,6 +69,16 @@ pub struct Word {
     lanes: Lanes,
 }
 
+impl Word {
+    pub fn bytes(&self) -> [Byte; 8] {
+        std::array::from_fn(|at| match (self.form, unpack(self.lanes[at])) {
+            (0, _) | (SYMBOLIC, None) => Byte::Known(self.data[at]),
+            (SYMBOLIC, Some((term, index))) => Byte::Of(term, index),
+            _ => Byte::Of(whole(self.data), at as u8),
+        })
+    }
+}
+
 impl Roots for Word {
     fn mark(&self, marks: &mut Marks) {
         match self.form {
@@ -162,6 +172,12 @@ impl Page {
     #[inline]
     pub fn whole_term(&self, word: usize) -> Option<TermId> {
         (self.flags[word] & WHOLE != 0).then(|| whole(self.data(word)))
+    }
+
+    /// Whether an aligned access covers only concrete bytes.
+    #[inline]
+    pub fn is_known(&self, offset: usize, size: Size) -> bool {
+        self.lanes(offset / 8)[offset % 8..][..size.bytes() as usize].iter().all(|&lane| lane == 0)
     }
 
     /// The term whose low bytes an aligned access covers, if they are all that it covers.

@@ -23,13 +23,16 @@ pub struct Pages {
     pages: Vec<Page>,
     /// By page number.
     indices: BTreeMap<u64, usize>,
+    /// By index.
+    addresses: Vec<u64>,
 }
 
 impl Default for Pages {
     fn default() -> Self {
         let (tags, pointers) = ([NO_PAGE; ENTRIES], [ptr::null_mut(); ENTRIES]);
         // Memory that is reserved but not touched costs nothing, and growing copies every page.
-        Self { tags, pointers, pages: Vec::with_capacity(ENTRIES), indices: BTreeMap::new() }
+        let pages = Vec::with_capacity(ENTRIES);
+        Self { tags, pointers, pages, indices: BTreeMap::new(), addresses: Vec::new() }
     }
 }
 
@@ -80,9 +83,14 @@ impl Pages {
                 self.tags.fill(NO_PAGE);
             }
             self.pages.push(Page::new(flags));
+            self.addresses.push(address & !(PAGE - 1));
         }
         self.tags[slot(address)] = address & !(PAGE - 1);
         self.pointers[slot(address)] = self.pages.as_mut_ptr().wrapping_add(index);
+    }
+
+    pub fn address(&self, index: usize) -> u64 {
+        self.addresses[index]
     }
 
     /// The address and index of each page that overlaps `range`.

@@ -103,6 +103,10 @@ fn move_value(kind: Kind, Core { hart, memory, .. }: &mut Core, entry: &Entry) -
     let result = match kind {
         Kind::Store(size) => return memory.store_if_open(address()?, size, hart.get(entry.rs2)),
         Kind::Load(Size::Double, _) => Value::Term(memory.load_whole_term(address()?)?),
+        Kind::Load(size, extension) => {
+            let raw = memory.load_known_part(address()?, size)?;
+            Value::Known(isa::extend(&mut Concrete, raw, size, extension))
+        }
         Kind::AluImm(Alu::Add) if entry.word == 0 => hart.get(entry.rs1),
         Kind::Alu(Alu::Add) if entry.rs1 == Reg::ZERO => hart.get(entry.rs2),
         Kind::Alu(Alu::Add) if entry.rs2 == Reg::ZERO => hart.get(entry.rs1),
@@ -163,6 +167,7 @@ fn perform<'a, const CHAINED: bool, const KIND: usize>(
             match linkage {
                 Linkage::None => leave(core, at, 0)?,
                 Linkage::Call => call(core, at, *symbolic, return_to)?,
+                Linkage::Return if core.hart.depth <= core.floor => return None,
                 Linkage::Return if core.calls.expected(core.hart.depth)? != target => return None,
                 Linkage::Return => leave(core, at, 0).inspect(|_| core.hart.depth -= 1)?,
             };

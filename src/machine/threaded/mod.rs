@@ -22,6 +22,8 @@ pub struct Core {
     pub hart: Hart,
     pub memory: Memory,
     pub calls: Calls,
+    /// A return from this depth or less is left to the general interpreter.
+    pub floor: usize,
     /// Instructions left in this burst, counted at the end of each block.
     fuel: u64,
 }

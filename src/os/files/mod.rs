@@ -18,7 +18,7 @@ const MOST_DESCRIPTORS: usize = 1024;
 /// How much the program may write to files in all.
 const MOST_WRITTEN: u64 = 1 << 28;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Contents {
     Known(Rc<Vec<u8>>),
     Unknown(Rc<Vec<Byte>>),
@@ -84,7 +84,17 @@ pub struct File {
     pub is_shared: bool,
 }
 
-#[derive(Clone)]
+/// Only a run has mirrors, and it has one path.
+impl PartialEq for File {
+    fn eq(&self, other: &Self) -> bool {
+        let facts = |file: &Self| (file.length, file.is_written, file.is_shared);
+        facts(self) == facts(other) && self.contents == other.contents
+    }
+}
+
+impl Eq for File {}
+
+#[derive(Clone, PartialEq, Eq)]
 pub enum Node {
     File(File),
     /// Each entry's name, and whether it is a folder.
@@ -108,7 +118,7 @@ impl Node {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Mode {
     pub read: bool,
     pub write: bool,
@@ -130,7 +140,7 @@ impl Mode {
 }
 
 /// An open file. Descriptors that were duplicated hold copies with the same `id`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Handle {
     pub id: usize,
     pub node: usize,
@@ -156,7 +166,7 @@ impl Handle {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Files {
     pub nodes: Vec<Node>,
     /// The node of each path that has been looked up or made; None once it is removed.

@@ -30,7 +30,7 @@ const MADV_DONTNEED: u64 = 4;
 const MREMAP_MAYMOVE: u64 = 1;
 
 /// Pages that were filled from a file. They are a copy, which some later calls would notice.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct FileMapping {
     pages: Range<u64>,
     /// Where the pages past the end of the file start.

@@ -12,7 +12,7 @@ const IGNORE: u64 = 1;
 const KILL: u8 = 9;
 const STOP: u8 = 19;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Signals {
     /// Handler, flags and mask.
     actions: BTreeMap<u8, [u64; 3]>,

@@ -8,6 +8,9 @@
 //! A node that is left with one child is fused with it, so every inner node has two children and
 //! memory follows the frontier, not the number of paths finished.
 
+#[cfg(test)]
+mod tests;
+
 use std::mem;
 
 /// A state whose changes can be undone and redone.
@@ -74,6 +77,10 @@ struct Node<S> {
     children: Option<[NodeId; 2]>,
     /// Whether the node lies between the root and the current leaf.
     in_effect: bool,
+    /// Whether a walk down the tree must avoid the leaf, or all leaves below the node.
+    is_hidden: bool,
+    /// When the node was split. No node was split before its parent.
+    split_at: u64,
     segment: S,
 }
 
@@ -83,12 +90,14 @@ pub struct Tree<T: Trailed> {
     root: NodeId,
     current: NodeId,
     route: Vec<NodeId>,
+    splits: u64,
 }
 
 impl<T: Trailed> Default for Tree<T> {
     fn default() -> Self {
         let root = Node { in_effect: true, ..Node::default() };
-        Self { nodes: vec![root], free: vec![], root: NodeId(0), current: NodeId(0), route: vec![] }
+        let (free, route, first) = (Vec::new(), Vec::new(), NodeId(0));
+        Self { nodes: vec![root], free, root: first, current: first, route, splits: 0 }
     }
 }
 
@@ -106,18 +115,39 @@ impl<T: Trailed> Tree<T> {
     pub fn fork(&mut self, state: &mut T) -> NodeId {
         self.seal(state);
         let parent = self.current;
-        let children = [true, false].map(|in_effect| {
-            let id = self.free.pop().unwrap_or_else(|| {
-                self.nodes.push(Node::default());
-                NodeId(self.nodes.len() as u32 - 1)
-            });
-            let node = &mut self.nodes[id.index()];
-            (node.parent, node.children, node.in_effect) = (Some(parent), None, in_effect);
-            id
-        });
-        self.nodes[parent.index()].children = Some(children);
+        let children = [true, false].map(|in_effect| self.add(parent, in_effect));
+        self.splits += 1;
+        let node = &mut self.nodes[parent.index()];
+        (node.children, node.split_at) = (Some(children), self.splits);
         self.current = children[0];
         children[1]
+    }
+
+    fn add(&mut self, parent: NodeId, in_effect: bool) -> NodeId {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.nodes.push(Node::default());
+            NodeId(self.nodes.len() as u32 - 1)
+        });
+        let node = &mut self.nodes[id.index()];
+        (node.parent, node.children) = (Some(parent), None);
+        (node.in_effect, node.is_hidden) = (in_effect, false);
+        id
+    }
+
+    /// Moves the working state back to `ancestor`, and on to a new leaf below it. The leaf that it
+    /// leaves stays in the tree.
+    pub fn graft(&mut self, state: &mut T, ancestor: NodeId) {
+        self.switch(state, ancestor);
+        let (leaf, others) = (self.add(ancestor, true), self.add(ancestor, false));
+        let Node { children, is_hidden, split_at, .. } = self.nodes[ancestor.index()];
+        let node = &mut self.nodes[others.index()];
+        (node.children, node.is_hidden, node.split_at) = (children, is_hidden, split_at);
+        for child in children.into_iter().flatten() {
+            self.nodes[child.index()].parent = Some(others);
+        }
+        self.nodes[ancestor.index()].children = Some([leaf, others]);
+        self.current = leaf;
+        self.update_above(leaf);
     }
 
     /// Moves the working state to `leaf`. The leaf that it leaves stays in the tree.
@@ -140,6 +170,48 @@ impl<T: Trailed> Tree<T> {
             node.in_effect = true;
         }
         self.current = leaf;
+    }
+
+    /// Where the current leaf and another have parted.
+    pub fn common_ancestor(&self, leaf: NodeId) -> NodeId {
+        let found = self.lineage(leaf).find(|node| self.nodes[node.index()].in_effect);
+        found.expect("the root is always in effect")
+    }
+
+    /// The changes between `ancestor` and the working state, oldest first.
+    pub fn since(&mut self, state: &mut T, ancestor: NodeId) -> Vec<&T::Segment> {
+        self.seal(state);
+        let below = self.lineage(self.current).take_while(|&node| node != ancestor);
+        let mut segments: Vec<_> = below.map(|node| &self.nodes[node.index()].segment).collect();
+        segments.reverse();
+        segments
+    }
+
+    /// Orders inner nodes: of two on one path, the lower has no less.
+    pub fn split_at(&self, node: NodeId) -> u64 {
+        self.nodes[node.index()].split_at
+    }
+
+    fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |node| self.nodes[node.index()].parent)
+    }
+
+    /// Keeps a leaf from [`Tree::descend`] and [`Tree::nearby`], or gives it back to them.
+    pub fn hide(&mut self, leaf: NodeId, is_hidden: bool) {
+        if mem::replace(&mut self.nodes[leaf.index()].is_hidden, is_hidden) != is_hidden {
+            self.update_above(leaf);
+        }
+    }
+
+    fn update_above(&mut self, mut node: NodeId) {
+        while let Some(parent) = self.nodes[node.index()].parent {
+            let is_hidden =
+                [node, self.sibling(node)].iter().all(|child| self.nodes[child.index()].is_hidden);
+            if mem::replace(&mut self.nodes[parent.index()].is_hidden, is_hidden) == is_hidden {
+                break;
+            }
+            node = parent;
+        }
     }
 
     /// Removes a leaf other than the current one. Every other leaf keeps its id.
@@ -165,29 +237,40 @@ impl<T: Trailed> Tree<T> {
             self.nodes[id.index()].segment.clear();
             self.free.push(id);
         }
+        if self.nodes[heir.index()].is_hidden {
+            self.update_above(heir);
+        }
     }
 
     pub fn root(&self) -> NodeId {
         self.root
     }
 
-    /// The other child of a node's parent.
-    pub fn sibling(&self, node: NodeId) -> NodeId {
+    fn sibling(&self, node: NodeId) -> NodeId {
         let children = self.nodes[self.parent(node).index()].children;
         let [left, right] = children.expect("a parent has children");
         if left == node { right } else { left }
     }
 
-    /// Walks down to a leaf, taking the second child whenever `turn` says so.
+    /// The closest subtree beside the current leaf that is not hidden. There must be one.
+    pub fn nearby(&self) -> NodeId {
+        let mut beside = self.lineage(self.current).map(|node| self.sibling(node));
+        beside.find(|node| !self.nodes[node.index()].is_hidden).expect("the root has no sibling")
+    }
+
+    /// Walks down to a leaf that is not hidden, taking the second child whenever `turn` says so.
     pub fn descend(&self, mut at: NodeId, mut turn: impl FnMut() -> bool) -> NodeId {
         while let Some(children) = self.nodes[at.index()].children {
-            at = children[usize::from(turn())];
+            at = match children.map(|child| self.nodes[child.index()].is_hidden) {
+                [false, false] => children[usize::from(turn())],
+                [avoids_first, _] => children[usize::from(avoids_first)],
+            };
         }
         at
     }
 
-    fn parent(&self, node: NodeId) -> NodeId {
-        self.nodes[node.index()].parent.expect("the root is always in effect")
+    pub fn parent(&self, node: NodeId) -> NodeId {
+        self.nodes[node.index()].parent.expect("the node is not the root")
     }
 
     fn seal(&mut self, state: &mut T) {
@@ -197,53 +280,5 @@ impl<T: Trailed> Tree<T> {
         if self.current == self.root {
             segment.clear();
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[derive(Default)]
-    struct Cells {
-        values: [u32; 8],
-        journal: Vec<(usize, u32)>,
-    }
-
-    impl Trailed for Cells {
-        type Segment = Vec<(usize, u32)>;
-
-        fn seal(&mut self, segment: &mut Self::Segment) {
-            segment.append(&mut self.journal);
-        }
-
-        fn undo(&mut self, segment: &mut Self::Segment) {
-            segment.iter_mut().rev().for_each(|(at, old)| mem::swap(&mut self.values[*at], old));
-        }
-
-        fn redo(&mut self, segment: &mut Self::Segment) {
-            segment.iter_mut().for_each(|(at, new)| mem::swap(&mut self.values[*at], new));
-        }
-    }
-
-    #[test]
-    fn every_leaf_sees_what_a_full_copy_would_and_the_tree_follows_the_frontier() {
-        let mut rng = fastrand::Rng::with_seed(7);
-        let (mut tree, mut cells) = (Tree::<Cells>::default(), Cells::default());
-        let mut copies: Vec<(NodeId, [u32; 8])> = Vec::new();
-        for _ in 0..20_000 {
-            let at = rng.usize(0..8);
-            cells.journal.push((at, mem::replace(&mut cells.values[at], rng.u32(..))));
-            if copies.is_empty() || (copies.len() < 20 && rng.bool()) {
-                copies.push((tree.fork(&mut cells), cells.values));
-                continue;
-            }
-            let left = (tree.current(), cells.values);
-            let (leaf, expected) = copies.swap_remove(rng.usize(0..copies.len()));
-            tree.switch(&mut cells, leaf);
-            assert_eq!(cells.values, expected);
-            if rng.bool() { copies.push(left) } else { tree.remove(left.0) }
-        }
-        assert!(tree.nodes.len() <= 41, "{} nodes for 21 leaves", tree.nodes.len());
     }
 }

@@ -1,0 +1,152 @@
+//! The paths of one worker: the one that runs, and those that wait at leaves of the trace tree.
+//!
+//! A waiting path is either *offered* to the searcher, or *held* by a technique that will say
+//! itself when it goes on.
+
+use super::merge::Weight;
+use super::search::{Searcher, Site};
+use crate::decide::Assumption;
+use crate::expr::{Marks, Roots};
+use crate::machine::{Cause, Decision, Decisions, Hart, Machine};
+use crate::os::{Guest, Process};
+use crate::trail::{NodeId, Tree};
+
+/// What exploration knows about a path, beside the guest's own state.
+#[derive(Clone, Default)]
+pub struct Path {
+    /// Whether it has covered something that no test does.
+    pub covers_new: bool,
+    pub weight: Weight,
+}
+
+pub struct State {
+    pub hart: Hart,
+    pub process: Process,
+    pub decisions: Decisions,
+    pub path: Path,
+    /// The side of the fork that it has yet to take.
+    pub pending: Option<Assumption>,
+}
+
+impl Roots for State {
+    fn mark(&self, marks: &mut Marks) {
+        self.hart.mark(marks);
+        self.process.mark(marks);
+        self.pending.mark(marks);
+    }
+}
+
+pub struct Frontier {
+    pub guest: Guest,
+    pub path: Path,
+    pub tree: Tree<Machine>,
+    pub searcher: Box<dyn Searcher>,
+    /// By leaf.
+    waiting: Vec<Option<State>>,
+    /// How many of them the searcher has.
+    offered: u64,
+}
+
+impl Frontier {
+    pub fn new(guest: Guest, searcher: Box<dyn Searcher>) -> Self {
+        let (path, tree, waiting) = Default::default();
+        Self { guest, path, tree, searcher, waiting, offered: 0 }
+    }
+
+    pub fn offered(&self) -> u64 {
+        self.offered
+    }
+
+    pub fn waiting(&self, leaf: NodeId) -> &State {
+        self.waiting[leaf.index()].as_ref().expect("a path waits at the leaf")
+    }
+
+    fn state(&self) -> State {
+        let Guest { machine, process, .. } = &self.guest;
+        State {
+            hart: machine.hart().clone(),
+            process: process.clone(),
+            decisions: machine.decisions.clone(),
+            path: self.path.clone(),
+            pending: None,
+        }
+    }
+
+    fn store(&mut self, leaf: NodeId, state: State) -> NodeId {
+        if self.waiting.len() <= leaf.index() {
+            self.waiting.resize_with(leaf.index() + 1, || None);
+        }
+        self.waiting[leaf.index()] = Some(state);
+        leaf
+    }
+
+    /// Leaves one side of a fork waiting at a new leaf, to be offered or held.
+    pub fn fork_off(
+        &mut self,
+        cause: Cause,
+        decision: Decision,
+        side: (bool, Assumption),
+    ) -> NodeId {
+        let mut state = State { pending: Some(side.1), ..self.state() };
+        state.hart.take_side(cause, side.0);
+        state.decisions.push(decision);
+        state.path.covers_new = false;
+        let leaf = self.tree.fork(&mut self.guest.machine);
+        self.store(leaf, state)
+    }
+
+    /// Leaves the running path waiting at its leaf, to be offered or held.
+    pub fn suspend(&mut self) -> NodeId {
+        self.store(self.tree.current(), self.state())
+    }
+
+    pub fn offer(&mut self, leaf: NodeId, site: Site) {
+        self.offered += 1;
+        self.searcher.add(leaf, site, &self.guest.machine);
+    }
+
+    pub fn hold(&mut self, leaf: NodeId) -> NodeId {
+        self.tree.hide(leaf, true);
+        leaf
+    }
+
+    /// The searcher's choice, of which there must be one other than the current leaf.
+    pub fn take(&mut self) -> NodeId {
+        self.offered -= 1;
+        self.searcher.take(&self.tree, &self.guest.machine)
+    }
+
+    /// The searcher's choice for another worker.
+    pub fn spare(&mut self) -> NodeId {
+        self.offered -= 1;
+        self.searcher.spare(&self.tree, &self.guest.machine)
+    }
+
+    /// Makes a path that is not on offer the running one. The one before it has been suspended, or
+    /// is to be discarded.
+    pub fn resume(&mut self, leaf: NodeId) {
+        let State { hart, process, decisions, path, pending } =
+            self.waiting[leaf.index()].take().expect("a path waits at the leaf");
+        let machine = &mut self.guest.machine;
+        self.tree.hide(leaf, false);
+        self.tree.switch(machine, leaf);
+        (*machine.hart_mut(), machine.decisions) = (hart, decisions);
+        (self.guest.process, self.path) = (process, path);
+        pending.into_iter().for_each(|assumption| machine.solver.assume(assumption));
+    }
+
+    /// Forgets a leaf that is neither current nor on offer.
+    pub fn discard(&mut self, leaf: NodeId) {
+        self.waiting.get_mut(leaf.index()).map(Option::take);
+        self.tree.remove(leaf);
+    }
+
+    /// Frees the terms that no path keeps.
+    pub fn collect(&mut self) {
+        self.guest.machine.collect(|marks| {
+            self.guest.process.mark(marks);
+            self.waiting.mark(marks);
+            self.tree.segments().for_each(|segment| segment.mark(marks));
+        });
+    }
+}

@@ -1,0 +1,135 @@
+//! The local analysis: what the next piece of code would make of a merge.
+//!
+//! A merge turns *exclusive concrete values*, which are known on one path or on each, into terms.
+//! If such a value decides a branch or an address before anything else happens, the paths would be
+//! forked again at once, so they are merged *after* that instead. If a call or an unrelated branch
+//! comes first, they share that work and stay merged *until* the value is needed.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use crate::analysis::{self, Code, Place};
+use crate::isa::{self, Concrete, Op, Reg, Size};
+use crate::machine::{Difference, Location, Machine};
+
+/// How many instructions make a piece.
+const PIECE: usize = 48;
+
+#[derive(Default)]
+pub struct Liveness(HashMap<(u64, Option<u64>, Place), bool>);
+
+impl Liveness {
+    /// The live places that hold a concrete value on some side.
+    pub fn exclusive_values(
+        &mut self,
+        machine: &mut Machine,
+        differences: &[Difference],
+    ) -> Vec<Location> {
+        let exclusive = differences.iter().filter(|it| it.is_exclusive).map(|it| it.location);
+        exclusive.filter(|&location| self.is_live(machine, location)).collect()
+    }
+
+    fn is_live(&mut self, machine: &mut Machine, location: Location) -> bool {
+        let [sp, s0] = [Reg::SP, Reg::S0].map(|register| machine.hart().get(register).known());
+        let (pc, caller) = (machine.hart().pc, machine.caller());
+        let place = match (location, sp, caller) {
+            (Location::Register(register), ..) => Place::Register(register),
+            (Location::Memory(address, _), Some(sp), _)
+                if (machine.stack.start..sp).contains(&address) =>
+            {
+                return false;
+            }
+            (Location::Memory(address, _), Some(sp), Some((_, top)))
+                if (sp..top).contains(&address) =>
+            {
+                let s0 = s0.filter(|s0| (sp..=top).contains(s0));
+                let offset = |base: u64| address.wrapping_sub(base) as i64;
+                Place::Slot(offset(sp), s0.map(offset))
+            }
+            _ => return true,
+        };
+        let return_to = caller.map(|(return_to, _)| return_to);
+        *(self.0.entry((pc, return_to, place)))
+            .or_insert_with(|| analysis::is_live(machine, pc, return_to, place))
+    }
+}
+
+/// What a register or a stored value would be in the merged state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Guess {
+    Common(u64),
+    Exclusive,
+    Unknown,
+}
+
+/// Follows the code from where the machine stands, for as long as its way is plain.
+pub fn is_about_to_decide(machine: &mut Machine, exclusive: &[Location]) -> bool {
+    if exclusive.is_empty() {
+        return false;
+    }
+    let guess = |known: Option<u64>| known.map_or(Guess::Unknown, Guess::Common);
+    let mut registers: Vec<Guess> =
+        Reg::all().map(|register| guess(machine.hart().get(register).known())).collect();
+    let span = |address: u64, size: Size| address..address.saturating_add(size.bytes());
+    let mut stores: Vec<(Range<u64>, Guess)> = Vec::new();
+    for &location in exclusive {
+        match location {
+            Location::Register(register) => registers[register.index()] = Guess::Exclusive,
+            Location::Memory(address, size) => stores.push((span(address, size), Guess::Exclusive)),
+        }
+    }
+    let mut pc = machine.hart().pc;
+    for _ in 0..PIECE {
+        let Some(insn) = machine.instruction(pc).filter(|insn| !insn.is_call()) else { break };
+        let (a, b, imm) =
+            (registers[insn.rs1.index()], registers[insn.rs2.index()], insn.imm as u64);
+        let mut next = pc + u64::from(insn.len);
+        let result = match (insn.op, a, b) {
+            (Op::Branch(_) | Op::Load(..) | Op::Store(_) | Op::Jalr, Guess::Exclusive, _)
+            | (Op::Branch(_), _, Guess::Exclusive) => return true,
+            (Op::Branch(cond), Guess::Common(a), Guess::Common(b)) => {
+                if isa::condition(&mut Concrete, cond, a, b) != 0 {
+                    next = pc.wrapping_add(imm);
+                }
+                Guess::Unknown
+            }
+            (Op::Jal, ..) => Guess::Common(std::mem::replace(&mut next, pc.wrapping_add(imm))),
+            (Op::Jalr, Guess::Common(a), _) => {
+                Guess::Common(std::mem::replace(&mut next, a.wrapping_add(imm) & !1))
+            }
+            (Op::Branch(_) | Op::Jalr | Op::Ecall | Op::Ebreak | Op::Unimp, ..) => break,
+            (Op::Store(size), Guess::Common(a), value) => {
+                stores.push((span(a.wrapping_add(imm), size), value));
+                Guess::Unknown
+            }
+            (Op::Load(size, extension), Guess::Common(a), _) => {
+                let read = span(a.wrapping_add(imm), size);
+                let overlaps =
+                    |it: &&(Range<u64>, _)| it.0.start < read.end && read.start < it.0.end;
+                match stores.iter().rfind(overlaps) {
+                    Some(&(_, stored)) => stored,
+                    None => guess(
+                        (machine.peek(read.start, size).known())
+                            .map(|raw| isa::extend(&mut Concrete, raw, size, extension)),
+                    ),
+                }
+            }
+            (Op::Lui, ..) => Guess::Common(imm),
+            (Op::Auipc, ..) => Guess::Common(pc.wrapping_add(imm)),
+            (Op::AluImm(op), Guess::Common(a), _) => {
+                Guess::Common(isa::alu(&mut Concrete, op, a, imm))
+            }
+            (Op::Alu(op), Guess::Common(a), Guess::Common(b)) => {
+                Guess::Common(isa::alu(&mut Concrete, op, a, b))
+            }
+            (_, Guess::Exclusive, _) | (_, _, Guess::Exclusive) => Guess::Exclusive,
+            _ => Guess::Unknown,
+        };
+        if insn.rd != Reg::ZERO {
+            registers[insn.rd.index()] = result;
+        }
+        pc = next;
+    }
+    false
+}
