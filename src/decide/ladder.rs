@@ -252,6 +252,7 @@ impl Solver {
         };
         rung!(self, Layer::Cache, self.ask_cache(question, &known));
         rung!(self, Layer::Small, self.enumerate_all(question, &slice));
+        rung!(self, Layer::Sweep, self.sweep(question, &slice));
         (Layer::Smt, self.ask_smt(question, known, &slice))
     }
 

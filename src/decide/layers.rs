@@ -44,6 +44,8 @@ pub enum Layer {
     Boxes,
     /// Models and refutations from earlier SMT calls
     Cache,
+    /// Dynamic programming over many small inputs
+    Sweep,
     /// Boolector
     Smt,
 }

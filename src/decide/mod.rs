@@ -27,6 +27,7 @@ mod slice;
 mod small;
 mod smt;
 mod svi;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod witness;

@@ -112,7 +112,9 @@ fn walks(settings: Settings, count: u64) -> Queries {
 fn every_layer_of_auto_answers_and_agrees_with_brute_force() {
     let mut queries = walks(Settings::default(), 300);
     // Enumeration would leave nothing for the layers after it.
-    queries += walks(Settings { without: vec![Layer::Small], ..Settings::default() }, 300);
+    queries += walks(Settings { without: vec![Layer::Small], ..Settings::default() }, 150);
+    queries +=
+        walks(Settings { without: vec![Layer::Small, Layer::Sweep], ..Settings::default() }, 150);
     for &layer in Layer::value_variants().iter().filter(|&&layer| layer != Layer::Boxes) {
         assert!(queries[layer] > 0, "{layer:?} never answered");
     }
@@ -159,7 +161,7 @@ fn a_box_proves_feasibility_and_leaves_the_rest_to_boolector() {
 #[test]
 fn a_constraint_on_a_word_keeps_the_pinned_inputs_that_it_mentions() {
     use crate::isa::Values;
-    let without = vec![Layer::Repair, Layer::Small, Layer::Linear];
+    let without = vec![Layer::Repair, Layer::Small, Layer::Linear, Layer::Sweep];
     let mut solver = Solver::new(Settings { without, ..Settings::default() });
     let [low, high, offset] = [(); 3].map(|()| solver.declare(Domain::BYTE));
     let terms = &mut solver.terms;
