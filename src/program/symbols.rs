@@ -5,6 +5,7 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use goblin::elf::section_header::{SHT_DYNSYM, SHT_SYMTAB};
@@ -55,6 +56,11 @@ pub(super) fn demangle(name: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(name))
 }
 
+/// `memcpy` from `memcpy@GLIBC_2.27`.
+fn without_version(name: &str) -> &str {
+    name.bytes().position(|byte| byte == b'@').map_or(name, |end| &name[..end])
+}
+
 fn hash(name: &str) -> u64 {
     FixedState::default().hash_one(name)
 }
@@ -69,7 +75,7 @@ pub struct Symbols {
     /// One for each address at which a function starts: its index in `all`, and where it ends.
     functions: Vec<(usize, u64)>,
     /// By address: where a piece of code starts, and the name of its source or object file.
-    origins: Vec<(u64, String)>,
+    origins: Vec<(u64, Arc<str>)>,
 }
 
 impl Symbols {
@@ -94,7 +100,8 @@ impl Symbols {
         let names = sections.get(table.link).map_or(&[][..], |names| names.contents(bytes));
         let entries = table.contents(bytes);
         let count = entries.len() / Sym::size(RV64.container);
-        let mut file = "";
+        let mut file = Arc::<str>::default();
+        self.all.reserve(count);
         for entry in &Symtab::parse(entries, 0, count, RV64).unwrap_or_default() {
             // Under lld, these labels far outnumber all other symbols.
             if names.get(entry.st_name..).is_some_and(|name| name.starts_with(b".L")) {
@@ -106,11 +113,11 @@ impl Symbols {
             });
             let kind = match entry.st_type() {
                 STT_FILE => {
-                    file = name;
+                    file = name.into();
                     continue;
                 }
                 _ if name.starts_with("$x") => {
-                    self.origins.push((entry.st_value, file.into()));
+                    self.origins.push((entry.st_value, file.clone()));
                     continue;
                 }
                 _ if entry.st_shndx == 0 || name.is_empty() || name.starts_with("$d") => continue,
@@ -120,7 +127,7 @@ impl Symbols {
                 _ => continue,
             };
             self.all.push(Symbol {
-                name: name.split_once('@').map_or(name, |(name, _version)| name).into(),
+                name: without_version(name).into(),
                 address: entry.st_value,
                 size: entry.st_size,
                 global: entry.st_bind() != STB_LOCAL,
@@ -225,7 +232,7 @@ impl Symbols {
         let after = self.origins.partition_point(|&(start, _)| start <= address);
         let (start, file) = self.origins[..after].last()?;
         let end = self.origins.get(after).map_or(u64::MAX, |&(next, _)| next);
-        Some((*start..end, file.as_str())).filter(|_| !file.is_empty())
+        Some((*start..end, &**file)).filter(|_| !file.is_empty())
     }
 }
 

@@ -1,7 +1,7 @@
 //! A test folder: the raw bytes of one input, and `test.json`, which says how to run it.
 
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
@@ -23,11 +23,34 @@ enum Argument {
     Bytes(Vec<u8>),
 }
 
+/// A program's hash in hexadecimal. It is computed when first needed: many runs write no test.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+struct Fingerprint(Arc<LazyLock<String, Box<dyn FnOnce() -> String + Send>>>);
+
+impl Fingerprint {
+    fn new(compute: impl FnOnce() -> String + Send + 'static) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(compute))))
+    }
+}
+
+impl From<String> for Fingerprint {
+    fn from(digits: String) -> Self {
+        Self::new(|| digits)
+    }
+}
+
+impl From<Fingerprint> for String {
+    fn from(fingerprint: Fingerprint) -> Self {
+        LazyLock::force(&fingerprint.0).clone()
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Test {
     format: u32,
     pub program: PathBuf,
-    sha256: String,
+    sha256: Fingerprint,
     /// `argv` without the arguments in `arg1`, `arg2`, …
     args: Vec<Argument>,
     input_args: usize,
@@ -52,7 +75,7 @@ pub enum TestError {
     Newer(PathBuf, u64),
 }
 
-fn fingerprint(program: &Program) -> String {
+fn sha256(program: &Program) -> String {
     text::hex(&Sha256::digest(&program.image.bytes))
 }
 
@@ -81,10 +104,11 @@ impl Test {
         let argument = |arg: &Vec<u8>| {
             String::from_utf8(arg.clone()).map_or(Argument::Bytes(arg.clone()), Argument::Text)
         };
+        let loaded = launch.program.clone();
         Self {
             format: FORMAT,
             program: absolute(program),
-            sha256: fingerprint(&launch.program),
+            sha256: Fingerprint::new(move || sha256(&loaded)),
             args: launch.args.iter().map(argument).collect(),
             input_args: 0,
             files: Vec::new(),
@@ -168,7 +192,7 @@ impl Test {
     }
 
     pub fn is_of(&self, program: &Program) -> bool {
-        self.sha256 == fingerprint(program)
+        **self.sha256.0 == sha256(program)
     }
 
     pub fn launch(&self, program: Program, memory_limit: u64) -> Launch {
