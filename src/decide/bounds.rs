@@ -3,11 +3,13 @@
 //! The value sets stop at an operation that they cannot express exactly. An upper bound has no
 //! such limit, and it is enough to refute a side or to bound an address.
 
-use super::Set;
-use super::derive::ends;
-use super::facts::Facts;
+use hashbrown::HashMap;
+
+use super::derive::{bytes_of, ends};
+use super::facts::{Facts, Tie};
 use super::order::Order;
-use crate::expr::{Range, Terms, Value};
+use super::{Answer, Literal, Set, Solver};
+use crate::expr::{InputId, Kind, Range, TermId, Terms, Value};
 
 /// How many nodes are looked at. Below them, ranges that hold on every path stand in.
 const FUEL: u32 = 96;
@@ -22,18 +24,22 @@ pub fn hull(set: &Set) -> Range {
     Range::wrapped(set.min(), set.max()).meet(Range::wrapped(first ^ SIGN, last ^ SIGN))
 }
 
-fn within(terms: &Terms, facts: &Facts, order: &Order, value: Value, fuel: u32) -> Range {
-    let mut range = terms.range(value);
-    let Value::Term(term) = value else { return range };
+/// What the path says of `term` itself, without a look at its operands.
+fn noted(terms: &Terms, facts: &Facts, order: &Order, term: TermId) -> Range {
     if let Some(truth) = facts.truth(term) {
         return Range::exactly(truth.into());
     }
+    let mut range = terms.range(Value::Term(term));
     if let Some(set) = facts.set(term) {
         range = range.meet(hull(set));
     }
-    range = range.meet(order.range(term)).tightened();
-    let node = terms.node(term);
-    if fuel == 0 || terms.as_input(term).is_some() {
+    range.meet(order.range(term)).tightened()
+}
+
+fn within(terms: &Terms, facts: &Facts, order: &Order, value: Value, fuel: u32) -> Range {
+    let Value::Term(term) = value else { return terms.range(value) };
+    let (range, node) = (noted(terms, facts, order, term), terms.node(term));
+    if fuel == 0 || terms.as_input(term).is_some() || facts.truth(term).is_some() {
         return range;
     }
     // Each operand gets a share of the fuel that follows its size.
@@ -43,4 +49,42 @@ fn within(terms: &Terms, facts: &Facts, order: &Order, value: Value, fuel: u32) 
         within(terms, facts, order, operand, ((fuel - 1) as usize * size / total) as u32)
     });
     range.meet(terms.range_of(node, operands)).tightened()
+}
+
+/// The bounds that a byte inherits from the word that it is part of. Rewriting turns a shifted word
+/// into pieces of its bytes, in which the word itself no longer appears.
+fn inherited(terms: &Terms, facts: &Facts, input: InputId) -> Option<Range> {
+    let Tie::Word(word) = facts.constraint(*facts.uses(input).first()?).tie else { return None };
+    let at = bytes_of(terms, word)?.iter().position(|&byte| byte == input)? as u32;
+    Some(Range::of(Kind::Extract { low: 8 * at, bits: 8 }, [hull(facts.set(word)?); 3]))
+}
+
+impl Solver {
+    /// Looks at the top of the question only, which is cheap enough to do for every question.
+    pub(super) fn ask_bounds(&self, question: Literal) -> Answer {
+        refute(question, self.range(Value::Term(question.term)))
+    }
+
+    /// Looks at every term of the question, which is cheap next to an SMT call.
+    pub(super) fn ask_all_bounds(&self, question: Literal) -> Answer {
+        let Self { terms, facts, order, .. } = self;
+        let mut ranges: HashMap<TermId, Range> = HashMap::new();
+        for term in terms.postorder([question.term], |_| false) {
+            let node = terms.node(term);
+            let operand = |value: Value| value.term().map_or(terms.range(value), |at| ranges[&at]);
+            let derived = match node.kind {
+                Kind::Input(input) => inherited(terms, facts, input).unwrap_or(Range::ANY),
+                _ => terms.range_of(node, node.operands.map(operand)),
+            };
+            ranges.insert(term, noted(terms, facts, order, term).meet(derived).tightened());
+        }
+        refute(question, ranges[&question.term])
+    }
+}
+
+fn refute(question: Literal, range: Range) -> Answer {
+    match range.single() {
+        Some(value) if (value != 0) != question.holds => Answer::Infeasible,
+        _ => Answer::Unknown,
+    }
 }

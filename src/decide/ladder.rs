@@ -223,14 +223,7 @@ impl Solver {
         if let Some(relation) = &relation {
             rung!(self, Layer::Order, self.ask_order(question, relation));
         }
-        rung!(
-            self,
-            Layer::Bounds,
-            match self.range(Value::Term(question.term)).single() {
-                Some(value) if (value != 0) != question.holds => Answer::Infeasible,
-                _ => Answer::Unknown,
-            }
-        );
+        rung!(self, Layer::Bounds, self.ask_bounds(question));
         if self.terms.size(question.term) > DEEP {
             rung!(self, Layer::Small, self.ask_joint(question, &self.slice(question)));
         }
@@ -251,6 +244,7 @@ impl Solver {
             _ => self.facts.path.clone(),
         };
         rung!(self, Layer::Cache, self.ask_cache(question, &known));
+        rung!(self, Layer::Bounds, self.ask_all_bounds(question));
         rung!(self, Layer::Small, self.enumerate_all(question, &slice));
         rung!(self, Layer::Sweep, self.sweep(question, &slice));
         (Layer::Smt, self.ask_smt(question, known, &slice))

@@ -91,7 +91,10 @@ impl Push<'_> {
             Kind::Select => {
                 let holds = self.now(a) != 0;
                 let (taken, other) = if holds { (b, c) } else { (c, b) };
-                self.towards(taken, wanted)
+                // The side that is taken may hold what an earlier round has just set.
+                let can_switch = self.round > 0 && self.now(other) == wanted;
+                (can_switch && self.towards(a, (!holds).into()) && self.now(value) == wanted)
+                    || self.towards(taken, wanted)
                     || (self.towards(a, (!holds).into()) && self.towards(other, wanted))
             }
             Kind::Lookup(table) => {

@@ -189,3 +189,42 @@ fn validation_catches_a_wrong_refutation() {
     let condition = solver.terms.binary(ULess, x, Value::Known(100));
     solver.split(condition.term().unwrap());
 }
+
+/// Takes the side on which `condition` holds, which must be one of two.
+fn take(solver: &mut Solver, condition: Value) {
+    let Split::Both([_, holds]) = solver.split(condition.term().unwrap()) else { panic!() };
+    solver.assume(holds);
+}
+
+#[test]
+fn the_bound_on_a_word_reaches_the_pieces_of_its_bytes() {
+    use crate::isa::Values;
+    let mut solver = Solver::new(Settings::default());
+    let [low, high] = [(); 2].map(|()| solver.declare(Domain::BYTE));
+    let factor = solver.declare(Domain::new(0, 100_000, 1));
+    let terms = &mut solver.terms;
+    let word = terms.concat(high, low, 8);
+    let (is_small, half) =
+        (terms.binary(ULess, word, Value::Known(4096)), terms.extract(word, 1, 15));
+    let product = terms.binary(Mul, half, factor);
+    let [impossible, possible] =
+        [0, 1].map(|less| terms.binary(ULess, Value::Known(2047 * 100_000 - less), product));
+    take(&mut solver, is_small);
+    assert!(matches!(solver.split(impossible.term().unwrap()), Split::Implied(false)));
+    assert_eq!([Layer::Bounds, Layer::Smt].map(|layer| solver.queries[layer]), [1, 0]);
+    take(&mut solver, possible);
+}
+
+#[test]
+fn repair_mends_a_choice_without_undoing_the_value_that_it_has_set() {
+    use crate::isa::Values;
+    let mut solver = Solver::new(Settings::default());
+    let [index, value] = [(); 2].map(|()| solver.declare(Domain::new(0, 1 << 40, 1)));
+    let terms = &mut solver.terms;
+    let is_overwritten = terms.equals(index, 201);
+    let cell = terms.select(is_overwritten, Value::ZERO, value);
+    for condition in [terms.equals(cell, 0), terms.equals(value, 0x5107)] {
+        take(&mut solver, condition);
+    }
+    assert_eq!((solver.example(index), solver.queries[Layer::Smt]), (201, 0));
+}
