@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::measure::{Bench, Run, files, geometric_mean, heading, name, repository};
 
-const LAYERS: [&str; 9] =
-    ["known", "svi", "small", "witness", "order", "bounds", "repair", "linear", "cache"];
+const LAYERS: [&str; 10] =
+    ["known", "svi", "small", "witness", "order", "bounds", "repair", "linear", "cache", "sweep"];
 
 /// A program of `tests/programs/cases`, built and run as its first line says.
 fn case(bench: &Bench, source: &Path) -> Option<(PathBuf, String)> {
@@ -69,7 +69,10 @@ pub fn libc(bench: &Bench) {
 }
 
 pub fn layers(bench: &Bench) {
-    heading("Slowdown with one layer off", &[&["program", "all on, ms"], &LAYERS[..]].concat());
+    heading(
+        "Slowdown with one layer off, and the SMT calls that this adds",
+        &[&["program", "all on, ms", "SMT calls"], &LAYERS[..]].concat(),
+    );
     let benchmarks = [
         "heap_sort_3",
         "merge_sort_all",
@@ -85,19 +88,25 @@ pub fn layers(bench: &Bench) {
     let cases = cases
         .into_iter()
         .filter_map(|name| case(bench, &repository(&format!("tests/programs/cases/{name}.c"))));
-    let parser = (
-        bench.compile(&repository("benches/ranges.c"), "-static -O2"),
-        "--sym-stdin 20".to_owned(),
-    );
-    for (program, options) in benchmarks.into_iter().chain(cases).chain([parser]) {
+    let own =
+        [("ranges", 20), ("texture", 16), ("request", 10), ("tally", 48)].map(|(name, size)| {
+            let source = repository(&format!("benches/{name}.c"));
+            (bench.compile(&source, "-static -O2"), format!("--sym-stdin {size}"))
+        });
+    for (program, options) in benchmarks.into_iter().chain(cases).chain(own) {
         let run = |without: &str| {
             bench.explore(&program, &format!("--all-paths --max-time 5 {without} {options}"))
         };
         let all = run("");
-        print!("| {} | {:.0} |", name(&program), all.seconds * 1e3);
+        let calls = all.count("/queries/smt");
+        print!("| {} | {:.0} | {calls} |", name(&program), all.seconds * 1e3);
         for layer in LAYERS {
             let without = run(&format!("--without {layer}"));
-            print!(" {}{:.1} |", bound(&without), without.seconds / all.seconds);
+            print!(" {}{:.1}", bound(&without), without.seconds / all.seconds);
+            match without.count("/queries/smt").saturating_sub(calls) {
+                0 => print!(" |"),
+                more => print!(" (+{more}) |"),
+            }
         }
         println!();
     }
