@@ -50,6 +50,20 @@ fn main() -> Result<()> {
         .warnings(false)
         .cargo_warnings(false)
         .compile("boolector");
+    prefer_static_cpp_library(&out)
+}
+
+/// Loading the shared C++ library that CaDiCaL asks for would take a good part of a short run.
+/// Where the compiler has a static one, the linker is made to find that first.
+fn prefer_static_cpp_library(out: &Path) -> Result<()> {
+    const NAME: &str = "libstdc++.a";
+    let mut compiler = cc::Build::new().cpp(true).try_get_compiler()?.to_command();
+    let printed = compiler.arg(format!("-print-file-name={NAME}")).output()?.stdout;
+    let library = PathBuf::from(String::from_utf8_lossy(&printed).trim());
+    if library.is_absolute() {
+        // `cc` has put `out` on the search path, and the system's folder has the shared one too.
+        fs::write(out.join(NAME), fs::read(library)?)?;
+    }
     Ok(())
 }
 
