@@ -1,11 +1,13 @@
 //! What can be read off a program's code without running it.
 
 mod distance;
+mod effects;
 mod flow;
 mod liveness;
 mod order;
 
 pub use distance::Distances;
+pub use effects::{Allocation, Allows, Effects, Extent, Length, Start, Subject, Summary, Until};
 pub use flow::{Flow, Flows, Transfer};
 pub use liveness::{Place, is_live};
 pub use order::Rank;

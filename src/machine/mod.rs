@@ -17,6 +17,7 @@ mod execute;
 mod float;
 mod hart;
 mod heap;
+mod inspect;
 mod layout;
 mod members;
 mod memory;

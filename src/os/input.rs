@@ -15,9 +15,9 @@ use crate::expr::{Domain, Value};
 use crate::isa::Size;
 use crate::machine::{Access, Byte, Ending, Reason, Step};
 
-const INTERVAL: u64 = 0x5256_0001;
-const BYTES: u64 = 0x5256_0002;
-const ASSUME: u64 = 0x5256_0003;
+pub const INTERVAL: u64 = 0x5256_0001;
+pub const BYTES: u64 = 0x5256_0002;
+pub const ASSUME: u64 = 0x5256_0003;
 
 /// The most unknowns that one path may draw.
 const MOST_DRAWN: u64 = 1 << 20;

@@ -4,6 +4,7 @@
 //! [`Process`], which is small and copied on write; what they share is in `World`.
 
 mod bare_metal;
+mod effects;
 mod files;
 mod host;
 mod input;

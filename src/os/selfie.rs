@@ -36,11 +36,11 @@ impl Os for Selfie {
 
 pub struct Ase;
 
-const INTERVAL: u64 = 42;
-const PRINT: u64 = 43;
+pub const INTERVAL: u64 = 42;
+pub const PRINT: u64 = 43;
 const ASSERTIONS_BEGIN: u64 = 44;
 const ASSERT: u64 = 45;
-const ASSERTIONS_END: u64 = 46;
+pub const ASSERTIONS_END: u64 = 46;
 const OPEN: u64 = 1024;
 
 impl Os for Ase {

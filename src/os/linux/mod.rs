@@ -9,8 +9,9 @@ mod names;
 mod signals;
 
 pub use descriptors::WORKING_FOLDER;
-pub use identity::EPOCH;
+pub use identity::{EPOCH, PID};
 pub use mappings::{FileMapping, LARGEST_MAPPING};
+pub use names::name;
 pub use signals::Signals;
 
 use std::sync::Arc;

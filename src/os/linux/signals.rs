@@ -28,6 +28,14 @@ impl Signals {
     pub fn is_handled(&self, signal: Signal) -> bool {
         self.handler(signal.0) > IGNORE
     }
+
+    /// Whether `number` is `SIGABRT`, and to raise it would end the path.
+    pub fn aborts(&self, number: u64) -> bool {
+        let Signal(abort) = Signal::ABRT;
+        number == u64::from(abort)
+            && self.handler(abort) != IGNORE
+            && self.blocked & bit(abort) == 0
+    }
 }
 
 fn bit(number: u8) -> u64 {

@@ -33,10 +33,13 @@ impl Guest {
         self.machine.compare(BinaryOp::ULess, Value::Known(1 << 56), size).map(|_| true)
     }
 
-    /// The real `malloc` refuses the largest size at once, and sets `errno`.
+    /// The real code refuses the largest size, and sets `errno`. glibc's `calloc` does so before it
+    /// sets up an arena, which its `malloc` does not.
     fn out_of_memory(&mut self) -> Effect {
-        self.machine.hart_mut().set(Reg::A0, Value::Known(u64::MAX));
-        Effect::TailCall(self.world.models.malloc)
+        for register in [Reg::A0, Reg::A1] {
+            self.machine.hart_mut().set(register, Value::Known(u64::MAX));
+        }
+        Effect::TailCall(self.world.models.refuser)
     }
 
     fn new_block(&mut self, size: Value, alignment: u64) -> Step<u64> {

@@ -32,11 +32,16 @@ pub const MODELS: &[(&str, Model)] = &[
     ("freopen", |guest| flushes(guest, 2)),
 ];
 
-/// Offsets in glibc's `FILE`, and its flag for a buffer that the program owns.
-const BUFFER_START: u64 = 56;
-const BUFFER_END: u64 = 64;
+/// In glibc's `FILE`: the flags, the ends of the buffer, the descriptor and the orientation.
+const FIELDS: [(u64, Size); 5] = [
+    (0, Size::Word),
+    (56, Size::Double),
+    (64, Size::Double),
+    (DESCRIPTOR, Size::Word),
+    (192, Size::Word),
+];
 const DESCRIPTOR: u64 = 112;
-const ORIENTATION: u64 = 192;
+/// The flag for a buffer that the program owns.
 const USER_BUFFER: u64 = 1;
 /// The top half of the flags of a live `FILE`.
 const MAGIC: u64 = 0xfbad;
@@ -48,28 +53,48 @@ impl Guest {
 
     /// Whether the stream in `argument`, or else `stdout`, only leads to output that is discarded.
     fn is_console(&mut self, argument: Option<u8>) -> bool {
-        let standard = self.world.models.streams.map(|at| self.known_word(at, Size::Double));
-        let stream =
-            argument.map_or(standard[0], |index| self.machine.hart().argument(index).known());
-        let Some(stream) = stream.filter(|&stream| stream != 0 && standard.contains(&Some(stream)))
-        else {
-            return false;
+        let stream = match argument.map(|index| self.machine.hart().argument(index)) {
+            Some(Value::Term(_)) => return false,
+            stream => stream.and_then(Value::known),
         };
-        self.world.models.libc != Some(Libc::Glibc) || self.is_glibc_console(stream) == Some(true)
+        let Some(stream) = self.standard_stream(stream) else { return false };
+        if self.world.models.libc != Some(Libc::Glibc) {
+            return true;
+        }
+        let descriptor = self.known_word(stream.wrapping_add(DESCRIPTOR), Size::Word);
+        self.process.has_skipped_output |=
+            descriptor == Some(1) && matches!(self.process.files.node(1), Ok(Node::Console(_)));
+        self.is_glibc_console(stream) == Some(true)
+    }
+
+    /// If `stream`, or else `stdout`, is the console: the places in memory that say so.
+    pub(in crate::os) fn console_evidence(
+        &mut self,
+        stream: Option<u64>,
+    ) -> Option<Vec<(u64, Size)>> {
+        let stream = self.standard_stream(stream)?;
+        let mut places = self.world.models.streams.map(|at| (at, Size::Double)).to_vec();
+        if self.world.models.libc == Some(Libc::Glibc) {
+            self.is_glibc_console(stream).filter(|&is_console| is_console)?;
+            places.extend(FIELDS.map(|(offset, size)| (stream.wrapping_add(offset), size)));
+        }
+        Some(places)
+    }
+
+    /// `stream` if it is `stdout` or `stderr`; for None, `stdout`.
+    fn standard_stream(&mut self, stream: Option<u64>) -> Option<u64> {
+        let standard = self.world.models.streams.map(|at| self.known_word(at, Size::Double));
+        stream.or(standard[0]).filter(|&stream| stream != 0 && standard.contains(&Some(stream)))
     }
 
     /// The program can redirect a stream, make it wide, or watch its buffer.
     fn is_glibc_console(&mut self, stream: u64) -> Option<bool> {
-        let mut field = |offset: u64, size| self.known_word(stream.wrapping_add(offset), size);
-        let (flags, descriptor) = (field(0, Size::Word)?, field(DESCRIPTOR, Size::Word)?);
-        let buffer =
-            field(BUFFER_END, Size::Double)?.wrapping_sub(field(BUFFER_START, Size::Double)?);
-        let is_wide = field(ORIENTATION, Size::Word)? as i32 > 0;
-        let is_console = matches!(self.process.files.node(descriptor), Ok(Node::Console(_)));
-        self.process.has_skipped_output |= is_console && descriptor == 1;
+        let [flags, start, end, descriptor, orientation] =
+            FIELDS.map(|(offset, size)| self.known_word(stream.wrapping_add(offset), size));
+        let (flags, buffer) = (flags?, end?.wrapping_sub(start?));
         Some(
-            is_console
-                && !is_wide
+            matches!(self.process.files.node(descriptor?), Ok(Node::Console(_)))
+                && orientation? as i32 <= 0
                 && flags >> 16 == MAGIC
                 && (flags & USER_BUFFER == 0 || buffer <= 1),
         )

@@ -8,11 +8,13 @@ mod endings;
 mod format;
 mod logging;
 mod strings;
+mod summaries;
 mod verifier;
 
 use hashbrown::HashMap;
 
 use super::{Guest, Purpose, StartError};
+use crate::analysis::Summary;
 use crate::expr::Value;
 use crate::isa::Reg;
 use crate::machine::{Fault, Kind, Module, Reason, Step};
@@ -30,9 +32,10 @@ type Model = fn(&mut Guest) -> Step<Effect>;
 #[derive(Default)]
 pub struct Models {
     by_address: HashMap<u64, Model>,
+    summaries: HashMap<u64, Summary>,
     libc: Option<Libc>,
-    /// The library's own `malloc`.
-    malloc: u64,
+    /// The library's own `calloc`, or else its `malloc`, to which a request too large is left.
+    pub(super) refuser: u64,
     /// Where `stdout` and `stderr` are stored.
     streams: [u64; 2],
     /// The function of `--entry`.
@@ -40,9 +43,22 @@ pub struct Models {
     targets: Vec<u64>,
 }
 
+impl Models {
+    /// What happens in place of the function at `address`.
+    pub fn summary(&self, address: u64) -> Option<Summary> {
+        self.summaries.get(&address).copied()
+    }
+}
+
 impl Guest {
+    /// Installs a model that is never skipped.
     fn install(&mut self, address: u64, model: Model) {
+        self.install_with(address, model, Summary::Opaque);
+    }
+
+    fn install_with(&mut self, address: u64, model: Model, summary: Summary) {
         self.world.models.by_address.insert(address, model);
+        self.world.models.summaries.insert(address, summary);
         self.machine.watch(address);
     }
 
@@ -56,21 +72,25 @@ impl Guest {
         let streams =
             ["stdout", "stderr"].map(|name| self.machine.modules.symbol(name).unwrap_or(0));
         let models = &mut self.world.models;
-        (models.libc, models.malloc, models.streams) =
-            (Some(libc), address("malloc").unwrap_or(0), streams);
+        let refuser = address("calloc").or(address("malloc")).unwrap_or(0);
+        (models.libc, models.refuser, models.streams) = (Some(libc), refuser, streams);
 
         let (explores, checks_heap) =
             (self.world.purpose == Purpose::Explore, self.machine.checks.has_heap());
         let families = [
-            (checks_heap && self.world.models.malloc != 0, allocator::MODELS),
+            (checks_heap && address("malloc").is_some(), allocator::MODELS),
             ((checks_heap || explores) && libc == Libc::Glibc, strings::MODELS),
             (explores, logging::MODELS),
         ];
         for &(name, model) in
             families.into_iter().filter(|(is_on, _)| *is_on).flat_map(|(_, models)| models)
         {
-            address(name).into_iter().for_each(|address| self.install(address, model));
+            if let Some(address) = address(name) {
+                self.install_with(address, model, summaries::of(name));
+            }
         }
+        let endings = summaries::ENDINGS.into_iter().filter_map(address);
+        self.world.models.summaries.extend(endings.map(|address| (address, Summary::Ends)));
     }
 
     /// Sets up what concerns the program's own functions.
@@ -79,7 +99,8 @@ impl Guest {
         if self.world.purpose != Purpose::Run {
             for symbol in program.image.symbols.functions() {
                 if let Some(model) = verifier::model(&symbol.name) {
-                    self.install(symbol.address + program.bias, model);
+                    let summary = summaries::of(&symbol.name);
+                    self.install_with(symbol.address + program.bias, model, summary);
                 }
             }
         }
@@ -92,6 +113,10 @@ impl Guest {
             for address in resolve(&program, &target)? {
                 self.world.models.targets.push(address);
                 self.install(address, reached);
+                if !self.machine.modules.is_user_code(address) {
+                    // The way to a target in the library may lead through `exit` or `abort`.
+                    self.world.models.summaries.retain(|_, summary| *summary != Summary::Ends);
+                }
             }
         }
         if let Some(name) = self.world.launch.entry.clone() {

@@ -1,0 +1,33 @@
+//! What an analysis may ask of the machine, with no effect on it.
+
+use super::Machine;
+use super::access::{Access, Status};
+use crate::analysis::{Allows, Extent};
+
+impl Machine {
+    /// The stretch around `address` that allows the same accesses for some input.
+    pub fn allowance(&self, address: u64) -> Extent {
+        let extent = self.extent(address, Access::Write);
+        let faults = |status| matches!(status, Status::Faults(_));
+        let allows = match extent.status {
+            status if !faults(status) => Allows::Writing,
+            _ if !faults(self.extent(address, Access::Read).status) => Allows::Reading,
+            _ => Allows::Nothing,
+        };
+        let is_block =
+            self.is_heap(address) && matches!(extent.status, Status::Allowed | Status::Sized(_));
+        Extent { range: extent.range, allows, is_block }
+    }
+
+    /// The starts of the live heap blocks from `low` to `high`.
+    pub fn live_blocks(&self, low: u64, high: u64) -> impl Iterator<Item = u64> {
+        let blocks = &self.heap.blocks[..self.heap.after(high)];
+        let blocks = &blocks[blocks.partition_point(|block| block.start < low)..];
+        blocks.iter().filter(|block| !block.freed).map(|block| block.start)
+    }
+
+    /// Where the current function should return to.
+    pub fn return_address(&self) -> Option<u64> {
+        self.core.calls.expected(self.hart().depth)
+    }
+}
