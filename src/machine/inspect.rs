@@ -25,9 +25,4 @@ impl Machine {
         let blocks = &blocks[blocks.partition_point(|block| block.start < low)..];
         blocks.iter().filter(|block| !block.freed).map(|block| block.start)
     }
-
-    /// Where the current function should return to.
-    pub fn return_address(&self) -> Option<u64> {
-        self.core.calls.expected(self.hart().depth)
-    }
 }

@@ -130,13 +130,15 @@ impl View<'_> {
         self.words.work += 1;
         match self.words.origin(word) {
             _ if depth == 0 => Some(()),
-            Origin::Binary(op, a, b) => self.to_operands(op, [a, b], &new, depth - 1),
-            Origin::SignExtended(a, bits) => self.to_low_bits(a, low_mask(bits), &new, depth - 1),
+            Origin::Binary(op, a, b) => self.bound_operands(op, [a, b], &new, depth - 1),
+            Origin::SignExtended(a, bits) => {
+                self.bound_low_bits(a, low_mask(bits), &new, depth - 1)
+            }
             Origin::Opaque | Origin::Varying(_) => Some(()),
         }
     }
 
-    fn to_operands(
+    fn bound_operands(
         &mut self,
         op: BinaryOp,
         [a, b]: [Word; 2],
@@ -168,10 +170,10 @@ impl View<'_> {
             }
             (Xor, Some(_)) if are_truths => self.pass_back(a, &binary(Xor, result, &right), depth),
             (And, Some(mask)) if mask & mask.wrapping_add(1) == 0 => {
-                self.to_low_bits(a, mask, result, depth)
+                self.bound_low_bits(a, mask, result, depth)
             }
-            (Mul, Some(factor @ 1..)) => self.to_factor(a, factor, result, depth),
-            (Shl, Some(by @ ..64)) => self.to_factor(a, 1 << by, result, depth),
+            (Mul, Some(factor @ 1..)) => self.bound_factor(a, factor, result, depth),
+            (Shl, Some(by @ ..64)) => self.bound_factor(a, 1 << by, result, depth),
             (LShr, Some(by @ ..64)) => {
                 let most = result.max() << by | low_mask(by as u32);
                 self.pass_back(a, &Set::between(result.min() << by, most), depth)
@@ -180,7 +182,7 @@ impl View<'_> {
         }
     }
 
-    fn to_factor(&mut self, a: Word, factor: u64, product: &Set, depth: u32) -> Option<()> {
+    fn bound_factor(&mut self, a: Word, factor: u64, product: &Set, depth: u32) -> Option<()> {
         if self.set(a).max().checked_mul(factor).is_none() {
             return Some(());
         }
@@ -188,7 +190,7 @@ impl View<'_> {
     }
 
     /// The bits of `a` under `mask` are those of a word in `result`.
-    fn to_low_bits(&mut self, a: Word, mask: u64, result: &Set, depth: u32) -> Option<()> {
+    fn bound_low_bits(&mut self, a: Word, mask: u64, result: &Set, depth: u32) -> Option<()> {
         let (whole, low) = (self.set(a), binary(BinaryOp::And, result, &Set::one(mask)));
         if whole.pieces().any(|piece| piece.length() > mask) || fresh::is_in(&whole) {
             return Some(());

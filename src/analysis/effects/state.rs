@@ -72,8 +72,12 @@ impl Analysis<'_> {
         match value {
             Value::Known(value) => Word::Known(value),
             Value::Term(term) => *self.terms.entry(term).or_insert_with(|| {
-                self.words.work += 4;
-                self.words.among(self.subject.range(value).into())
+                let (whole, arms) =
+                    (Set::from(self.subject.range(value)), self.subject.arms(value));
+                self.words.work += 4 * (1 + arms.len() as u64);
+                let arms = arms.into_iter().fold(Set::default(), |all, arm| all.union(&arm.into()));
+                let both = arms.meet(&whole);
+                self.words.among(if both.is_empty() { whole } else { both })
             }),
         }
     }

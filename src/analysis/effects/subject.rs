@@ -17,6 +17,9 @@ pub trait Subject {
     /// Bounds that hold on the current path.
     fn range(&self, value: Value) -> expr::Range;
 
+    /// If `value` is a choice, as between the pointers of merged paths: a range for each arm.
+    fn arms(&self, value: Value) -> Vec<expr::Range>;
+
     fn extent(&self, address: u64) -> Extent;
 
     /// The starts of the live heap blocks from `low` to `high`.

@@ -8,11 +8,13 @@ use std::rc::Rc;
 use super::files::Node;
 use super::{Guest, input, linux, selfie};
 use crate::analysis::{Code, Effects, Extent, Flow, Flows, Length, Start, Subject, Summary, Until};
-use crate::expr::{Range, Value};
-use crate::isa::{Insn, Reg, Size};
+use crate::expr::{Kind, Node as Operation, Range, Value};
+use crate::isa::{BinaryOp, Insn, Reg, Size};
 use crate::program::Platform;
 
 const SIG_UNBLOCK: u64 = 1;
+/// How many choices in a term are taken apart.
+const MOST_CHOICES: usize = 16;
 
 impl Guest {
     /// What the code from here on may change before `until`. None if that could be anything, or if
@@ -21,7 +23,7 @@ impl Guest {
         let start = Start {
             pc: self.machine.hart().pc,
             entry: self.machine.entry(),
-            return_to: self.machine.return_address(),
+            return_to: self.machine.caller().map(|(return_to, _)| return_to),
             stack: self.machine.stack.clone(),
             too_large: linux::LARGEST_MAPPING,
             refuser: self.world.models.refuser,
@@ -75,6 +77,26 @@ impl Subject for Still<'_> {
 
     fn peek(&mut self, address: u64, size: Size) -> Value {
         self.guest.machine.peek(address, size)
+    }
+
+    fn arms(&self, value: Value) -> Vec<Range> {
+        let solver = &self.guest.machine.solver;
+        let (mut arms, mut ranges, mut choices) = (vec![(value, 0u64)], Vec::new(), 0);
+        while let Some((arm, outer)) = arms.pop() {
+            let (base, inner) = solver.terms.split_offset(arm);
+            match base.term().map(|term| *solver.terms.node(term)) {
+                Some(Operation { kind: Kind::Select, operands }) if choices < MOST_CHOICES => {
+                    choices += 1;
+                    arms.extend(operands[1..].iter().map(|&arm| (arm, outer.wrapping_add(inner))));
+                }
+                _ if choices == 0 => {}
+                _ => {
+                    let operands = [solver.range(arm), Range::exactly(outer), Range::ANY];
+                    ranges.push(Range::of(Kind::Binary(BinaryOp::Add), operands));
+                }
+            }
+        }
+        ranges
     }
 
     fn range(&self, value: Value) -> Range {

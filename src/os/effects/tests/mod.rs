@@ -74,7 +74,7 @@ impl Guest {
         let first = self.machine.hart().steps;
         self.machine.watch(pc);
         loop {
-            let event = self.machine.run(MOST_STEPS)?;
+            let event = self.machine.run(MOST_STEPS, None)?;
             let (here, steps) = (self.machine.hart().pc, self.machine.hart().steps);
             let is_watch_of_test = self.world.models.summary(here).is_none();
             match event {
@@ -130,7 +130,7 @@ impl Trial {
     /// The rest of the call in which the program first forks.
     fn of_fork(launch: Launch) -> Option<Self> {
         let mut trial = Self::new(launch);
-        matches!(trial.guest.run(MOST_STEPS), Err(Stop::Fork(_))).then_some(trial)
+        matches!(trial.guest.run(MOST_STEPS, None), Err(Stop::Fork(_))).then_some(trial)
     }
 
     fn of_subject(launch: &Launch, index: usize) -> Self {
@@ -139,7 +139,7 @@ impl Trial {
 
     /// From the call's first fork, if that is a branch, to where the sides meet.
     fn into_region(mut self, flows: &mut Flows) -> Option<Self> {
-        let end = self.guest.machine.return_address()?;
+        let end = self.guest.machine.caller()?.0;
         let Err(Stop::Fork(fork)) = self.guest.run_to(end) else { return None };
         let machine = &mut self.guest.machine;
         let (entry, pc) = (machine.entry(), machine.hart().pc);
@@ -173,7 +173,7 @@ impl Trial {
         let contents = |range: Range<u64>| (range.clone(), run.machine.peek_bytes(range).collect());
         let memory: Vec<(_, Vec<Byte>)> = run.writable().into_iter().map(contents).collect();
         let (end, depth) = match self.until {
-            Until::Return => (run.machine.return_address().unwrap(), depth - 1),
+            Until::Return => (run.machine.caller().unwrap().0, depth - 1),
             Until::Reaches(pc) => (pc, depth),
         };
         loop {

@@ -1,8 +1,9 @@
 //! Typical subjects, each with the effects that can be read off its source.
 
 use super::{CLANG, GCC, Trial, build, bytes_written, picking};
-use crate::analysis::{Effects, Flows};
-use crate::isa::Reg;
+use crate::analysis::{Effects, Flows, Until};
+use crate::expr::Value;
+use crate::isa::{Reg, Values};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Expected {
@@ -124,4 +125,20 @@ fn stripped_programs_need_no_models() {
     };
     let followed = bodies.iter().enumerate().filter(is_followed).count();
     assert!(followed >= CASES.len() / 2, "only {followed} are followed");
+}
+
+#[test]
+fn a_choice_between_pointers_leaves_out_what_lies_between() {
+    let launch = build(&format!("{GCC} -static -O2"), &["*(int *)x = 1;".into()]);
+    let Trial { mut guest, .. } = Trial::of_subject(&launch, 0);
+    let global = guest.machine.modules.symbol("ints").unwrap();
+    let block = guest.machine.allocate(Value::Known(8), 8, 1).unwrap();
+    let (input, terms) = (guest.machine.hart().argument(1), &mut guest.machine.solver.terms);
+    let choice = [global, block].into_iter().zip(1..).fold(Value::ZERO, |rest, (pointer, key)| {
+        let is_picked = terms.equals(input, key);
+        terms.select(is_picked, Value::Known(pointer), rest)
+    });
+    guest.machine.hart_mut().set(Reg::A1, choice);
+    let effects = guest.effects(&mut Flows::default(), Until::Return).unwrap();
+    assert_eq!(effects.memory, [(global..global + 4, None), (block..block + 4, None)]);
 }
