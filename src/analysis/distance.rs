@@ -34,6 +34,11 @@ impl Distances {
         Self(distances)
     }
 
+    /// Whether a target can be reached before the function returns.
+    pub fn leads_there(&self, pc: u64) -> bool {
+        self.0.contains_key(&pc)
+    }
+
     /// From the first address, or after returning to one of the others.
     pub fn from(&self, addresses: impl Iterator<Item = u64>) -> u32 {
         let through = |(pc, returns): (u64, u32)| Some(self.0.get(&pc)? + returns * RETURN);

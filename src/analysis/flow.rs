@@ -67,6 +67,10 @@ pub struct Flow {
 }
 
 impl Flow {
+    pub fn instructions(&self) -> impl Iterator<Item = u64> {
+        self.graph.node_weights().copied()
+    }
+
     pub fn rank(&self, pc: u64) -> Option<Rank> {
         Some(self.order.rank(*self.nodes.get(&pc)?))
     }

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::options::Start;
 use super::{Exit, Failure, catch_interrupts, load, print, tell, values};
 use crate::decide::{self, Layer, Mode};
-use crate::explore::{self, Case, Finding, Job, Merge, Search, Sink, Techniques, Tests};
+use crate::explore::{self, Case, Finding, Job, Search, Sink, Tests};
 use crate::machine::{Kind, Reason};
 use crate::os::{Feed, Guest, Input, Launch, Purpose, Stdin, Unknowns};
 use crate::report::{self, Folder, Summary, Terminal, Test, Verdict};
@@ -68,9 +68,8 @@ pub struct Explore {
     #[arg(long, help_heading = "Search")]
     exit_on_error: bool,
 
-    /// Merge paths where they meet [default: dynamic; off with --all-paths]
-    #[arg(long, value_name = "HOW", help_heading = "Techniques")]
-    merge: Option<Merge>,
+    #[command(flatten)]
+    techniques: super::techniques::Options,
 
     /// Which layers decide branches
     #[arg(long, default_value = "auto", help_heading = "Solver")]
@@ -179,11 +178,6 @@ impl Explore {
         Ok(Unknowns { stdin, args: self.sym_arg.clone(), files: self.sym_file.clone() })
     }
 
-    fn techniques(&self) -> Techniques {
-        let merge = if self.all_paths { Merge::Off } else { Merge::Dynamic };
-        Techniques { merge: self.merge.unwrap_or(merge) }
-    }
-
     fn job(&self) -> Result<(Job, Option<String>), Failure> {
         let program = load(&self.start.program)?;
         let checks = Launch::default_checks(&program).chain(self.start.checks.iter().copied());
@@ -194,9 +188,14 @@ impl Explore {
             (false, true) => Search::Coverage,
             (false, false) => Search::Target,
         };
+        let launch = Launch { entry: self.entry.clone(), targets: self.targets.clone(), ..launch };
+        let unknowns = self.unknowns()?;
+        // A program that cannot start should leave no folder behind.
+        let feed = Feed::Given(Input::default());
+        let mut guest = Guest::new(&launch, feed, Purpose::Explore, Default::default())?;
         let job = Job {
-            launch: Launch { entry: self.entry.clone(), targets: self.targets.clone(), ..launch },
-            unknowns: self.unknowns()?,
+            launch,
+            unknowns,
             solver: decide::Settings {
                 mode: self.solver,
                 without: self.without.clone(),
@@ -205,7 +204,7 @@ impl Explore {
                 deadline: None,
             },
             search: self.search.unwrap_or(default_search),
-            techniques: self.techniques(),
+            techniques: self.techniques.resolve(&mut guest, self.all_paths)?,
             seed: self.seed,
             tests: self.tests,
             jobs: self.jobs.into(),
@@ -228,13 +227,6 @@ impl Explore {
 
     pub fn run(self) -> Exit {
         let (job, note) = self.job()?;
-        // A program that cannot start should leave no folder behind.
-        Guest::new(
-            &job.launch,
-            Feed::Given(Input::default()),
-            Purpose::Explore,
-            job.solver.clone(),
-        )?;
         let (interrupt, folder, progress) = (catch_interrupts(), self.folder()?, progress_bar());
         note.iter().for_each(|note| tell("note", note));
 

@@ -5,6 +5,7 @@ mod inspect;
 mod options;
 mod run;
 mod table;
+mod techniques;
 mod values;
 
 use std::fmt::Display;

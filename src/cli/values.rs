@@ -58,3 +58,8 @@ pub fn file(text: &str) -> Result<(String, usize), &'static str> {
     file_place(name).ok_or("NAME must name a file, with no `..` in it")?;
     Ok((name.to_owned(), size(length)?))
 }
+
+pub fn ratio(text: &str) -> Result<f64, String> {
+    let ratio = text.parse().ok().filter(|ratio| (0.0..=1.0).contains(ratio));
+    ratio.ok_or_else(|| "expected a number from 0 to 1, such as 0.2".to_owned())
+}

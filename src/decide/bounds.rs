@@ -39,7 +39,7 @@ fn noted(terms: &Terms, facts: &Facts, order: &Order, term: TermId) -> Range {
 fn within(terms: &Terms, facts: &Facts, order: &Order, value: Value, fuel: u32) -> Range {
     let Value::Term(term) = value else { return terms.range(value) };
     let (range, node) = (noted(terms, facts, order, term), terms.node(term));
-    if fuel == 0 || terms.as_input(term).is_some() || facts.truth(term).is_some() {
+    if fuel == 0 || node.children().next().is_none() || facts.truth(term).is_some() {
         return range;
     }
     // Each operand gets a share of the fuel that follows its size.

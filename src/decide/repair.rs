@@ -97,6 +97,7 @@ impl Push<'_> {
                     || self.towards(taken, wanted)
                     || (self.towards(a, (!holds).into()) && self.towards(other, wanted))
             }
+            Kind::Lazy => false,
             Kind::Lookup(table) => {
                 let range = self.solver.range(a);
                 let entries = self.solver.terms.table(table).iter().zip(0..);

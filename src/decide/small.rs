@@ -187,6 +187,9 @@ impl Solver {
             keys.iter().fold(1, |points: u64, (_, set)| points.saturating_mul(set.count())) <= most
         };
         let roots = || values.iter().filter_map(|value| value.term());
+        if roots().any(|term| self.terms.is_lazy(term)) {
+            return None;
+        }
         let mut inputs: Inputs = roots().flat_map(|term| self.open_inputs(term)).collect();
         inputs.sort_unstable_by_key(|&input| {
             self.terms.structural_hash(Value::Term(self.terms.input(input)))

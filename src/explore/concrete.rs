@@ -22,9 +22,7 @@ impl Run {
         let ending = match guest.run(max_steps, None) {
             Ok(()) => Ending::Incomplete(Reason::MaxSteps),
             Err(Stop::End(ending)) => *ending,
-            Err(Stop::Fork(_)) => {
-                unreachable!("a run with no unknown value has nothing to fork on")
-            }
+            Err(_) => unreachable!("a run with no unknown value neither forks nor skips"),
         };
         Ok(Self { guest, ending })
     }

@@ -160,6 +160,16 @@ impl Finding {
         if !launch.checks.has(kind) {
             return Ok(None);
         }
+        let place = place(machine, kind);
+        let backtrace = machine
+            .backtrace()
+            .flat_map(|pc| frames(machine, pc))
+            .take(DEEPEST_BACKTRACE)
+            .collect();
+        (case.outcome, case.was_stdin_read) =
+            (Outcome::Fault { kind, place: place.clone() }, guest.was_stdin_read());
+        // The second replay can then reuse the memory of the first.
+        drop(guest);
         let signal = match kind {
             Kind::HeapOverflow
             | Kind::UseAfterFree
@@ -171,14 +181,6 @@ impl Finding {
                 _ => None,
             },
         };
-        let place = place(machine, kind);
-        let backtrace = machine
-            .backtrace()
-            .flat_map(|pc| frames(machine, pc))
-            .take(DEEPEST_BACKTRACE)
-            .collect();
-        (case.outcome, case.was_stdin_read) =
-            (Outcome::Fault { kind, place: place.clone() }, guest.was_stdin_read());
         Ok(Some(Self { kind, place, signal, detail, backtrace, case, test: None }))
     }
 }

@@ -3,6 +3,7 @@
 //! A waiting path is either *offered* to the searcher, or *held* by a technique that will say
 //! itself when it goes on.
 
+use super::chop;
 use super::merge::Weight;
 use super::search::{Searcher, Site};
 use crate::decide::Assumption;
@@ -17,6 +18,7 @@ pub struct Path {
     /// Whether it has covered something that no test does.
     pub covers_new: bool,
     pub weight: Weight,
+    pub skips: chop::Record,
 }
 
 pub struct State {
@@ -42,7 +44,7 @@ pub struct Frontier {
     pub tree: Tree<Machine>,
     pub searcher: Box<dyn Searcher>,
     /// By leaf.
-    waiting: Vec<Option<State>>,
+    waiting: Vec<Option<Box<State>>>,
     /// How many of them the searcher has.
     offered: u64,
 }
@@ -76,7 +78,7 @@ impl Frontier {
         if self.waiting.len() <= leaf.index() {
             self.waiting.resize_with(leaf.index() + 1, || None);
         }
-        self.waiting[leaf.index()] = Some(state);
+        self.waiting[leaf.index()] = Some(Box::new(state));
         leaf
     }
 
@@ -100,8 +102,36 @@ impl Frontier {
         self.store(self.tree.current(), self.state())
     }
 
+    /// Holds a copy of the running path at a new leaf.
+    pub fn snapshot(&mut self) -> NodeId {
+        let (state, leaf) = (self.state(), self.tree.fork(&mut self.guest.machine));
+        self.store(leaf, state);
+        self.hold(leaf)
+    }
+
+    /// Takes the running path back to a snapshot of it, with all that it has assumed since.
+    pub fn go_back(&mut self, snapshot: NodeId) {
+        let (left, ancestor) = (self.tree.current(), self.tree.common_ancestor(snapshot));
+        let State { hart, process, .. } = self.waiting(snapshot);
+        let (hart, process) = (hart.clone(), process.clone());
+        let machine = &mut self.guest.machine;
+        let segments = self.tree.since(machine, ancestor);
+        let guard = machine.guard(&segments);
+        self.tree.graft(machine, ancestor);
+        self.tree.remove(left);
+        machine.solver.adopt(&guard);
+        (*machine.hart_mut(), self.guest.process) = (hart, process);
+    }
+
+    /// Where a path like the running one waits: among the recoveries if it is in one.
+    pub fn site_or(&self, site: Site) -> Site {
+        self.path.skips.recovery(&self.guest.machine).map_or(site, |_| Site::Recovery)
+    }
+
     pub fn offer(&mut self, leaf: NodeId, site: Site) {
         self.offered += 1;
+        // Only the split searcher's own list may lead to a recovery.
+        self.tree.hide(leaf, matches!(site, Site::Recovery));
         self.searcher.add(leaf, site, &self.guest.machine);
     }
 
@@ -126,7 +156,7 @@ impl Frontier {
     /// is to be discarded.
     pub fn resume(&mut self, leaf: NodeId) {
         let State { hart, process, decisions, path, pending } =
-            self.waiting[leaf.index()].take().expect("a path waits at the leaf");
+            *self.waiting[leaf.index()].take().expect("a path waits at the leaf");
         let machine = &mut self.guest.machine;
         self.tree.hide(leaf, false);
         self.tree.switch(machine, leaf);
@@ -145,7 +175,7 @@ impl Frontier {
     pub fn collect(&mut self) {
         self.guest.machine.collect(|marks| {
             self.guest.process.mark(marks);
-            self.waiting.mark(marks);
+            self.waiting.iter().flatten().for_each(|state| state.mark(marks));
             self.tree.segments().for_each(|segment| segment.mark(marks));
         });
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::AddAssign;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 use hashbrown::HashSet;
 
 use super::finding::{Case, Finding};
-use super::merge;
+use super::{chop, merge};
 use crate::decide::Queries;
 use crate::machine::{Coverage, Reason};
 
@@ -36,6 +37,17 @@ pub struct Tally {
     pub merging: merge::Counts,
 }
 
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.paths += other.paths;
+        self.instructions += other.instructions;
+        self.queries += other.queries;
+        self.open += other.open;
+        self.was_stdin_read |= other.was_stdin_read;
+        self.merging += other.merging;
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Results {
     pub tally: Tally,
@@ -46,6 +58,8 @@ pub struct Results {
     pub covered_instructions: u64,
     pub covered_branches: u64,
     pub tests: u64,
+    /// By what `--skip` named, or by the function that it chose.
+    pub skipping: BTreeMap<String, chop::Counts>,
     pub notes: Vec<String>,
 }
 
@@ -65,6 +79,13 @@ impl Book {
         let is_full = incomplete.len() >= MOST_REASONS && !incomplete.contains_key(&reason);
         let alike = incomplete.keys().find(|other| is_full && other.name() == reason.name());
         *incomplete.entry(alike.cloned().unwrap_or(reason)).or_default() += paths;
+    }
+
+    /// Takes back paths that have turned out to be finished.
+    pub fn retract(&mut self, reason: &Reason, paths: u64) {
+        let incomplete = &mut self.results.incomplete;
+        incomplete.entry(reason.clone()).and_modify(|left| *left -= paths);
+        incomplete.retain(|_, left| *left > 0);
     }
 
     pub fn add_notes(&mut self, notes: &[String]) {
@@ -137,14 +158,7 @@ impl Ledger {
 
     fn results(&self, book: &Book, started: Instant) -> Results {
         let mut tally = Tally::default();
-        for worker in self.tallies.iter().map(|published| *lock(&published.0)) {
-            tally.paths += worker.paths;
-            tally.instructions += worker.instructions;
-            tally.queries += worker.queries;
-            tally.open += worker.open;
-            tally.merging += worker.merging;
-            tally.was_stdin_read |= worker.was_stdin_read;
-        }
+        self.tallies.iter().for_each(|published| tally += *lock(&published.0));
         let (covered_instructions, covered_branches) =
             (book.coverage.instructions, book.coverage.branches);
         Results {

@@ -4,25 +4,29 @@
 //! time even if a worker is deep inside the SMT solver: its paths are counted as incomplete, and it
 //! is left behind.
 
+mod chop;
 pub mod concrete;
 mod finding;
+mod finish;
 mod frontier;
 mod ledger;
 mod merge;
 mod search;
 mod share;
+mod thread;
 mod triage;
 mod worker;
 
+pub use chop::{Counts as SkipCounts, Plan};
 pub use finding::{Case, Finding, Frame, Outcome};
 pub use ledger::{Results, Sink};
 pub use merge::{Merge, Refusal};
 pub use search::Search;
 
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
 use clap::ValueEnum;
 
@@ -50,15 +54,23 @@ pub enum Tests {
     None,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Switch {
+    On,
+    #[default]
+    Off,
+}
+
 /// The ways to cover many paths without walking each.
 #[derive(Clone, Default)]
 pub struct Techniques {
     pub merge: Merge,
+    pub skip: Plan,
 }
 
 impl Techniques {
     fn are_off(&self) -> bool {
-        self.merge == Merge::Off
+        self.merge == Merge::Off && !self.skip.is_on()
     }
 }
 
@@ -110,8 +122,8 @@ pub fn explore(
     let (done, reports) = mpsc::channel();
     for index in 0..jobs {
         let (shared, done) = (shared.clone(), done.clone());
-        thread::Builder::new().stack_size(WORKER_STACK).spawn(move || {
-            let work = std::panic::AssertUnwindSafe(|| worker::work(&shared, index));
+        std::thread::Builder::new().stack_size(WORKER_STACK).spawn(move || {
+            let work = std::panic::AssertUnwindSafe(|| thread::run(&shared, index));
             done.send(std::panic::catch_unwind(work).unwrap_or(Err(Error::Panicked))).ok();
         })?;
     }

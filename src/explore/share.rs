@@ -8,6 +8,7 @@ use crate::decide::Condition;
 use crate::machine::Decision;
 
 pub enum Work {
+    Everything,
     /// The decisions that lead to the subtree.
     Prefix(Vec<Decision>),
     /// Its inputs. A state that is merged or has skipped code has no one sequence of decisions.
@@ -31,8 +32,7 @@ pub struct Queue {
 impl Queue {
     /// Starts with the whole program as one piece of work.
     pub fn new(workers: usize) -> Self {
-        let inner =
-            Mutex::new(Inner { pieces: vec![Work::Prefix(Vec::new())], idle: 0, is_closed: false });
+        let inner = Mutex::new(Inner { pieces: vec![Work::Everything], idle: 0, is_closed: false });
         Self { inner, changed: Condvar::new(), workers, is_wanted: AtomicBool::new(false) }
     }
 

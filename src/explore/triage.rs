@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::concrete::Run;
 use super::finding::{self, Case, Finding};
 use super::{Error, Shared, Tests};
-use crate::machine::{Ending, Kind, Reason};
+use crate::machine::{Ending, Kind, Machine, Reason};
 use crate::os::{Console, Feed, Guest, Input, NamedValue, Purpose};
 
 /// How many inputs are replayed for one place before it is given up as unconfirmed.
@@ -15,7 +15,7 @@ const TEST_STEPS: u64 = 20_000_000;
 
 /// A kind of fault at an address in the user's code. Faults under no call of the user's, as after
 /// `main` has returned, count as one place.
-type Place = (Kind, Option<u64>);
+pub type Place = (Kind, Option<u64>);
 
 enum Status {
     Confirmed,
@@ -35,37 +35,34 @@ pub enum Triaged {
 #[derive(Default)]
 pub struct Triage(HashMap<Place, Status>);
 
+pub fn place(machine: &Machine, kind: Kind) -> Place {
+    (kind, finding::culprit(machine, kind))
+}
+
 impl Triage {
     pub fn judge(
         &mut self,
         shared: &Shared,
         guest: &mut Guest,
-        kind: Kind,
+        place: Place,
         ending: &Ending,
     ) -> Result<Triaged, Error> {
-        let place = (kind, finding::culprit(&guest.machine, kind));
-        let status = self.0.entry(place).or_insert(Status::Failed(0));
-        let triaged = match *status {
-            Status::Confirmed => return Ok(Triaged::Known),
-            Status::Failed(MOST_REPLAYS..) => Triaged::Unconfirmed,
-            Status::Failed(failures) => {
-                let triaged = replay(shared, Case::new(guest, ending))?;
-                *status = if triaged == Triaged::Unconfirmed {
-                    Status::Failed(failures + 1)
-                } else {
-                    Status::Confirmed
-                };
-                triaged
-            }
+        let triaged = match self.0.get(&place) {
+            Some(Status::Confirmed) => Triaged::Known,
+            Some(Status::Failed(MOST_REPLAYS..)) => Triaged::Unconfirmed,
+            _ => replay(shared, Case::new(guest, ending))?,
         };
-        if triaged == Triaged::Unconfirmed {
-            let pc = place.1.unwrap_or(guest.machine.hart().pc);
-            shared
-                .ledger
-                .book()
-                .leave_unfinished(Reason::Unconfirmed(format!("{kind} at {pc:#x}")), 1);
+        if triaged != Triaged::Unconfirmed {
+            self.0.insert(place, Status::Confirmed);
         }
         Ok(triaged)
+    }
+
+    /// Counts an unconfirmed fault that no skipped code can explain.
+    pub fn note_failure(&mut self, place: Place) {
+        if let Status::Failed(failures) = self.0.entry(place).or_insert(Status::Failed(0)) {
+            *failures += 1;
+        }
     }
 }
 

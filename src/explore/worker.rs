@@ -1,152 +1,208 @@
 //! The loop of one worker: run a path for a slice, fork it or end it, and choose the next.
 
 use std::mem;
-use std::time::Instant;
 
-use super::finding::Case;
+use super::chop::{Chopper, Selector};
 use super::frontier::Frontier;
 use super::ledger::Tally;
 use super::merge::Merger;
-use super::search::Site;
+use super::search::{Site, Split};
 use super::share::Work;
-use super::triage::{Triage, Triaged};
-use super::{Error, Shared, Tests};
+use super::triage::Triage;
+use super::{Error, Shared};
 use crate::decide::Assumption;
-use crate::machine::{Cause, Decision, Decisions, Ending, Fork, Reason, Stop};
-use crate::os::{Feed, Guest, Purpose};
+use crate::machine::{Cause, Decision, Decisions, Ending, Fork, Reason, Step, Stop};
+use crate::os::{Feed, Guest, Purpose, Skippable};
 use crate::trail::NodeId;
 
 /// How many instructions a path runs before the searcher is asked again.
 const SLICE: u64 = 100_000;
 /// How many it runs while others wait for it, before they are asked whether they still do.
 const HURRIED_SLICE: u64 = 10_000;
+/// What other work costs, in instructions on the fast path.
+const FORK: u64 = 500;
+const SOLVER_EFFORT: u64 = 2000;
+const ABSTRACT_STEP: u64 = 30;
 
-struct Worker<'a> {
-    shared: &'a Shared,
-    index: usize,
-    frontier: Frontier,
-    merger: Merger,
-    tally: Tally,
-    triage: Triage,
+/// What a worker's paths count for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The verdict rests on them.
+    Main,
+    /// They skip what `--skip auto` has chosen. Only what they find and cover counts.
+    Scout,
+    /// They run in full what the main paths have skipped.
+    Discharge,
 }
 
-/// Explores one subtree after another, each on a new machine.
-pub fn work(shared: &Shared, index: usize) -> Result<(), Error> {
-    let mut tally = Tally::default();
-    while let Some(work) =
-        shared.queue.take(|| shared.ledger.publish(index, Tally { open: 1, ..tally }))
-    {
-        let mut worker = Worker::new(shared, index, work, Tally { open: 1, ..tally })?;
-        worker.explore()?;
-        tally = worker.tally;
-        shared.ledger.book().add_notes(worker.frontier.guest.notes());
-        if shared.ledger.is_stopped() {
-            // Freeing a million states one by one would only delay the summary.
-            mem::forget(worker.frontier);
-        }
-    }
-    Ok(())
+pub struct Worker<'a> {
+    pub(super) shared: &'a Shared,
+    pub(super) role: Role,
+    pub(super) frontier: Frontier,
+    pub(super) merger: Merger,
+    pub(super) chopper: Chopper,
+    pub(super) selector: Option<Selector>,
+    pub(super) triage: Triage,
+    pub(super) tally: Tally,
+    /// How many paths have ended with skipped code behind them, and how many were given up.
+    pub(super) undischarged: u64,
+    pub(super) unfinished: u64,
+    /// Instructions and forks, as a measure of time that is the same in every run.
+    spent: u64,
 }
 
 impl<'a> Worker<'a> {
-    fn new(shared: &'a Shared, index: usize, work: Work, tally: Tally) -> Result<Self, Error> {
-        let job = &shared.job;
+    /// A scout also skips the `chosen` functions.
+    pub fn new(
+        shared: &'a Shared,
+        role: Role,
+        work: &Work,
+        chosen: &[Skippable],
+    ) -> Result<Self, Error> {
+        let (job, plan) = (&shared.job, &shared.job.techniques.skip);
         let feed = Feed::Unknown(job.unknowns.clone());
         let mut guest = Guest::new(&job.launch, feed, Purpose::Explore, job.solver.clone())?;
         match work {
-            Work::Prefix(prefix) if job.jobs > 1 && job.techniques.are_off() => {
-                guest.machine.decisions = Decisions::following(prefix);
+            Work::Everything if job.jobs > 1 && job.techniques.are_off() => {
+                guest.machine.decisions = Decisions::following(Vec::new());
             }
-            Work::Prefix(_) => {}
+            Work::Everything => {}
+            Work::Prefix(prefix) => guest.machine.decisions = Decisions::following(prefix.clone()),
             Work::Condition(condition) => {
-                guest.machine.solver.import(&condition);
+                guest.machine.solver.import(condition);
                 guest.machine.hart_mut().expect_twin();
             }
         }
-        let searcher = job.search.searcher(&guest, job);
-        let (frontier, merger) =
-            (Frontier::new(guest, searcher), Merger::new(job.techniques.merge));
-        Ok(Self { shared, index, frontier, merger, tally, triage: Triage::default() })
+        let chopper = match role {
+            Role::Discharge => Chopper::default(),
+            _ => Chopper::new(&mut guest, plan, chosen),
+        };
+        let selects = plan.is_automatic && role == Role::Main && matches!(work, Work::Everything);
+        let mut searcher = job.search.searcher(&guest, job);
+        if plan.is_on() {
+            searcher = Box::new(Split::new(searcher, plan.split_ratio, job.seed));
+        }
+        Ok(Self {
+            shared,
+            role,
+            merger: Merger::new(job.techniques.merge),
+            chopper,
+            selector: selects.then(|| Selector::new(&guest)),
+            frontier: Frontier::new(guest, searcher),
+            triage: Triage::default(),
+            tally: Tally { open: 1, ..Tally::default() },
+            undischarged: 0,
+            unfinished: 0,
+            spent: 0,
+        })
     }
 
-    fn explore(&mut self) -> Result<(), Error> {
-        while self.tally.open > 0 && !self.shared.ledger.is_stopped() {
-            let ending = self.run_slice();
-            let was_productive = self.record_coverage();
-            match ending {
-                Some(ending) => self.finish(ending)?,
-                None if self.merger.has_caught_up() => {
-                    let next = self.merger.wait(&mut self.frontier);
-                    self.frontier.resume(next);
-                    self.gather()?;
-                }
-                None if self.merger.is_open() => {}
-                None if was_productive || self.frontier.guest.machine.decisions.is_replaying() => {}
-                None => self.set_aside(),
+    pub fn is_busy(&self) -> bool {
+        self.tally.open > 0 && !self.shared.ledger.is_stopped()
+    }
+
+    /// All its work so far, in instructions on the fast path.
+    pub fn spent(&self) -> u64 {
+        let effort = self.frontier.guest.machine.solver.effort;
+        self.spent + effort * SOLVER_EFFORT + self.chopper.work * ABSTRACT_STEP
+    }
+
+    /// Runs one slice, and chooses the path for the next.
+    pub fn advance(&mut self) -> Result<(), Error> {
+        let ending = self.run_slice();
+        let was_productive = self.record_coverage();
+        match ending {
+            Some(ending) => self.finish(ending)?,
+            None if self.merger.has_caught_up() => {
+                let next = self.merger.wait(&mut self.frontier);
+                self.frontier.resume(next);
+                self.gather()?;
             }
-            self.merger.release_if_late(&mut self.frontier);
-            self.publish();
-            if self.shared.job.stress_collector
-                || self.frontier.guest.machine.solver.terms.wants_collection()
-            {
-                self.frontier.collect();
-            }
+            None if self.merger.is_open() => {}
+            None if was_productive || self.frontier.guest.machine.decisions.is_replaying() => {}
+            None => self.set_aside(),
+        }
+        self.merger.release_if_late(&mut self.frontier);
+        self.chopper.tidy(&mut self.frontier);
+        self.tally.was_stdin_read |= self.frontier.guest.was_stdin_read();
+        self.tally.merging = self.merger.counts;
+        if self.shared.job.stress_collector
+            || self.frontier.guest.machine.solver.terms.wants_collection()
+        {
+            self.frontier.collect();
         }
         Ok(())
     }
 
-    fn publish(&mut self) {
-        self.tally.was_stdin_read |= self.frontier.guest.was_stdin_read();
-        self.tally.merging += mem::take(&mut self.merger.counts);
-        self.shared.ledger.publish(self.index, self.tally);
-    }
-
     /// Runs the current path until it ends or its turn is over.
     fn run_slice(&mut self) -> Option<Ending> {
-        let (job, mut start) = (&self.shared.job, self.frontier.guest.machine.hart().steps);
-        let (end, mut forks) = (start.saturating_add(SLICE).min(job.max_steps), 0);
-        loop {
-            let guest = &mut self.frontier.guest;
-            let was_replaying = guest.machine.decisions.is_replaying();
-            let until = if self.merger.is_open() { end.min(start + HURRIED_SLICE) } else { end };
-            let result = guest.run(until, self.merger.observer());
-            let machine = &mut guest.machine;
+        let job = &self.shared.job;
+        let mut left = SLICE;
+        for stops in 1.. {
+            let was_replaying = self.frontier.guest.machine.decisions.is_replaying();
+            let (result, ran) = self.run(left, was_replaying);
+            left = left.saturating_sub(ran);
+            let machine = &self.frontier.guest.machine;
             let is_replaying = machine.decisions.is_replaying();
-            let (steps, queries) = (machine.hart().steps, mem::take(&mut machine.solver.queries));
-            // The worker that handed over the prefix has counted it.
-            if !was_replaying {
-                self.tally.instructions += steps - start;
-                self.tally.queries += queries;
+            let handled = match result {
+                Ok(()) if machine.hart().steps >= job.max_steps && !self.merger.has_caught_up() => {
+                    Err(Reason::MaxSteps.into())
+                }
+                Ok(()) => break,
+                Err(Stop::Fork(fork)) if is_replaying => self.retrace(*fork),
+                Err(_) if is_replaying => Err(Reason::SolverTimeout.into()),
+                Err(stop) => self.handle(stop),
+            };
+            if let Err(Stop::End(ending)) = handled {
+                return Some(*ending);
             }
-            self.merger.note_work(machine, self.frontier.path.weight, steps - start);
-            (start, forks) = (steps, forks + 1);
-            match result {
-                Ok(()) if self.merger.has_caught_up() => return None,
-                Ok(()) => {
-                    return (steps >= job.max_steps)
-                        .then_some(Ending::Incomplete(Reason::MaxSteps));
-                }
-                Err(Stop::End(_)) if is_replaying => {
-                    return Some(Ending::Incomplete(Reason::SolverTimeout));
-                }
-                Err(Stop::End(ending)) => return Some(*ending),
-                Err(Stop::Fork(fork)) if is_replaying => {
-                    if !self.retrace(*fork) {
-                        return Some(Ending::Incomplete(Reason::SolverTimeout));
-                    }
-                }
-                Err(Stop::Fork(fork)) => self.fork(*fork),
-            }
-            if self.shared.queue.is_wanted() && self.frontier.offered() > 0 {
+            if self.shared.queue.is_wanted()
+                && self.role == Role::Main
+                && self.frontier.offered() > 0
+            {
                 self.hand_over();
             }
-            if self.frontier.searcher.ends_slice(forks, &self.frontier.guest.machine)
+            if self.frontier.searcher.ends_slice(stops, &self.frontier.guest.machine)
                 || job.stress_collector
                 || self.shared.ledger.is_stopped()
             {
-                return None;
+                break;
             }
         }
+        None
+    }
+
+    /// Runs the guest for about `most` instructions, and accounts for those that it did run.
+    fn run(&mut self, most: u64, is_replaying: bool) -> (Step, u64) {
+        let guest = &mut self.frontier.guest;
+        let most = if self.merger.is_open() { most.min(HURRIED_SLICE) } else { most };
+        let start = guest.machine.hart().steps;
+        let until = start.saturating_add(most).min(self.shared.job.max_steps);
+        let result = guest.run(until, self.merger.observer());
+        let machine = &mut guest.machine;
+        let (ran, queries) = (machine.hart().steps - start, mem::take(&mut machine.solver.queries));
+        // The worker that handed over the prefix has counted it.
+        if !is_replaying {
+            self.tally.instructions += ran;
+            self.tally.queries += queries;
+        }
+        self.spent += ran + FORK;
+        self.merger.note_work(machine, self.frontier.path.weight, ran);
+        (result, ran)
+    }
+
+    /// Deals with what has stopped the path. The only error is its end.
+    fn handle(&mut self, stop: Stop) -> Step {
+        let (chopper, frontier) = (&mut self.chopper, &mut self.frontier);
+        match stop {
+            Stop::End(_) => return Err(stop),
+            Stop::Call => chopper.call(frontier)?,
+            Stop::Fork(fork) if fork.cause == Cause::Branch && chopper.slices_away(frontier)? => {}
+            Stop::Needs(_, Cause::Branch) if chopper.slices_away(frontier)? => {}
+            Stop::Needs(term, _) => chopper.recover(frontier, term),
+            Stop::Fork(fork) => self.fork(*fork),
+        }
+        Ok(())
     }
 
     fn take_side(&mut self, cause: Cause, decision: Decision, side: bool, assumption: Assumption) {
@@ -158,17 +214,16 @@ impl<'a> Worker<'a> {
 
     /// Takes the side that the prefix names. Only a solver timeout can make that fail, by leading
     /// to another fork than the first time.
-    fn retrace(&mut self, Fork { mut sides, cause, fingerprint }: Fork) -> bool {
+    fn retrace(&mut self, Fork { mut sides, cause, fingerprint }: Fork) -> Step {
         match self.frontier.guest.machine.decisions.replay() {
             Some(decision @ Decision::Side { side, fingerprint: expected })
                 if expected == fingerprint =>
             {
-                sides[usize::from(side)]
-                    .take()
-                    .map(|assumption| self.take_side(cause, decision, side, assumption))
-                    .is_some()
+                let assumption = sides[usize::from(side)].take().ok_or(Reason::SolverTimeout)?;
+                self.take_side(cause, decision, side, assumption);
+                Ok(())
             }
-            _ => false,
+            _ => Err(Reason::SolverTimeout.into()),
         }
     }
 
@@ -180,11 +235,12 @@ impl<'a> Worker<'a> {
                 let side = cause != Cause::Branch
                     || frontier.searcher.prefers_taken(&frontier.guest.machine);
                 let (taken, left) = if side { (yes, no) } else { (no, yes) };
+                self.selector.iter_mut().for_each(|it| it.note_fork(&mut frontier.guest.machine));
                 self.merger.note_fork(cause, &mut frontier.path.weight);
                 let leaf = frontier.fork_off(cause, decision(!side), (!side, left));
                 self.tally.open += 1;
                 if !self.merger.holds(frontier, leaf) {
-                    frontier.offer(leaf, Site::Fork { cause, side: !side });
+                    frontier.offer(leaf, frontier.site_or(Site::Fork { cause, side: !side }));
                 }
                 (side, taken)
             }
@@ -197,22 +253,18 @@ impl<'a> Worker<'a> {
     }
 
     /// Merges the path that has just been resumed with any that it has met.
-    fn gather(&mut self) -> Result<(), Error> {
+    pub(super) fn gather(&mut self) -> Result<(), Error> {
         self.tally.open -= self.merger.gather(&mut self.frontier);
-        for (input, values) in mem::take(&mut self.merger.untested) {
-            if matches!(self.shared.job.tests, Tests::Coverage | Tests::All) {
-                let steps = self.frontier.guest.machine.hart().steps;
-                super::triage::save_by_replay(self.shared, input, values, steps)?;
-            }
-        }
-        Ok(())
+        mem::take(&mut self.merger.untested)
+            .into_iter()
+            .try_for_each(|input| self.save_untested(input))
     }
 
     /// Gives another path a turn.
     fn set_aside(&mut self) {
         if self.frontier.offered() > 0 && self.frontier.searcher.takes_turns() {
             let leaf = self.frontier.suspend();
-            self.frontier.offer(leaf, Site::Paused);
+            self.frontier.offer(leaf, self.frontier.site_or(Site::Paused));
             let next = self.frontier.take();
             self.frontier.resume(next);
         }
@@ -251,53 +303,7 @@ impl<'a> Worker<'a> {
         let coverage = &mut self.shared.ledger.book().coverage;
         let is_new = fresh.drain(..).filter(|&item| coverage.add(item)).count() > 0;
         self.frontier.path.covers_new |= is_new;
+        self.selector.iter_mut().filter(|_| is_new).for_each(Selector::note_coverage);
         is_new
-    }
-
-    fn leave_unfinished(&self, reason: Reason) {
-        // A query is cut short when the time for the whole run is up.
-        let is_late =
-            self.shared.job.solver.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        let reason =
-            if reason == Reason::SolverTimeout && is_late { Reason::MaxTime } else { reason };
-        self.shared.ledger.book().leave_unfinished(reason, 1);
-    }
-
-    fn finish(&mut self, ending: Ending) -> Result<(), Error> {
-        let guest = &mut self.frontier.guest;
-        let is_reported = match &ending {
-            Ending::Fault(fault) if guest.machine.checks.has(fault.kind) => {
-                self.triage.judge(self.shared, guest, fault.kind, &ending)? != Triaged::Known
-            }
-            _ => false,
-        };
-        match ending {
-            Ending::Incomplete(reason) => self.leave_unfinished(reason),
-            Ending::Excluded => {}
-            Ending::Exit(_) | Ending::Fault(_) => {
-                let identity = guest.machine.hart().identity();
-                let is_new =
-                    identity.is_none_or(|route| self.shared.ledger.book().routes.insert(route));
-                self.tally.paths += u64::from(is_new);
-                let is_wanted = match self.shared.job.tests {
-                    Tests::All => is_new,
-                    Tests::Coverage => self.frontier.path.covers_new,
-                    Tests::Findings | Tests::None => false,
-                };
-                if is_wanted && !is_reported {
-                    let case = Case::new(guest, &ending);
-                    self.shared.ledger.book().save(&case)?;
-                }
-            }
-        }
-        self.tally.open -= 1;
-        if self.tally.open > 0 {
-            let finished = self.frontier.tree.current();
-            let next = self.merger.successor().unwrap_or_else(|| self.frontier.take());
-            self.frontier.resume(next);
-            self.frontier.discard(finished);
-            self.gather()?;
-        }
-        Ok(())
     }
 }

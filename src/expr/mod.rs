@@ -14,6 +14,7 @@ mod collect;
 mod compare;
 mod division;
 mod evaluate;
+mod lazy;
 mod range;
 mod select;
 mod store;
@@ -122,6 +123,9 @@ pub enum Kind {
     Select,
     /// The table's entry at the operand, or 0 past its end.
     Lookup(TableId),
+    /// Stands for what a piece of skipped code would have produced. The operands are the number of
+    /// the piece and a serial number. No solver is ever asked about it.
+    Lazy,
 }
 
 /// An operation and its operands. Unused operands are zero.
@@ -150,7 +154,7 @@ impl Terms {
     #[inline(always)]
     pub fn apply(&self, kind: Kind, [a, b, c]: [u64; 3]) -> u64 {
         match kind {
-            Kind::Input(_) => a,
+            Kind::Input(_) | Kind::Lazy => a,
             Kind::Binary(op) => op.apply(a, b),
             Kind::Extract { low, bits } => a >> low & low_mask(bits),
             Kind::SignExtend(bits) => sign_extend(a, bits),

@@ -167,7 +167,7 @@ impl Range {
     /// The range of an operation, from its operands'. Inputs and tables have ranges of their own.
     pub fn of(kind: Kind, [a, b, c]: [Self; 3]) -> Self {
         let range = match kind {
-            Kind::Input(_) | Kind::Lookup(_) => Self::ANY,
+            Kind::Input(_) | Kind::Lookup(_) | Kind::Lazy => Self::ANY,
             Kind::Binary(op) => match (a.single(), b.single()) {
                 (Some(a), Some(b)) => Self::exactly(op.apply(a, b)),
                 _ => Self::binary(op, a, b),

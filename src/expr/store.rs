@@ -24,6 +24,8 @@ pub(super) struct Term {
     pub hash: u64,
     /// The number of nodes when written out as a tree; saturates.
     size: u16,
+    /// Whether it mentions a lazy value.
+    pub is_lazy: bool,
     /// The inputs that the term mentions, unless there are more than fit inline.
     inputs: Option<Inputs>,
 }
@@ -76,6 +78,8 @@ pub struct Terms {
     pub(super) recent: Vec<(Request, Value)>,
     /// Terms and table entries made since the last collection.
     pub(super) made: usize,
+    /// Lazy values made so far.
+    pub(super) lazy: u64,
 }
 
 impl Terms {
@@ -272,7 +276,8 @@ impl Terms {
                 children().try_fold(Inputs::new(), |all, child| union(all, child.inputs.as_ref()?))
             }
         };
-        let term = Term { node, range, hash, size, inputs };
+        let is_lazy = node.kind == Kind::Lazy || children().any(|child| child.is_lazy);
+        let term = Term { node, range, hash, size, is_lazy, inputs };
         let id = match self.free.pop() {
             Some(id) => {
                 self.terms[id.index()] = term;
@@ -329,6 +334,7 @@ impl Terms {
                 self.concat(a, low, bits)
             }
             Kind::Select => self.select(a, b, c),
+            Kind::Lazy => self.intern(Node { kind, operands: [a, b, c] }),
             Kind::Lookup(table) => self.lookup(a, &self.table_info(table).entries.clone()),
         }
     }

@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::heap::Block;
 use super::{Byte, Fault, Kind, Machine, PAGE, Reason, Signal, Step, Stop};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Reg, Size, Values};
+use crate::program::Image;
 
 /// What a string routine of the C library reads beyond the end of a block. It is not zero, so a
 /// string with no terminator still runs off the end.
@@ -267,8 +269,8 @@ impl Machine {
     /// A load with no check.
     #[inline]
     pub fn peek(&mut self, address: u64, size: Size) -> Value {
-        let memory = &self.core.memory;
-        if let Some(word) = memory.load_fast(address, size) {
+        let memory = &mut self.core.memory;
+        if let Some(word) = memory.load_known(address, size) {
             return Value::Known(word);
         }
         if let Some(term) = memory.term_at(address, size) {
@@ -334,6 +336,10 @@ impl Machine {
 
     pub fn poke_slice(&mut self, address: u64, bytes: &[u8]) {
         self.core.memory.put_slice(address, bytes);
+    }
+
+    pub fn poke_image(&mut self, address: u64, image: &Arc<Image>, file: Range<usize>) {
+        self.core.memory.put_image(address, image, file);
     }
 
     pub fn clear(&mut self, range: Range<u64>) {

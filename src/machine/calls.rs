@@ -78,15 +78,19 @@ impl Machine {
         self.frames().next_back().map(|frame| (frame.return_to, frame.sp))
     }
 
-    /// A guess at where the current function was entered: by its symbol, or by the call.
+    /// A guess at where the current function was entered.
     pub fn entry(&mut self) -> u64 {
-        let (pc, call) = (self.hart().pc, self.backtrace().nth(1));
-        let callee = |machine: &mut Self| {
-            let insn = machine.instruction(call?)?;
-            let Transfer::Call(callee) = Transfer::of(machine, call?, &insn) else { return None };
+        self.entry_of(0).unwrap_or(self.hart().pc)
+    }
+
+    /// Where the function was entered that is so many calls out: by its symbol, or by the call.
+    pub fn entry_of(&mut self, level: usize) -> Option<u64> {
+        let (pc, call) = (self.backtrace().nth(level)?, self.backtrace().nth(level + 1));
+        self.modules.function(pc).or_else(|| {
+            let insn = self.instruction(call?)?;
+            let Transfer::Call(callee) = Transfer::of(self, call?, &insn) else { return None };
             callee
-        };
-        self.modules.function(pc).or_else(|| callee(self)).unwrap_or(pc)
+        })
     }
 
     pub(super) fn enter(&mut self, return_to: u64, length: u8) {

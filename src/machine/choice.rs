@@ -112,6 +112,9 @@ impl Decisions {
 
 impl Machine {
     pub(super) fn split(&mut self, condition: TermId, cause: Cause) -> Step<bool> {
+        if self.solver.terms.is_lazy(condition) {
+            return Err(Stop::Needs(condition, cause));
+        }
         match self.solver.split(condition) {
             Split::Implied(side) => Ok(side),
             split => Err(self.fork(condition, split, cause)),
@@ -170,7 +173,9 @@ impl Machine {
     pub(super) fn insist(&mut self, condition: Value, most: u32, what: &'static str) -> Step {
         match self.settle(condition, Cause::Pick) {
             Ok(true) => Ok(()),
-            Err(fork) if self.hart().refusals < most => Err(fork),
+            Err(stop) if self.hart().refusals < most || matches!(stop, Stop::Needs(..)) => {
+                Err(stop)
+            }
             _ => Err(Reason::Concretized(what).into()),
         }
     }

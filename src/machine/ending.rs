@@ -129,6 +129,8 @@ pub enum Reason {
     Loader(String),
     /// A candidate bug whose input did not lead to it when run concretely.
     Unconfirmed(String),
+    /// The path went past skipped code, which has not been run in full.
+    Skipped,
 }
 
 impl Reason {
@@ -146,6 +148,7 @@ impl Reason {
             Self::SignalHandler(_) => "signal-handler",
             Self::Loader(_) => "loader",
             Self::Unconfirmed(_) => "unconfirmed",
+            Self::Skipped => "skipped",
         }
     }
 

@@ -28,6 +28,8 @@ pub struct Hart {
     pub(super) outcome: Option<bool>,
     /// Whether the watch on `pc` has had its turn.
     pub(super) watch_passed: bool,
+    /// The steps at which a function that may be skipped was last let run.
+    pub(super) admitted_at: Option<u64>,
     pub(super) ticks: u64,
     pub(super) members: Members,
 }
@@ -48,6 +50,7 @@ impl Default for Hart {
             refusals: 0,
             outcome: None,
             watch_passed: false,
+            admitted_at: None,
             ticks: 0,
             members: Members::default(),
         }

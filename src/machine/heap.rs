@@ -90,4 +90,9 @@ impl Machine {
     pub fn release(&mut self, address: u64) {
         self.record(Change::Freed(self.heap.after(address) - 1));
     }
+
+    /// Takes back the freeing of the block at `address`.
+    pub fn revive(&mut self, address: u64) {
+        self.release(address);
+    }
 }

@@ -103,7 +103,7 @@ impl Members {
         let node = terms.node(term);
         let mut states = |at: usize| self.states(terms, node.operands[at], first);
         let count = match node.kind {
-            Kind::Input(_) => return None,
+            Kind::Input(_) | Kind::Lazy => return None,
             Kind::Select => states(0)? / 2 * (states(1)? + states(2)?),
             _ => states(0)? * states(1)?,
         };

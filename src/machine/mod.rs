@@ -24,6 +24,7 @@ mod memory;
 mod merge;
 mod modules;
 mod run;
+mod skip;
 #[cfg(test)]
 mod tests;
 mod threaded;
@@ -43,11 +44,16 @@ pub use run::{Event, Observer};
 use std::ops::Range;
 
 use crate::decide::Solver;
+use crate::expr::TermId;
 
 /// Why an operation did not complete.
 pub enum Stop {
     Fork(Box<Fork>),
     End(Box<Ending>),
+    /// It depends on this term, which mentions the result of skipped code.
+    Needs(TermId, Cause),
+    /// A function that may be skipped is about to run.
+    Call,
 }
 
 impl From<Ending> for Stop {

@@ -198,6 +198,7 @@ impl Guest {
 
     /// The next unknown; in a replay, the next `size` bytes of the values.
     pub(super) fn draw(&mut self, domain: Domain, size: usize) -> Step<Value> {
+        self.settle()?;
         let (inputs, drawn) = (&mut self.world.inputs, &mut self.process.drawn);
         if *drawn as u64 >= MOST_DRAWN && inputs.given.is_none() {
             return Err(Reason::Concretized("more than 2^20 drawn values").into());

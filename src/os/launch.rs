@@ -44,6 +44,10 @@ pub enum StartError {
     BadFolder { option: &'static str, path: PathBuf, cause: std::io::Error },
     #[error("the program has no function `{name}`{}", hint(.similar))]
     NoFunction { name: String, similar: Vec<String> },
+    #[error("`{name}` is inlined, so it has no call to skip; compile with -fno-inline{}", near(.similar))]
+    Inlined { name: String, similar: Vec<String> },
+    #[error("the program has no call at {0}; check the line, and compile with -g")]
+    NoCall(String),
     #[error("the program has no code at {0}; check the line or address, and compile with -g")]
     NoCode(String),
     #[error("the arguments take more than 2 MiB; pass large inputs on stdin or in a file")]
@@ -53,7 +57,15 @@ pub enum StartError {
 fn hint(similar: &[String]) -> String {
     match similar {
         [] => "; it may be inlined or stripped (`rvase info` lists the functions)".into(),
-        _ => format!("; did you mean {}?", similar.join(", ")),
+        _ => near(similar),
+    }
+}
+
+fn near(similar: &[String]) -> String {
+    if similar.is_empty() {
+        String::new()
+    } else {
+        format!("; did you mean {}?", similar.join(", "))
     }
 }
 

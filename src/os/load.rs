@@ -42,7 +42,7 @@ impl Guest {
                 execute: execute | shared.execute,
             };
             self.machine.map(range.start..range.end.min(range.start + PAGE), both);
-            self.machine.poke_slice(start, &image.bytes[segment.file.clone()]);
+            self.machine.poke_image(start, image, segment.file.clone());
         }
         let is_loader = !Arc::ptr_eq(image, &self.world.launch.program.image);
         self.add_module(Module::new(image.clone(), bias).of_system(is_loader));

@@ -13,15 +13,19 @@ mod linux;
 mod load;
 mod models;
 mod selfie;
+mod skipped;
 
 pub use host::Console;
 pub use input::{Feed, Input, NamedValue, Stdin, Unknowns};
 pub use launch::{Launch, Purpose, StartError};
+pub use skipped::Skippable;
 
 use std::rc::Rc;
 
+use hashbrown::HashSet;
+
 use crate::decide::{self, Solver};
-use crate::expr::{Marks, Roots, Value};
+use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::{self, Insn, Values};
 use crate::machine::{Ending, Event, Fault, Kind, Machine, Observer, Reason, Signal, Step, Stop};
 use crate::program::Platform;
@@ -64,6 +68,8 @@ pub struct Process {
     drawn: usize,
     /// Whether the real `stdout` would hold bytes in its buffer that were never formatted here.
     has_skipped_output: bool,
+    /// Mentions each piece of skipped code that may have changed the process.
+    unsettled: Option<TermId>,
     values: Rc<Vec<input::Drawn>>,
     files: Rc<files::Files>,
     file_mappings: Rc<Vec<linux::FileMapping>>,
@@ -84,6 +90,7 @@ impl Process {
 impl Roots for Process {
     fn mark(&self, marks: &mut Marks) {
         self.files.mark(marks);
+        self.unsettled.map(Value::Term).mark(marks);
     }
 }
 
@@ -94,6 +101,8 @@ struct World {
     inputs: input::Inputs,
     host: host::Host,
     models: models::Models,
+    /// The functions that may be skipped.
+    intercepted: HashSet<u64>,
     /// Where the program break starts.
     heap_start: u64,
     /// The libraries that have been mapped. Each keeps its address on every path.
@@ -131,6 +140,7 @@ impl Guest {
             launch: launch.clone(),
             purpose,
             models: models::Models::default(),
+            intercepted: HashSet::new(),
             heap_start: 0,
             libraries: Vec::new(),
             loader_message: Vec::new(),
@@ -153,8 +163,9 @@ impl Guest {
                 Ok(Event::Paused) => continue,
                 Ok(Event::Stopped) => break,
                 Ok(Event::SystemCall) => self.system_call(),
-                Ok(Event::Breakpoint) => self.os.breakpoint(self),
+                Ok(Event::Breakpoint) => self.settle().and_then(|()| self.os.breakpoint(self)),
                 Ok(Event::Privileged(insn)) => self.os.privileged(self, &insn),
+                Ok(Event::Watched) if self.is_intercepted() => Err(Stop::Call),
                 Ok(Event::Watched) => self.run_model(),
                 Err(stop) => Err(stop),
             };
@@ -178,6 +189,7 @@ impl Guest {
     fn system_call(&mut self) -> Step {
         let number =
             self.machine.concretize(self.machine.hart().get(isa::Reg::A7), "system call number")?;
+        self.settle_before(number)?;
         match self.header_call(number)? {
             Some(result) => self.finish_call(result),
             None => self.os.system_call(self),

@@ -15,13 +15,13 @@ pub enum Libc {
     Picolibc,
 }
 
-/// These share one heap, so a model must replace all of them or none.
-const ALLOCATOR: [&str; 11] = [
+/// These share one heap, so a model must replace all of them or none. `reallocarray` is not among
+/// them: portable programs bring their own, which calls `realloc` as the library's does.
+const ALLOCATOR: [&str; 10] = [
     "malloc",
     "free",
     "calloc",
     "realloc",
-    "reallocarray",
     "memalign",
     "aligned_alloc",
     "posix_memalign",

@@ -1,6 +1,7 @@
 //! From addresses to source lines and back, through DWARF. Nothing is parsed until it is asked for,
 //! and damaged debug information counts as none.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use addr2line::Context;
@@ -66,15 +67,21 @@ fn as_given<'p>(unit: UnitRef<Reader>, path: &'p str) -> &'p str {
 }
 
 impl Image {
-    /// Where the function `name` can be entered: each function of that name, the compiler's
-    /// specialised copies (`name.isra.0`), and every instruction of it that was inlined.
-    pub fn copies_of(&self, name: &str) -> Vec<u64> {
+    /// The start of each function called `name`, and of the compiler's specialised copies of it
+    /// (`name.isra.0`).
+    pub fn entries_of(&self, name: &str) -> impl Iterator<Item = u64> {
         let is_copy =
             |symbol: &str| symbol.split('.').next() == Some(name) && !symbol.contains(".cold");
         let functions = self.symbols.functions().filter(|function| is_copy(&function.name));
-        let mut addresses: Vec<u64> = functions.map(|function| function.address).collect();
-        addresses.extend(self.symbols.get(name).map(|alias| alias.address));
+        let alias = self.symbols.get(name).filter(|alias| self.is_executable(alias.address));
+        let entries: BTreeSet<u64> = functions.chain(alias).map(|it| it.address).collect();
+        entries.into_iter()
+    }
 
+    /// Where the function `name` can be entered: at one of its starts, or at any instruction of it
+    /// that was inlined.
+    pub fn copies_of(&self, name: &str) -> Vec<u64> {
+        let mut addresses: Vec<u64> = self.entries_of(name).collect();
         let locator = self.locator();
         let is_inlined = |&pc: &u64| {
             let places = locator.locate(pc);

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use crate::decide::Layer;
-use crate::explore::{Frame, Job, Merge, Refusal, Results};
+use crate::explore::{Frame, Job, Merge, Refusal, Results, SkipCounts};
 use crate::machine::Kind;
 use crate::os::Stdin;
 
@@ -33,6 +33,7 @@ pub struct Summary {
     queries: BTreeMap<String, u64>,
     coverage: Coverage,
     merging: Merging,
+    skipping: Vec<Skipping>,
     findings: Vec<Finding>,
     pub notes: Vec<String>,
 }
@@ -69,6 +70,13 @@ struct Merging {
     merges: u64,
     active_forks: u64,
     refusals: BTreeMap<Refusal, u64>,
+}
+
+#[derive(Serialize)]
+struct Skipping {
+    function: String,
+    #[serde(flatten)]
+    counts: SkipCounts,
 }
 
 #[derive(Serialize)]
@@ -121,6 +129,9 @@ impl Summary {
                 active_forks: tally.merging.active_forks,
                 refusals: tally.merging.refusals().collect(),
             },
+            skipping: (results.skipping.iter())
+                .map(|(function, &counts)| Skipping { function: function.clone(), counts })
+                .collect(),
             findings: (findings.iter().cloned())
                 .map(|found| Finding {
                     kind: found.kind,

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{Summary, Verdict};
 use crate::decide::Layer;
-use crate::explore::{Finding, Frame, Outcome, Results};
+use crate::explore::{Finding, Frame, Outcome, Results, SkipCounts};
 use crate::machine::Reason;
 use crate::text::{self, count};
 
@@ -64,6 +64,9 @@ fn advice(reason: &Reason) -> &'static str {
         Reason::MaxMemory => "; raise --max-memory, or try --search dfs",
         Reason::MaxSteps => "; raise --max-steps, unless the program loops for ever",
         Reason::SolverTimeout => "; raise --solver-timeout",
+        Reason::Skipped => {
+            "; the skipped code may still crash, so run without --skip for a verdict"
+        }
         _ => "",
     }
 }
@@ -131,6 +134,16 @@ impl Terminal<'_> {
                 counted(merging.active_forks, "active fork"),
                 counted(merging.refusals().map(|(_, count)| count).sum(), "refusal"),
             )?;
+        }
+        for (function, counts) in &self.results.skipping {
+            let SkipCounts { skips, recoveries, unbounded, size, slice } = *counts;
+            write!(f, "  skipped {} {}, ", text::line(function), counted(skips, "time"))?;
+            write!(f, "recovered it {}, ", counted(recoveries, "time"))?;
+            write!(f, "and ran {slice} of its {}", counted(size as u64, "instruction"))?;
+            match unbounded {
+                0 => writeln!(f)?,
+                _ => writeln!(f, "; {} could write anywhere", counted(unbounded, "call"))?,
+            }
         }
         Ok(())
     }

@@ -252,10 +252,11 @@ impl<T: Trailed> Tree<T> {
         if left == node { right } else { left }
     }
 
-    /// The closest subtree beside the current leaf that is not hidden. There must be one.
+    /// The closest subtree beside the current leaf that is not hidden, or else that leaf.
     pub fn nearby(&self) -> NodeId {
-        let mut beside = self.lineage(self.current).map(|node| self.sibling(node));
-        beside.find(|node| !self.nodes[node.index()].is_hidden).expect("the root has no sibling")
+        let below_root = self.lineage(self.current).filter(|&node| node != self.root);
+        let mut beside = below_root.map(|node| self.sibling(node));
+        beside.find(|node| !self.nodes[node.index()].is_hidden).unwrap_or(self.current)
     }
 
     /// Walks down to a leaf that is not hidden, taking the second child whenever `turn` says so.

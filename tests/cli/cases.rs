@@ -13,7 +13,7 @@ struct Case {
 }
 
 impl Case {
-    /// The cases that have `key` and need no technique beyond plain exploration.
+    /// The cases that have `key`.
     fn all_with(key: &str) -> Vec<Self> {
         let read = |entry: std::io::Result<fs::DirEntry>| {
             let path = entry.unwrap().path().display().to_string();
@@ -23,7 +23,6 @@ impl Case {
         };
         let mut cases: Vec<_> = fs::read_dir(source("cases")).unwrap().map(read).collect();
         cases.retain(|case| case.path.ends_with(".c") && case.words.contains_key(key));
-        cases.retain(|case| !case.words.contains_key("needs"));
         cases.sort_by(|left, right| left.path.cmp(&right.path));
         assert!(!cases.is_empty());
         cases
@@ -38,15 +37,17 @@ impl Case {
     }
 }
 
-fn check_verdicts(optimisation: &str) {
+/// `options` gives those to explore a case with, or None to leave it out.
+fn check_verdicts(optimisation: &str, options: impl Fn(&Case) -> Option<String>) {
     let workspace = Workspace::new();
-    for case in Case::all_with("expect") {
-        println!("{}", case.path);
+    for (options, case) in Case::all_with("expect").iter().filter_map(|it| Some((options(it)?, it)))
+    {
+        println!("{} {optimisation} {options}", case.path);
         let compiler = format!("riscv64-linux-gnu-gcc -static {optimisation}");
         let program = workspace.compile(&compiler, &case.path);
-        let options =
-            format!("--no-check division-by-zero --exit-on-error {}", case.input_options());
-        let found = workspace.explore(&program, &options);
+        let common = "--no-check division-by-zero --exit-on-error --max-time 300";
+        let found =
+            workspace.explore(&program, &format!("{common} {options} {}", case.input_options()));
         if case.words["expect"] == "safe" {
             found.assert_safe();
         } else {
@@ -55,6 +56,10 @@ fn check_verdicts(optimisation: &str) {
             assert!(workspace.qemu(&[&program], &stdin).code > 128, "{:#}", found.summary);
         }
     }
+}
+
+fn check_both_levels(options: impl Fn(&Case) -> Option<String>) {
+    ["-O0", "-O2"].into_iter().for_each(|optimisation| check_verdicts(optimisation, &options));
 }
 
 fn check_kinds(linking: &str) {
@@ -71,13 +76,32 @@ fn check_kinds(linking: &str) {
 }
 
 #[test]
-fn unoptimised_cases_get_their_verdict() {
-    check_verdicts("-O0");
+fn cases_get_their_verdict_with_no_options() {
+    check_both_levels(|_| Some(String::new()));
 }
 
 #[test]
-fn optimised_cases_get_their_verdict() {
-    check_verdicts("-O2");
+fn cases_that_need_no_technique_get_their_verdict_with_none() {
+    check_both_levels(|case| (!case.words.contains_key("needs")).then(|| "--merge off".to_owned()));
+}
+
+#[test]
+fn cases_about_merging_get_their_verdict_in_both_modes() {
+    for mode in ["static", "dynamic"] {
+        check_both_levels(|case| {
+            case.path.contains("/merge_").then(|| format!("--all-paths --merge {mode}"))
+        });
+    }
+}
+
+#[test]
+fn cases_about_skipping_get_their_verdict_with_their_functions_skipped() {
+    check_both_levels(|case| Some(format!("--merge off --skip {}", case.words.get("skip")?)));
+}
+
+#[test]
+fn cases_about_skipping_get_their_verdict_with_automatic_skipping() {
+    check_both_levels(|case| case.words.get("skip").map(|_| "--merge off --skip auto".to_owned()));
 }
 
 #[test]

@@ -85,6 +85,12 @@ impl Exploration {
         marks
     }
 
+    /// A number in the summary, by its JSON pointer.
+    #[track_caller]
+    pub fn count(&self, pointer: &str) -> u64 {
+        self.summary.pointer(pointer).and_then(Value::as_u64).expect(pointer)
+    }
+
     pub fn is_complete(&self) -> bool {
         self.summary["complete"] == true
     }

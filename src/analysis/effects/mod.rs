@@ -69,8 +69,6 @@ pub struct Effects {
     /// console does not count.
     pub uses_system: bool,
     pub changes_float_flags: bool,
-    /// How many distinct instructions were visited.
-    pub instructions: usize,
     /// How many abstract steps were spent.
     pub work: u64,
 }

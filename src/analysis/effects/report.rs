@@ -28,7 +28,6 @@ impl Analysis<'_> {
             frees: last.frees.to_vec(),
             uses_system: last.uses_system,
             changes_float_flags: last.changes_float_flags,
-            instructions: self.sites.len(),
             work: self.words.work,
         })
     }

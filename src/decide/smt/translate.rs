@@ -113,6 +113,7 @@ impl Translator {
             Kind::Concat(bits) if width <= bits => b.low(width),
             Kind::Concat(bits) => a.low(width - bits).concat(&b.low(bits)),
             Kind::Select => a.low(1).cond_bv(&b.low(width), &c.low(width)),
+            Kind::Lazy => unreachable!("skipped code is recovered before the solver is asked"),
             Kind::Lookup(table) => self.lookup(&a, terms.table(table), width),
         }
     }

@@ -67,6 +67,9 @@ impl Merger {
         let [first, second] = leaves.map(|leaf| frontier.waiting(leaf));
         first.hart.obstacle(&second.hart).map_or(Ok(()), Err)?;
         let process = first.process.joined(&second.process).ok_or(Refusal::System)?;
+        if !first.path.skips.is_same(&second.path.skips) {
+            return Err(Refusal::Skips);
+        }
         let weights = [first.path.weight, second.path.weight];
 
         frontier.tree.switch(&mut frontier.guest.machine, leaves[0]);

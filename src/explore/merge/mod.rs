@@ -47,6 +47,8 @@ pub enum Refusal {
     Heap,
     /// Their files, mappings or drawn values differ.
     System,
+    /// They have skipped different code.
+    Skips,
     /// A value that differs is about to decide a branch or an address.
     Deciding,
     /// Merges at this place have cost more than they saved.

@@ -2,6 +2,9 @@
 
 mod classes;
 mod guided;
+mod split;
+
+pub use split::Split;
 
 use std::collections::VecDeque;
 
@@ -38,6 +41,8 @@ pub enum Site {
     Fork { cause: Cause, side: bool },
     /// It is the current path, and has had its slice.
     Paused,
+    /// It is running skipped code for the sake of a later decision.
+    Recovery,
 }
 
 pub trait Searcher {

@@ -13,9 +13,11 @@ pub use page::Byte;
 
 use std::mem;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Size;
+use crate::program::Image;
 use page::{CODE, Page, SYMBOLIC, UNJOURNALLED, UNREADABLE, UNWRITABLE, WHOLE};
 use pages::Pages;
 
@@ -72,8 +74,22 @@ impl Memory {
     /// A concrete load that needs no checks, if this is one.
     #[inline(always)]
     pub fn load_fast(&self, address: u64, size: Size) -> Option<u64> {
+        self.load_unless(address, size, SYMBOLIC | UNREADABLE)
+    }
+
+    /// A concrete load from a page that is at hand, permitted or not.
+    #[inline]
+    pub fn load_known(&mut self, address: u64, size: Size) -> Option<u64> {
+        if self.pages.is_dormant(address) {
+            self.materialise(address);
+        }
+        self.load_unless(address, size, SYMBOLIC)
+    }
+
+    #[inline(always)]
+    fn load_unless(&self, address: u64, size: Size, flags: u8) -> Option<u64> {
         let page = self.pages.cached(address, size)?;
-        if page.flags[word_of(address)] & (SYMBOLIC | UNREADABLE) != 0 {
+        if page.flags[word_of(address)] & flags != 0 {
             return None;
         }
         Some(read(page, address, size))
@@ -145,15 +161,18 @@ impl Memory {
 
     #[inline]
     pub fn byte(&self, address: u64) -> Byte {
-        self.pages
-            .find(address)
-            .map_or(Byte::Known(0), |page| page.byte(offset_of(address, Size::Byte)))
+        match self.pages.find(address) {
+            Some(page) => page.byte(offset_of(address, Size::Byte)),
+            None => Byte::Known(self.pages.initial_byte(address)),
+        }
     }
 
     /// The aligned word at `address`.
     pub fn word(&self, address: u64) -> [Byte; 8] {
-        let page = self.pages.find(address);
-        page.map_or([Byte::Known(0); 8], |page| page.word(word_of(address)).bytes())
+        match self.pages.find(address) {
+            Some(page) => page.word(word_of(address)).bytes(),
+            None => std::array::from_fn(|at| self.byte(address + at as u64)),
+        }
     }
 
     /// The address of an entry's word, and the contents that the entry holds.
@@ -221,6 +240,18 @@ impl Memory {
         }
     }
 
+    /// Writes a part of `image`. A whole page is copied only when it is used, as most never are.
+    pub fn put_image(&mut self, mut address: u64, image: &Arc<Image>, mut file: Range<usize>) {
+        while !file.is_empty() {
+            let length = file.len().min((PAGE - address % PAGE) as usize);
+            let can_wait = length == PAGE as usize && !self.journalling;
+            if !(can_wait && self.pages.defer(address, image, file.start)) {
+                self.put_slice(address, &image.bytes[file.start..][..length]);
+            }
+            (address, file.start) = (address + length as u64, file.start + length);
+        }
+    }
+
     fn put_words(&mut self, address: u64, bytes: &[u8]) {
         let (head, rest) = bytes.split_at(bytes.len().min(address.wrapping_neg() as usize % 8));
         let (words, tail) = rest.as_chunks();
@@ -253,8 +284,8 @@ impl Memory {
 
     /// The parts of `range` that have pages. All the rest is zero.
     pub fn touched(&self, range: Range<u64>) -> Vec<Range<u64>> {
-        let part = |(start, _)| range.start.max(start)..range.end.min(start + PAGE);
-        self.pages.within(&range).into_iter().map(part).collect()
+        let part = |start: u64| range.start.max(start)..range.end.min(start + PAGE);
+        self.pages.in_use(&range).map(part).collect()
     }
 
     pub fn clear(&mut self, range: Range<u64>) {

@@ -6,12 +6,14 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut, Range};
 use std::ptr;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::PAGE;
 use super::page::Page;
 use crate::isa::Size;
+use crate::program::Image;
 
 const ENTRIES: usize = 1024;
 /// A tag that no access matches, since the comparison clears this bit.
@@ -25,14 +27,17 @@ pub struct Pages {
     indices: BTreeMap<u64, usize>,
     /// By index.
     addresses: Vec<u64>,
+    /// By page number: where in a file the contents lie of each page that is yet to be made.
+    dormant: BTreeMap<u64, (Arc<Image>, usize)>,
 }
 
 impl Default for Pages {
     fn default() -> Self {
         let (tags, pointers) = ([NO_PAGE; ENTRIES], [ptr::null_mut(); ENTRIES]);
+        let (indices, dormant) = Default::default();
         // Memory that is reserved but not touched costs nothing, and growing copies every page.
         let pages = Vec::with_capacity(ENTRIES);
-        Self { tags, pointers, pages, indices: BTreeMap::new(), addresses: Vec::new() }
+        Self { tags, pointers, pages, indices, dormant, addresses: Vec::new() }
     }
 }
 
@@ -84,6 +89,9 @@ impl Pages {
             }
             self.pages.push(Page::new(flags));
             self.addresses.push(address & !(PAGE - 1));
+            if let Some((image, offset)) = self.dormant.remove(&(address / PAGE)) {
+                self.pages[index].data.copy_from_slice(&image.bytes[offset..][..PAGE as usize]);
+            }
         }
         self.tags[slot(address)] = address & !(PAGE - 1);
         self.pointers[slot(address)] = self.pages.as_mut_ptr().wrapping_add(index);
@@ -91,6 +99,35 @@ impl Pages {
 
     pub fn address(&self, index: usize) -> u64 {
         self.addresses[index]
+    }
+
+    /// Has the page at `address` start as a part of `image`, unless it has been made already.
+    pub fn defer(&mut self, address: u64, image: &Arc<Image>, offset: usize) -> bool {
+        let is_new = !self.indices.contains_key(&(address / PAGE));
+        if is_new {
+            self.dormant.insert(address / PAGE, (image.clone(), offset));
+        }
+        is_new
+    }
+
+    #[inline]
+    pub fn is_dormant(&self, address: u64) -> bool {
+        !self.hits(address, Size::Byte) && self.dormant.contains_key(&(address / PAGE))
+    }
+
+    /// A byte of a page that has not been made.
+    #[cold]
+    pub fn initial_byte(&self, address: u64) -> u8 {
+        let dormant = self.dormant.get(&(address / PAGE));
+        dormant.map_or(0, |(image, offset)| image.bytes[offset + (address % PAGE) as usize])
+    }
+
+    /// The address of each page that overlaps `range` and may not be zero.
+    pub fn in_use(&self, range: &Range<u64>) -> impl Iterator<Item = u64> {
+        let numbers = range.start / PAGE..range.end.div_ceil(PAGE);
+        let made = self.indices.range(numbers.clone()).map(|(number, _)| number);
+        made.chain(self.dormant.range(numbers).map(|(number, _)| number))
+            .map(|number| number * PAGE)
     }
 
     /// The address and index of each page that overlaps `range`.

@@ -128,7 +128,8 @@ impl Guest {
     }
 
     pub(super) fn run_model(&mut self) -> Step {
-        match self.world.models.by_address[&self.machine.hart().pc](self)? {
+        let model = self.world.models.by_address.get(&self.machine.hart().pc).copied();
+        match model.map_or(Ok(Effect::Decline), |model| model(self))? {
             Effect::Return(result) => {
                 self.machine.hart_mut().steps += 1;
                 return self.machine.return_from_call(result);
@@ -177,7 +178,7 @@ fn no_function(program: &Module, name: &str) -> StartError {
 }
 
 /// A function's name or its `0x` address.
-fn function(program: &Module, name: &str) -> Result<u64, StartError> {
+pub(super) fn function(program: &Module, name: &str) -> Result<u64, StartError> {
     let Some(digits) = name.strip_prefix("0x") else {
         return program.symbol(name).ok_or_else(|| no_function(program, name));
     };

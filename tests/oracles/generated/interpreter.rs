@@ -19,7 +19,11 @@ pub enum Ending {
 pub struct Behaviour {
     pub paths: usize,
     pub faults: BTreeSet<(&'static str, u64)>,
+    pub coverage: Coverage,
 }
+
+/// How many instructions, and how many directions of branches.
+pub type Coverage = [u64; 2];
 
 pub struct Interpreter {
     memory: Vec<u8>,
@@ -30,6 +34,8 @@ pub struct Interpreter {
     overwritten: Vec<(u64, u64)>,
     /// The branch outcomes and indirect targets of the latest run, and where it ended.
     pub path: Vec<u32>,
+    /// By instruction: whether it has run, been a branch not taken, and been one taken.
+    covered: Vec<[bool; 3]>,
 }
 
 fn word(bytes: &[u8], at: u64) -> u64 {
@@ -50,7 +56,17 @@ impl Interpreter {
                 segments.push((start..start + size, kind >> 32 & 2 != 0));
             }
         }
-        Self { memory, segments, entry: word(elf, 24), overwritten: Vec::new(), path: Vec::new() }
+        let (overwritten, path) = Default::default();
+        let covered = vec![[false; 3]; STACK.start as usize / 4];
+        Self { memory, segments, entry: word(elf, 24), overwritten, path, covered }
+    }
+
+    /// What the runs since the last call have covered.
+    pub fn take_coverage(&mut self) -> Coverage {
+        let count = |at: usize| self.covered.iter().filter(|marks| marks[at]).count() as u64;
+        let coverage = [count(0), count(1) + count(2)];
+        self.covered.fill([false; 3]);
+        coverage
     }
 
     /// Runs every input, unless there turn out to be more than `most_paths`.
@@ -69,7 +85,7 @@ impl Interpreter {
                 return None;
             }
         }
-        Some(Behaviour { paths: paths.len(), faults })
+        Some(Behaviour { paths: paths.len(), faults, coverage: self.take_coverage() })
     }
 
     pub fn run(&mut self, input: [u8; 2]) -> Ending {
@@ -80,6 +96,7 @@ impl Interpreter {
         let (mut x, mut pc) = ([0; 32], self.entry);
         x[2] = STACK.end;
         loop {
+            self.covered[pc as usize / 4][0] = true;
             match self.step(&mut x, pc, input) {
                 Ok(next) => (pc, x[0]) = (next, 0),
                 Err(ending) => {
@@ -131,6 +148,7 @@ impl Interpreter {
                 };
                 let taken = holds != (funct & 1 == 1);
                 self.path.push(taken.into());
+                self.covered[pc as usize / 4][1 + usize::from(taken)] = true;
                 let offset = sign_from(12) | bits(7, 1) << 11 | bits(25, 6) << 5 | bits(8, 4) << 1;
                 return Ok(if taken { pc.wrapping_add(offset) } else { next });
             }

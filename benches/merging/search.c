@@ -1,0 +1,26 @@
+// stdin=2 expect=safe
+// Binary search. Its bounds are concrete on each path, and index the table at once.
+#include <stdlib.h>
+#include <unistd.h>
+
+static unsigned table[2000];
+
+int main(void)
+{
+    unsigned short key;
+    if (read(0, &key, sizeof key) != sizeof key)
+        return 0;
+    for (unsigned i = 0; i < 2000; i++)
+        table[i] = 7 * i + i % 5;
+    unsigned low = 0, high = 2000;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        if (table[middle] < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < 2000 && table[low] < key)
+        abort();
+    return 0;
+}

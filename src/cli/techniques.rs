@@ -1,0 +1,55 @@
+//! The options that choose among merging, skipping and pruning.
+
+use clap::Args;
+
+use super::values;
+use crate::explore::{Merge, Plan, Switch, Techniques};
+use crate::os::{Guest, StartError};
+
+const AUTOMATIC: &str = "auto";
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Options {
+    /// Merge paths where they meet [default: dynamic; off with --all-paths]
+    #[arg(long, value_name = "HOW", help_heading = "Techniques")]
+    merge: Option<Merge>,
+    /// Run these calls only when their results are needed: FUNCTION, FUNCTION:LINE, 0xADDRESS or auto
+    #[arg(long = "skip", value_name = "CALLS", value_delimiter = ',', help_heading = "Techniques")]
+    skips: Vec<String>,
+    /// Whether a recovery runs only the branches that the needed result depends on
+    #[arg(long, value_name = "SWITCH", default_value = "on", help_heading = "Techniques")]
+    slice: Switch,
+    /// Whether to try at the end to run all that was skipped, which a `safe` verdict needs
+    #[arg(
+        long,
+        value_name = "SWITCH",
+        default_value = "on",
+        hide_short_help = true,
+        help_heading = "Techniques"
+    )]
+    discharge: Switch,
+    /// How often a path inside a skipped call is chosen over the others
+    #[arg(long, value_name = "RATIO", default_value = "0.2", value_parser = values::ratio, help_heading = "Techniques")]
+    split_ratio: f64,
+}
+
+impl Options {
+    pub fn resolve(&self, guest: &mut Guest, all_paths: bool) -> Result<Techniques, StartError> {
+        let mut functions = Vec::new();
+        for name in self.skips.iter().filter(|name| *name != AUTOMATIC) {
+            functions.extend(guest.skippable(name)?);
+        }
+        let is_automatic = self.skips.iter().any(|name| name == AUTOMATIC);
+        Ok(Techniques {
+            merge: self.merge.unwrap_or(if all_paths { Merge::Off } else { Merge::Dynamic }),
+            skip: Plan {
+                functions,
+                is_automatic,
+                slicing: self.slice,
+                discharging: self.discharge,
+                split_ratio: self.split_ratio,
+            },
+        })
+    }
+}

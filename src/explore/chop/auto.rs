@@ -1,0 +1,97 @@
+//! Choosing what to skip, from where the unskipped paths fork.
+//!
+//! With a target, that is the outermost call that cannot lead there. Without one, it is the
+//! innermost call of the program's that goes on forking and covers nothing new.
+
+use hashbrown::HashMap;
+
+use crate::analysis::Distances;
+use crate::machine::Machine;
+use crate::os::{Guest, Skippable};
+
+/// One fork in so many is looked at.
+const SAMPLE: u64 = 8;
+/// How many such forks in a row, with no new coverage, make a function a choice.
+const BARREN: u32 = 32;
+const BARREN_WITH_TARGET: u32 = 2;
+const DEEPEST: usize = 32;
+
+pub struct Selector {
+    distances: Option<Distances>,
+    main: Option<u64>,
+    forks: u64,
+    barren: HashMap<u64, u32>,
+    chosen: Vec<Skippable>,
+    /// Functions that were always recovered.
+    needed: Vec<u64>,
+    has_news: bool,
+}
+
+impl Selector {
+    pub fn new(guest: &Guest) -> Self {
+        let (program, targets) = (guest.machine.modules.program(), guest.targets());
+        let (barren, chosen, needed) = Default::default();
+        Self {
+            distances: (!targets.is_empty())
+                .then(|| Distances::new(&program.image, program.bias, targets)),
+            main: program.image.main().map(|main| main + program.bias),
+            forks: 0,
+            barren,
+            chosen,
+            needed,
+            has_news: false,
+        }
+    }
+
+    pub fn note_coverage(&mut self) {
+        if self.distances.is_none() {
+            self.barren.clear();
+        }
+    }
+
+    pub fn note_needed(&mut self, entry: u64) {
+        if !self.needed.contains(&entry) {
+            self.needed.push(entry);
+            self.chosen.retain(|function| function.entry != entry);
+        }
+    }
+
+    pub fn note_fork(&mut self, machine: &mut Machine) {
+        self.forks += 1;
+        let Some(entry) =
+            self.forks.is_multiple_of(SAMPLE).then(|| self.culprit(machine)).flatten()
+        else {
+            return;
+        };
+        let barren = self.barren.entry(entry).or_default();
+        *barren += 1;
+        let enough = if self.distances.is_some() { BARREN_WITH_TARGET } else { BARREN };
+        if *barren >= enough && self.chosen.iter().all(|function| function.entry != entry) {
+            let name = machine.modules.locate(entry).pop().and_then(|place| place.function);
+            let name = name.unwrap_or_else(|| format!("{entry:#x}"));
+            self.chosen.push(Skippable { name, entry, sites: None });
+            self.has_news = true;
+        }
+    }
+
+    /// The function that the fork is blamed on.
+    fn culprit(&self, machine: &mut Machine) -> Option<u64> {
+        let callers: Vec<u64> = machine.backtrace().skip(1).take(DEEPEST).collect();
+        let levels: Vec<usize> =
+            (0..callers.len()).filter(|&it| machine.modules.is_user_code(callers[it])).collect();
+        let mut entries = (levels.into_iter().filter_map(|level| machine.entry_of(level)))
+            .filter(|&entry| Some(entry) != self.main);
+        let is_open = |entry: &u64| !self.needed.contains(entry);
+        match &self.distances {
+            Some(distances) => {
+                entries.filter(|&it| !distances.leads_there(it)).filter(is_open).last()
+            }
+            None => entries.next().filter(is_open),
+        }
+    }
+
+    /// All that is chosen, if that has grown since it was last asked for.
+    pub fn news(&mut self) -> Option<&[Skippable]> {
+        std::mem::take(&mut self.has_news).then_some(&self.chosen)
+    }
+}

@@ -1,0 +1,117 @@
+//! What becomes of a path that has ended: a finding, a test, a count, or a reason for doubt.
+
+use std::time::Instant;
+
+use super::finding::Case;
+use super::triage::{self, Triaged};
+use super::worker::{Role, Worker};
+use super::{Error, Tests};
+use crate::machine::{Ending, Kind, Reason};
+use crate::os::{Input, NamedValue};
+
+impl Worker<'_> {
+    pub(super) fn leave_unfinished(&mut self, reason: Reason) {
+        self.unfinished += 1;
+        // A query is cut short when the time for the whole run is up.
+        let is_late =
+            self.shared.job.solver.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let reason =
+            if reason == Reason::SolverTimeout && is_late { Reason::MaxTime } else { reason };
+        if self.role == Role::Main {
+            self.shared.ledger.book().leave_unfinished(reason, 1);
+        }
+    }
+
+    pub(super) fn finish(&mut self, ending: Ending) -> Result<(), Error> {
+        let mut is_reported = false;
+        if let Ending::Fault(fault) = &ending {
+            let is_checked = self.frontier.guest.machine.checks.has(fault.kind);
+            if Kind::HEAP.contains(&fault.kind) && self.chopper.recover_frees(&mut self.frontier) {
+                return Ok(());
+            }
+            if is_checked {
+                let Some(triaged) = self.judge(fault.kind, &ending)? else { return Ok(()) };
+                is_reported = triaged != Triaged::Known;
+            }
+        }
+        if !self.frontier.path.skips.is_untouched() && self.role == Role::Main {
+            self.undischarged += 1;
+            self.shared.ledger.book().leave_unfinished(Reason::Skipped, 1);
+        }
+        match ending {
+            Ending::Incomplete(reason) => self.leave_unfinished(reason),
+            Ending::Excluded => {}
+            Ending::Exit(_) | Ending::Fault(_) => {
+                let is_wanted = self.count_path();
+                if is_wanted && !is_reported {
+                    self.save_test(&ending)?;
+                }
+            }
+        }
+        self.drop_path()
+    }
+
+    /// None if skipped code turns the input away. The path has then gone back to run that code.
+    fn judge(&mut self, kind: Kind, ending: &Ending) -> Result<Option<Triaged>, Error> {
+        let (has_gaps, guest) = (self.frontier.path.skips.has_gaps(), &mut self.frontier.guest);
+        let place = triage::place(&guest.machine, kind);
+        let triaged = self.triage.judge(self.shared, guest, place, ending)?;
+        if triaged == Triaged::Unconfirmed && has_gaps {
+            self.chopper.recover_all(&mut self.frontier);
+            return Ok(None);
+        }
+        if triaged == Triaged::Unconfirmed {
+            let pc = place.1.unwrap_or(guest.machine.hart().pc);
+            self.triage.note_failure(place);
+            self.leave_unfinished(Reason::Unconfirmed(format!("{kind} at {pc:#x}")));
+        }
+        Ok(Some(triaged))
+    }
+
+    /// Whether the path is to have a test.
+    fn count_path(&mut self) -> bool {
+        let identity = self.frontier.guest.machine.hart().identity();
+        let is_new = self.role == Role::Main
+            && identity.is_none_or(|route| self.shared.ledger.book().routes.insert(route));
+        self.tally.paths += u64::from(is_new);
+        match self.shared.job.tests {
+            Tests::All => is_new || self.frontier.path.covers_new,
+            Tests::Coverage => self.frontier.path.covers_new,
+            Tests::Findings | Tests::None => false,
+        }
+    }
+
+    fn save_test(&mut self, ending: &Ending) -> Result<(), Error> {
+        if self.frontier.path.skips.has_gaps() {
+            let input = self.frontier.guest.witness();
+            return self.save_untested(input);
+        }
+        let case = Case::new(&mut self.frontier.guest, ending);
+        Ok(self.shared.ledger.book().save(&case).map(drop)?)
+    }
+
+    /// Makes a test of an input whose own path was not followed to its end.
+    pub(super) fn save_untested(
+        &self,
+        (input, values): (Input, Vec<NamedValue>),
+    ) -> Result<(), Error> {
+        if matches!(self.shared.job.tests, Tests::Findings | Tests::None) {
+            return Ok(());
+        }
+        let steps = self.frontier.guest.machine.hart().steps;
+        triage::save_by_replay(self.shared, input, values, steps)
+    }
+
+    /// Forgets the running path, and goes on with another.
+    pub(super) fn drop_path(&mut self) -> Result<(), Error> {
+        self.tally.open -= 1;
+        if self.tally.open == 0 {
+            return Ok(());
+        }
+        let finished = self.frontier.tree.current();
+        let next = self.merger.successor().unwrap_or_else(|| self.frontier.take());
+        self.frontier.resume(next);
+        self.frontier.discard(finished);
+        self.gather()
+    }
+}
