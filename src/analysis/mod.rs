@@ -3,12 +3,14 @@
 mod distance;
 mod effects;
 mod flow;
+mod hammock;
 mod liveness;
 mod order;
 
 pub use distance::Distances;
 pub use effects::{Allocation, Allows, Effects, Extent, Length, Start, Subject, Summary, Until};
 pub use flow::{Flow, Flows, Transfer};
+pub use hammock::Hammock;
 pub use liveness::{Place, is_live};
 pub use order::Rank;
 

@@ -14,6 +14,9 @@ pub struct Options {
     /// Merge paths where they meet [default: dynamic; off with --all-paths]
     #[arg(long, value_name = "HOW", help_heading = "Techniques")]
     merge: Option<Merge>,
+    /// Drop a path that can do nothing that others have not done
+    #[arg(long, value_name = "SWITCH", default_value = "off", help_heading = "Techniques")]
+    prune: Switch,
     /// Run these calls only when their results are needed: FUNCTION, FUNCTION:LINE, 0xADDRESS or auto
     #[arg(long = "skip", value_name = "CALLS", value_delimiter = ',', help_heading = "Techniques")]
     skips: Vec<String>,
@@ -43,6 +46,7 @@ impl Options {
         let is_automatic = self.skips.iter().any(|name| name == AUTOMATIC);
         Ok(Techniques {
             merge: self.merge.unwrap_or(if all_paths { Merge::Off } else { Merge::Dynamic }),
+            prune: self.prune,
             skip: Plan {
                 functions,
                 is_automatic,

@@ -21,6 +21,7 @@ mod linear;
 mod order;
 mod portable;
 mod relation;
+mod relevant;
 mod repair;
 mod simplex;
 mod slice;
@@ -38,6 +39,7 @@ use std::time::{Duration, Instant};
 pub use guard::Guard;
 pub use layers::{Layer, Mode, Queries};
 pub use portable::Condition;
+pub use relevant::InputSet;
 pub use witness::Assignment;
 
 use crate::expr::{Domain, InputId, Marks, Range, Roots, TermId, Terms, Value};

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::finding::Case;
+use super::frontier::Frontier;
 use super::triage::{self, Triaged};
 use super::worker::{Role, Worker};
 use super::{Error, Tests};
@@ -34,6 +35,10 @@ impl Worker<'_> {
                 is_reported = triaged != Triaged::Known;
             }
         }
+        let Frontier { guest, path, .. } = &mut self.frontier;
+        self.pruner
+            .iter_mut()
+            .for_each(|it| it.finish(&mut guest.machine, &mut path.cursor, &ending));
         if !self.frontier.path.skips.is_untouched() && self.role == Role::Main {
             self.undischarged += 1;
             self.shared.ledger.book().leave_unfinished(Reason::Skipped, 1);
@@ -63,6 +68,7 @@ impl Worker<'_> {
         if triaged == Triaged::Unconfirmed {
             let pc = place.1.unwrap_or(guest.machine.hart().pc);
             self.triage.note_failure(place);
+            self.lose_track();
             self.leave_unfinished(Reason::Unconfirmed(format!("{kind} at {pc:#x}")));
         }
         Ok(Some(triaged))
@@ -102,8 +108,17 @@ impl Worker<'_> {
         triage::save_by_replay(self.shared, input, values, steps)
     }
 
+    /// Forgets a path that pruning has matched, but not what it was the first to cover.
+    pub(super) fn drop_redundant(&mut self) -> Result<(), Error> {
+        if self.frontier.path.covers_new {
+            let input = self.frontier.guest.witness();
+            self.save_untested(input)?;
+        }
+        self.drop_path()
+    }
+
     /// Forgets the running path, and goes on with another.
-    pub(super) fn drop_path(&mut self) -> Result<(), Error> {
+    fn drop_path(&mut self) -> Result<(), Error> {
         self.tally.open -= 1;
         if self.tally.open == 0 {
             return Ok(());

@@ -3,9 +3,9 @@
 //! A waiting path is either *offered* to the searcher, or *held* by a technique that will say
 //! itself when it goes on.
 
-use super::chop;
 use super::merge::Weight;
 use super::search::{Searcher, Site};
+use super::{chop, prune};
 use crate::decide::Assumption;
 use crate::expr::{Marks, Roots};
 use crate::machine::{Cause, Decision, Decisions, Hart, Machine};
@@ -19,6 +19,7 @@ pub struct Path {
     pub covers_new: bool,
     pub weight: Weight,
     pub skips: chop::Record,
+    pub cursor: prune::Cursor,
 }
 
 pub struct State {
@@ -125,13 +126,13 @@ impl Frontier {
 
     /// Where a path like the running one waits: among the recoveries if it is in one.
     pub fn site_or(&self, site: Site) -> Site {
-        self.path.skips.recovery(&self.guest.machine).map_or(site, |_| Site::Recovery)
+        self.path.skips.recovery(&self.guest.machine).map_or(site, |_| Site::Aside)
     }
 
     pub fn offer(&mut self, leaf: NodeId, site: Site) {
         self.offered += 1;
-        // Only the split searcher's own list may lead to a recovery.
-        self.tree.hide(leaf, matches!(site, Site::Recovery));
+        // Only the split searcher's own list may lead to such a path.
+        self.tree.hide(leaf, matches!(site, Site::Aside));
         self.searcher.add(leaf, site, &self.guest.machine);
     }
 
@@ -171,9 +172,10 @@ impl Frontier {
         self.tree.remove(leaf);
     }
 
-    /// Frees the terms that no path keeps.
-    pub fn collect(&mut self) {
+    /// Frees the terms that neither a path nor `holders` keeps.
+    pub fn collect(&mut self, holders: impl FnOnce(&mut Marks)) {
         self.guest.machine.collect(|marks| {
+            holders(marks);
             self.guest.process.mark(marks);
             self.waiting.iter().flatten().for_each(|state| state.mark(marks));
             self.tree.segments().for_each(|segment| segment.mark(marks));

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use hashbrown::HashSet;
 
 use super::finding::{Case, Finding};
-use super::{chop, merge};
+use super::{chop, merge, prune};
 use crate::decide::Queries;
 use crate::machine::{Coverage, Reason};
 
@@ -35,6 +35,7 @@ pub struct Tally {
     pub open: u64,
     pub was_stdin_read: bool,
     pub merging: merge::Counts,
+    pub pruning: prune::Counts,
 }
 
 impl AddAssign for Tally {
@@ -45,6 +46,7 @@ impl AddAssign for Tally {
         self.open += other.open;
         self.was_stdin_read |= other.was_stdin_read;
         self.merging += other.merging;
+        self.pruning += other.pruning;
     }
 }
 

@@ -8,9 +8,11 @@ mod chop;
 pub mod concrete;
 mod finding;
 mod finish;
+mod fork;
 mod frontier;
 mod ledger;
 mod merge;
+mod prune;
 mod search;
 mod share;
 mod thread;
@@ -66,11 +68,12 @@ pub enum Switch {
 pub struct Techniques {
     pub merge: Merge,
     pub skip: Plan,
+    pub prune: Switch,
 }
 
 impl Techniques {
     fn are_off(&self) -> bool {
-        self.merge == Merge::Off && !self.skip.is_on()
+        self.merge == Merge::Off && !self.skip.is_on() && self.prune == Switch::Off
     }
 }
 

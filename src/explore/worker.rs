@@ -6,14 +6,14 @@ use super::chop::{Chopper, Selector};
 use super::frontier::Frontier;
 use super::ledger::Tally;
 use super::merge::Merger;
-use super::search::{Site, Split};
+use super::prune::{Pruner, Verdict};
+use super::search::{Search, Site, Split};
 use super::share::Work;
 use super::triage::Triage;
-use super::{Error, Shared};
-use crate::decide::Assumption;
-use crate::machine::{Cause, Decision, Decisions, Ending, Fork, Reason, Step, Stop};
+use super::{Error, Shared, Switch};
+use crate::expr::Roots;
+use crate::machine::{Cause, Decisions, Ending, Reason, Step, Stop};
 use crate::os::{Feed, Guest, Purpose, Skippable};
-use crate::trail::NodeId;
 
 /// How many instructions a path runs before the searcher is asked again.
 const SLICE: u64 = 100_000;
@@ -35,12 +35,21 @@ pub enum Role {
     Discharge,
 }
 
+/// Why the running path's slice is over.
+pub enum Turn {
+    Over,
+    Ended(Ending),
+    /// Pruning has a record that it matches.
+    Matched(Verdict),
+}
+
 pub struct Worker<'a> {
     pub(super) shared: &'a Shared,
     pub(super) role: Role,
     pub(super) frontier: Frontier,
     pub(super) merger: Merger,
     pub(super) chopper: Chopper,
+    pub(super) pruner: Option<Box<Pruner>>,
     pub(super) selector: Option<Selector>,
     pub(super) triage: Triage,
     pub(super) tally: Tally,
@@ -79,7 +88,10 @@ impl<'a> Worker<'a> {
         };
         let selects = plan.is_automatic && role == Role::Main && matches!(work, Work::Everything);
         let mut searcher = job.search.searcher(&guest, job);
-        if plan.is_on() {
+        let prunes = job.techniques.prune == Switch::On;
+        let defers = prunes && job.search != Search::Dfs;
+        let most_bytes = (job.launch.memory_limit / job.jobs as u64 / 2) as usize;
+        if plan.is_on() || defers {
             searcher = Box::new(Split::new(searcher, plan.split_ratio, job.seed));
         }
         Ok(Self {
@@ -87,6 +99,7 @@ impl<'a> Worker<'a> {
             role,
             merger: Merger::new(job.techniques.merge),
             chopper,
+            pruner: prunes.then(|| Box::new(Pruner::new(&mut guest, most_bytes, defers))),
             selector: selects.then(|| Selector::new(&guest)),
             frontier: Frontier::new(guest, searcher),
             triage: Triage::default(),
@@ -109,76 +122,100 @@ impl<'a> Worker<'a> {
 
     /// Runs one slice, and chooses the path for the next.
     pub fn advance(&mut self) -> Result<(), Error> {
-        let ending = self.run_slice();
+        let turn = self.run_slice();
         let was_productive = self.record_coverage();
-        match ending {
-            Some(ending) => self.finish(ending)?,
-            None if self.merger.has_caught_up() => {
+        match turn {
+            Turn::Ended(ending) => self.finish(ending)?,
+            Turn::Matched(Verdict::Redundant) => self.drop_redundant()?,
+            Turn::Matched(_) => self.set_aside(Site::Aside),
+            Turn::Over if self.merger.has_caught_up() => {
                 let next = self.merger.wait(&mut self.frontier);
                 self.frontier.resume(next);
                 self.gather()?;
             }
-            None if self.merger.is_open() => {}
-            None if was_productive || self.frontier.guest.machine.decisions.is_replaying() => {}
-            None => self.set_aside(),
+            Turn::Over
+                if was_productive || self.frontier.guest.machine.decisions.is_replaying() => {}
+            Turn::Over => self.set_aside(self.frontier.site_or(Site::Paused)),
         }
         self.merger.release_if_late(&mut self.frontier);
         self.chopper.tidy(&mut self.frontier);
         self.tally.was_stdin_read |= self.frontier.guest.was_stdin_read();
         self.tally.merging = self.merger.counts;
+        self.pruner.iter().for_each(|pruner| self.tally.pruning = pruner.counts);
         if self.shared.job.stress_collector
             || self.frontier.guest.machine.solver.terms.wants_collection()
         {
-            self.frontier.collect();
+            self.frontier.collect(|marks| self.pruner.iter().for_each(|pruner| pruner.mark(marks)));
         }
         Ok(())
     }
 
     /// Runs the current path until it ends or its turn is over.
-    fn run_slice(&mut self) -> Option<Ending> {
+    fn run_slice(&mut self) -> Turn {
         let job = &self.shared.job;
-        let mut left = SLICE;
-        for stops in 1.. {
-            let was_replaying = self.frontier.guest.machine.decisions.is_replaying();
-            let (result, ran) = self.run(left, was_replaying);
-            left = left.saturating_sub(ran);
+        let (mut left, mut stops) = (SLICE, 0);
+        loop {
+            if let Some(verdict) = self.inspect() {
+                return Turn::Matched(verdict);
+            }
+            let (result, is_paused) = self.run(&mut left);
             let machine = &self.frontier.guest.machine;
-            let is_replaying = machine.decisions.is_replaying();
             let handled = match result {
                 Ok(()) if machine.hart().steps >= job.max_steps && !self.merger.has_caught_up() => {
                     Err(Reason::MaxSteps.into())
                 }
-                Ok(()) => break,
-                Err(Stop::Fork(fork)) if is_replaying => self.retrace(*fork),
-                Err(_) if is_replaying => Err(Reason::SolverTimeout.into()),
+                Ok(()) if is_paused && left > 0 => continue,
+                Ok(()) => return Turn::Over,
+                Err(Stop::Fork(fork)) if machine.decisions.is_replaying() => self.retrace(*fork),
+                Err(_) if machine.decisions.is_replaying() => Err(Reason::SolverTimeout.into()),
                 Err(stop) => self.handle(stop),
             };
             if let Err(Stop::End(ending)) = handled {
-                return Some(*ending);
+                return Turn::Ended(*ending);
             }
-            if self.shared.queue.is_wanted()
-                && self.role == Role::Main
-                && self.frontier.offered() > 0
-            {
+            if self.shared.queue.is_wanted() && self.role == Role::Main {
                 self.hand_over();
             }
+            stops += 1;
             if self.frontier.searcher.ends_slice(stops, &self.frontier.guest.machine)
                 || job.stress_collector
                 || self.shared.ledger.is_stopped()
             {
-                break;
+                return Turn::Over;
             }
         }
-        None
     }
 
-    /// Runs the guest for about `most` instructions, and accounts for those that it did run.
-    fn run(&mut self, most: u64, is_replaying: bool) -> (Step, u64) {
-        let guest = &mut self.frontier.guest;
-        let most = if self.merger.is_open() { most.min(HURRIED_SLICE) } else { most };
-        let start = guest.machine.hart().steps;
+    /// What pruning has against the running path, if anything.
+    fn inspect(&mut self) -> Option<Verdict> {
+        let (pruner, Frontier { guest, path, .. }) = (self.pruner.as_mut()?, &mut self.frontier);
+        pruner.bound(&mut guest.machine, &mut path.cursor);
+        let verdict = path.skips.is_untouched().then(|| pruner.inspect(guest, &mut path.cursor))?;
+        (verdict != Verdict::New).then_some(verdict)
+    }
+
+    /// The running path goes where pruning cannot follow it.
+    pub(super) fn lose_track(&mut self) {
+        let Frontier { guest, path, .. } = &mut self.frontier;
+        self.pruner
+            .iter_mut()
+            .for_each(|pruner| pruner.abandon(&mut guest.machine, &mut path.cursor));
+    }
+
+    /// Runs the guest for about as many instructions as are `left`, and accounts for those that it
+    /// did run. Also says whether pruning has paused it.
+    fn run(&mut self, left: &mut u64) -> (Step, bool) {
+        let Frontier { guest, path, .. } = &mut self.frontier;
+        let most = if self.merger.is_open() { HURRIED_SLICE.min(*left) } else { *left };
+        let (start, is_replaying) =
+            (guest.machine.hart().steps, guest.machine.decisions.is_replaying());
         let until = start.saturating_add(most).min(self.shared.job.max_steps);
-        let result = guest.run(until, self.merger.observer());
+        let result = match (self.merger.observer(), &mut self.pruner) {
+            (None, Some(pruner)) => {
+                pruner.follow(guest, path.cursor, |guest, it| guest.run(until, it))
+            }
+            (observer, _) => (guest.run(until, observer), false),
+        };
         let machine = &mut guest.machine;
         let (ran, queries) = (machine.hart().steps - start, mem::take(&mut machine.solver.queries));
         // The worker that handed over the prefix has counted it.
@@ -186,13 +223,16 @@ impl<'a> Worker<'a> {
             self.tally.instructions += ran;
             self.tally.queries += queries;
         }
-        self.spent += ran + FORK;
-        self.merger.note_work(machine, self.frontier.path.weight, ran);
-        (result, ran)
+        (self.spent, *left) = (self.spent + ran + FORK, left.saturating_sub(ran));
+        self.merger.note_work(machine, path.weight, ran);
+        result
     }
 
     /// Deals with what has stopped the path. The only error is its end.
     fn handle(&mut self, stop: Stop) -> Step {
+        if let Stop::Call = stop {
+            self.lose_track();
+        }
         let (chopper, frontier) = (&mut self.chopper, &mut self.frontier);
         match stop {
             Stop::End(_) => return Err(stop),
@@ -205,53 +245,6 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn take_side(&mut self, cause: Cause, decision: Decision, side: bool, assumption: Assumption) {
-        let machine = &mut self.frontier.guest.machine;
-        machine.hart_mut().take_side(cause, side);
-        machine.decisions.push(decision);
-        machine.solver.assume(assumption);
-    }
-
-    /// Takes the side that the prefix names. Only a solver timeout can make that fail, by leading
-    /// to another fork than the first time.
-    fn retrace(&mut self, Fork { mut sides, cause, fingerprint }: Fork) -> Step {
-        match self.frontier.guest.machine.decisions.replay() {
-            Some(decision @ Decision::Side { side, fingerprint: expected })
-                if expected == fingerprint =>
-            {
-                let assumption = sides[usize::from(side)].take().ok_or(Reason::SolverTimeout)?;
-                self.take_side(cause, decision, side, assumption);
-                Ok(())
-            }
-            _ => Err(Reason::SolverTimeout.into()),
-        }
-    }
-
-    fn fork(&mut self, Fork { sides, cause, fingerprint }: Fork) {
-        let decision = |side| Decision::Side { side, fingerprint };
-        let (side, assumption) = match sides {
-            [Some(no), Some(yes)] => {
-                let frontier = &mut self.frontier;
-                let side = cause != Cause::Branch
-                    || frontier.searcher.prefers_taken(&frontier.guest.machine);
-                let (taken, left) = if side { (yes, no) } else { (no, yes) };
-                self.selector.iter_mut().for_each(|it| it.note_fork(&mut frontier.guest.machine));
-                self.merger.note_fork(cause, &mut frontier.path.weight);
-                let leaf = frontier.fork_off(cause, decision(!side), (!side, left));
-                self.tally.open += 1;
-                if !self.merger.holds(frontier, leaf) {
-                    frontier.offer(leaf, frontier.site_or(Site::Fork { cause, side: !side }));
-                }
-                (side, taken)
-            }
-            [no, yes] => {
-                self.leave_unfinished(Reason::SolverTimeout);
-                (yes.is_some(), yes.or(no).expect("the witness takes one side"))
-            }
-        };
-        self.take_side(cause, decision(side), side, assumption);
-    }
-
     /// Merges the path that has just been resumed with any that it has met.
     pub(super) fn gather(&mut self) -> Result<(), Error> {
         self.tally.open -= self.merger.gather(&mut self.frontier);
@@ -261,37 +254,14 @@ impl<'a> Worker<'a> {
     }
 
     /// Gives another path a turn.
-    fn set_aside(&mut self) {
-        if self.frontier.offered() > 0 && self.frontier.searcher.takes_turns() {
+    fn set_aside(&mut self, site: Site) {
+        let frontier = &self.frontier;
+        if frontier.offered() > 0 && frontier.searcher.takes_turns() && !self.merger.is_open() {
             let leaf = self.frontier.suspend();
-            self.frontier.offer(leaf, self.frontier.site_or(Site::Paused));
+            self.frontier.offer(leaf, site);
             let next = self.frontier.take();
             self.frontier.resume(next);
         }
-    }
-
-    fn hand_over(&mut self) {
-        let leaf = self.frontier.spare();
-        let state = self.frontier.waiting(leaf);
-        let work = if self.shared.job.techniques.are_off() {
-            Work::Prefix(state.decisions.to_vec())
-        } else if state.hart.is_picking() {
-            // From the start it would pick as many values again, and so might never give up.
-            return self.frontier.offer(leaf, Site::Paused);
-        } else {
-            self.condition_of(leaf)
-        };
-        self.frontier.discard(leaf);
-        self.shared.queue.give(work);
-        self.tally.open -= 1;
-    }
-
-    fn condition_of(&mut self, leaf: NodeId) -> Work {
-        let own = self.frontier.suspend();
-        self.frontier.resume(leaf);
-        let condition = self.frontier.guest.machine.solver.export();
-        self.frontier.resume(own);
-        Work::Condition(condition)
     }
 
     /// Whether the slice covered anything new.

@@ -43,6 +43,11 @@ impl Reg {
         self as usize
     }
 
+    /// Its place in a set of registers.
+    pub const fn bit(self) -> u64 {
+        1 << self.index()
+    }
+
     pub fn all() -> impl Iterator<Item = Reg> {
         ALL.into_iter()
     }

@@ -2,13 +2,11 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::heap::Block;
 use super::{Byte, Fault, Kind, Machine, PAGE, Reason, Signal, Step, Stop};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Reg, Size, Values};
-use crate::program::Image;
 
 /// What a string routine of the C library reads beyond the end of a block. It is not zero, so a
 /// string with no terminator still runs off the end.
@@ -245,6 +243,7 @@ impl Machine {
     }
 
     fn load_with_slack(&mut self, address: u64) -> Step<Value> {
+        self.note_read(address, 8);
         let mut bytes = [SLACK; 8];
         for (byte, at) in bytes.iter_mut().zip(address..) {
             match self.check(at, Value::ONE, Access::Read) {
@@ -264,115 +263,5 @@ impl Machine {
         self.check_word(address, size, Access::Write)?;
         self.poke(address, size, value);
         Ok(())
-    }
-
-    /// A load with no check.
-    #[inline]
-    pub fn peek(&mut self, address: u64, size: Size) -> Value {
-        let memory = &mut self.core.memory;
-        if let Some(word) = memory.load_known(address, size) {
-            return Value::Known(word);
-        }
-        if let Some(term) = memory.term_at(address, size) {
-            return self.solver.terms.extract(Value::Term(term), 0, size.bits());
-        }
-        let mut bytes = [Byte::Known(0); 8];
-        let bytes = &mut bytes[..size.bytes() as usize];
-        bytes
-            .iter_mut()
-            .zip(0..)
-            .for_each(|(byte, at)| *byte = memory.byte(address.wrapping_add(at)));
-        self.assemble(bytes)
-    }
-
-    /// Up to eight bytes, lowest first, as one value. Neighbours from one term stay together.
-    pub fn assemble(&mut self, bytes: &[Byte]) -> Value {
-        let terms = &mut self.solver.terms;
-        let continues = |a: &Byte, b: &Byte| match (*a, *b) {
-            (Byte::Of(a, i), Byte::Of(b, j)) => a == b && i + 1 == j,
-            (a, b) => matches!((a, b), (Byte::Known(_), Byte::Known(_))),
-        };
-        let (mut whole, mut width) = (Value::ZERO, 0);
-        for run in bytes.chunk_by(continues) {
-            let bits = 8 * run.len() as u32;
-            let part = match run[0] {
-                Byte::Of(term, first) => {
-                    terms.extract(Value::Term(term), 8 * u32::from(first), bits)
-                }
-                Byte::Known(_) => Value::Known(run.iter().rev().fold(0, |word, byte| match byte {
-                    Byte::Known(byte) => word << 8 | u64::from(*byte),
-                    Byte::Of(..) => word,
-                })),
-            };
-            whole = if width == 0 { part } else { terms.concat(part, whole, width) };
-            width += bits;
-        }
-        whole
-    }
-
-    /// A store with no check.
-    #[inline]
-    pub fn poke(&mut self, address: u64, size: Size, value: Value) {
-        let (memory, aligned) = (&mut self.core.memory, address.is_multiple_of(size.bytes()));
-        match value {
-            Value::Known(word) if aligned => memory.put_known(address, size, word),
-            Value::Known(word) => {
-                memory.put_slice(address, &word.to_le_bytes()[..size.bytes() as usize])
-            }
-            Value::Term(term) if aligned => memory.put_term(address, size, term, 0),
-            Value::Term(term) => {
-                (0..size.bytes()).for_each(|at| memory.put(address + at, Byte::Of(term, at as u8)))
-            }
-        }
-    }
-
-    pub fn peek_bytes(&self, range: Range<u64>) -> impl Iterator<Item = Byte> {
-        range.map(|address| self.core.memory.byte(address))
-    }
-
-    pub fn poke_bytes(&mut self, address: u64, bytes: impl IntoIterator<Item = Byte>) {
-        bytes.into_iter().zip(address..).for_each(|(byte, at)| self.core.memory.put(at, byte));
-    }
-
-    pub fn poke_slice(&mut self, address: u64, bytes: &[u8]) {
-        self.core.memory.put_slice(address, bytes);
-    }
-
-    pub fn poke_image(&mut self, address: u64, image: &Arc<Image>, file: Range<usize>) {
-        self.core.memory.put_image(address, image, file);
-    }
-
-    pub fn clear(&mut self, range: Range<u64>) {
-        self.core.memory.clear(range);
-    }
-
-    /// Sets every byte of `range` to the low byte of `value`, with no check.
-    pub fn fill(&mut self, range: Range<u64>, value: Value) {
-        match value {
-            Value::ZERO => self.clear(range),
-            Value::Known(byte) => {
-                for start in range.clone().step_by(256) {
-                    self.poke_slice(
-                        start,
-                        &[byte as u8; 256][..256.min(range.end - start) as usize],
-                    );
-                }
-            }
-            Value::Term(term) => range.for_each(|at| self.core.memory.put(at, Byte::Of(term, 0))),
-        }
-    }
-
-    /// Copies as `memmove` does, with no check.
-    pub fn copy(&mut self, to: u64, from: u64, length: u64) {
-        let memory = &mut self.core.memory;
-        // A large block of unknown size is mostly pages that nothing has touched.
-        if length > 16 * PAGE && to.abs_diff(from) >= length {
-            memory.clear(to..to + length);
-            for part in memory.touched(from..from + length) {
-                memory.copy(to + (part.start - from), part);
-            }
-        } else {
-            memory.copy(to, from..from + length);
-        }
     }
 }

@@ -133,6 +133,7 @@ impl Machine {
     }
 
     fn settle(&mut self, condition: Value, cause: Cause) -> Step<bool> {
+        self.footprint.note_value(condition);
         match condition {
             Value::Known(value) => Ok(value != 0),
             Value::Term(term) => {

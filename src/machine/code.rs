@@ -40,6 +40,8 @@ pub struct Code {
     pub sources: Vec<Source>,
     blocks: HashMap<u64, u32>,
     watched: HashSet<u64>,
+    /// How often the blocks have been forgotten.
+    pub epoch: u64,
 }
 
 fn ends_block(insn: &Insn) -> bool {
@@ -68,6 +70,15 @@ impl Machine {
         }
     }
 
+    /// Whether the word at `address` holds an instruction that has been decoded.
+    pub fn is_decoded(&self, address: u64) -> bool {
+        self.core.memory.is_code(address)
+    }
+
+    pub fn is_watched(&self, pc: u64) -> bool {
+        self.code.watched.contains(&pc)
+    }
+
     /// The instruction at `pc`, if its bits are known.
     pub fn fetch(&mut self, pc: u64) -> Step<Insn> {
         self.fetch_with(pc, |_, _| Err(Reason::Concretized("instruction").into()))
@@ -77,7 +88,7 @@ impl Machine {
     fn fetch_with(&mut self, pc: u64, settle: fn(&mut Self, u64) -> Step<u64>) -> Step<Insn> {
         let mut half = |at: u64| -> Step<u32> {
             self.check(at, Value::Known(2), Access::Execute)?;
-            Ok(self.peek(at, Size::Half).known().map_or_else(|| settle(self, at), Ok)? as u32)
+            Ok(self.contents(at, Size::Half).known().map_or_else(|| settle(self, at), Ok)? as u32)
         };
         let first = half(pc)?;
         let bits = if isa::length(first as u16) == 2 { first } else { first | half(pc + 2)? << 16 };
@@ -146,6 +157,7 @@ impl Machine {
         }
         self.code.threaded = Threaded::default();
         self.code.blocks.clear();
+        self.code.epoch += 1;
         self.core.memory.code_changed = false;
     }
 }

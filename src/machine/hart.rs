@@ -1,5 +1,7 @@
 //! The part of a path's state that is copied at a fork. All the rest is in the trace.
 
+use std::cell::Cell;
+
 use super::members::Members;
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Reg;
@@ -30,6 +32,8 @@ pub struct Hart {
     pub(super) watch_passed: bool,
     /// The steps at which a function that may be skipped was last let run.
     pub(super) admitted_at: Option<u64>,
+    /// The argument registers that a system call or a model has asked for.
+    pub(super) consulted: Cell<u64>,
     pub(super) ticks: u64,
     pub(super) members: Members,
 }
@@ -51,6 +55,7 @@ impl Default for Hart {
             outcome: None,
             watch_passed: false,
             admitted_at: None,
+            consulted: Cell::new(0),
             ticks: 0,
             members: Members::default(),
         }
@@ -97,7 +102,9 @@ impl Hart {
 
     /// The `index`th argument register, from `a0`.
     pub fn argument(&self, index: u8) -> Value {
-        self.get(Reg::x(10 + index))
+        let register = Reg::x(10 + index);
+        self.consulted.update(|consulted| consulted | register.bit());
+        self.get(register)
     }
 
     /// Records a turn that the path has taken.

@@ -4,11 +4,14 @@
 //! access that is one byte out, or after `free`, is seen however late it comes. A block's size may
 //! be unknown: it is then laid out for the largest, and accesses are checked against the term.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
+
+use foldhash::fast::FixedState;
 
 use super::trace::Change;
 use super::{Fault, Kind, Machine, Step};
-use crate::expr::{Marks, Roots, Value};
+use crate::expr::{Marks, Roots, Terms, Value};
 
 /// Above every address that Linux hands out with 39-bit paging.
 pub const AREA: Range<u64> = 1 << 40..1 << 46;
@@ -28,11 +31,18 @@ impl Block {
     pub fn span(&self) -> Range<u64> {
         self.start..self.start + self.most
     }
+
+    pub fn digest(&self, terms: &Terms) -> u64 {
+        let size = terms.structural_hash(self.size);
+        FixedState::default().hash_one((self.start, size, self.least, self.most, self.freed))
+    }
 }
 
 #[derive(Default)]
 pub struct Heap {
     pub blocks: Vec<Block>,
+    /// The digests of the blocks, combined so that adding one again takes it out.
+    pub digest: u64,
 }
 
 impl Heap {

@@ -3,6 +3,7 @@
 use super::Machine;
 use super::access::{Access, Status};
 use crate::analysis::{Allows, Extent};
+use crate::isa::Size;
 
 impl Machine {
     /// The stretch around `address` that allows the same accesses for some input.
@@ -17,6 +18,14 @@ impl Machine {
         let is_block =
             self.is_heap(address) && matches!(extent.status, Status::Allowed | Status::Sized(_));
         Extent { range: extent.range, allows, is_block }
+    }
+
+    /// Whether an access succeeds whatever the inputs are.
+    pub fn surely_allows(&self, address: u64, size: Size, access: Access) -> bool {
+        let extent = self.extent(address, access);
+        let fits =
+            address.is_multiple_of(size.bytes()) && extent.range.end - address >= size.bytes();
+        fits && matches!(extent.status, Status::Allowed)
     }
 
     /// The starts of the live heap blocks from `low` to `high`.

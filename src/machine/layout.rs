@@ -8,7 +8,7 @@ use super::Machine;
 use super::trace::Change;
 use crate::program::Permissions;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 struct Region {
     start: u64,
     end: u64,
@@ -16,7 +16,7 @@ struct Region {
 }
 
 /// Disjoint regions in ascending order. Neighbours with equal permissions are joined.
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Layout(Vec<Region>);
 
 /// A journal entry: `regions` take the place of `count` regions from `index` on.
@@ -86,7 +86,7 @@ impl Machine {
     /// Unmapped memory is kept zero, ready to be mapped again.
     pub fn unmap(&mut self, range: Range<u64>) {
         if !range.is_empty() {
-            self.core.memory.clear(range.clone());
+            self.clear(range.clone());
             self.record(Change::Layout(self.layout.plan(range, None)));
         }
     }

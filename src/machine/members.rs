@@ -8,7 +8,7 @@
 use std::rc::Rc;
 
 use super::choice::Cause;
-use super::{Byte, Machine, Step};
+use super::{Byte, Machine, Step, Touch};
 use crate::decide::{Assignment, Solver, Split};
 use crate::expr::{Kind, Marks, Roots, TermId, Terms, Value};
 use crate::isa::{BinaryOp, Reg};
@@ -152,6 +152,7 @@ impl Machine {
     /// Puts back the values of the members that the path has come down to, so that what follows
     /// runs on the fast path. A copy that is missed is still right, and is resolved when it is used.
     fn restore(&mut self) {
+        self.footprint.note(|| Touch::Unknown);
         for register in Reg::all() {
             let value = self.specialise(self.hart().get(register));
             self.core.hart.set(register, value);

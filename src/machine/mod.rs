@@ -10,11 +10,13 @@ mod address;
 mod calls;
 mod choice;
 mod code;
+mod contents;
 mod coverage;
 mod ending;
 mod excerpt;
 mod execute;
 mod float;
+mod footprint;
 mod hart;
 mod heap;
 mod inspect;
@@ -34,8 +36,10 @@ pub use access::Access;
 pub use choice::{Cause, Decision, Decisions, Fork};
 pub use coverage::Coverage;
 pub use ending::{Checks, Ending, Fault, Kind, Reason, Signal};
-pub use excerpt::Excerpt;
+pub use excerpt::{Excerpt, Word};
+pub use footprint::{Touch, words};
 pub use hart::Hart;
+pub use heap::AREA as HEAP_AREA;
 pub use memory::{Byte, PAGE};
 pub use merge::{Difference, Location, Merging, Obstacle};
 pub use modules::{Module, Modules};
@@ -89,6 +93,7 @@ pub struct Machine {
     pub needs_alignment: bool,
     /// The bytes of guest memory at which a path is given up.
     pub memory_limit: u64,
+    pub footprint: footprint::Footprint,
     core: Box<threaded::Core>,
     code: code::Code,
     layout: layout::Layout,
@@ -107,6 +112,7 @@ impl Machine {
             stack: 0..0,
             needs_alignment: false,
             memory_limit: u64::MAX,
+            footprint: Default::default(),
             core: Box::default(),
             code: code::Code::default(),
             layout: layout::Layout::default(),

@@ -27,6 +27,12 @@ pub trait Observer {
     /// Calls deeper than this are not followed, and run at full speed.
     fn depth(&self) -> usize;
 
+    /// The instruction at `pc` is about to be executed.
+    fn executes(&mut self, _: &mut Machine, _: &Insn) {}
+
+    /// The event at `pc` is about to be handled.
+    fn handles(&mut self, _: &mut Machine, _: &Event) {}
+
     /// The path has come to `pc` from another instruction. True pauses it there.
     fn arrives(&mut self, machine: &mut Machine) -> bool;
 }
@@ -36,16 +42,17 @@ impl Machine {
     pub fn run(&mut self, until: u64, observer: Option<&mut (dyn Observer + '_)>) -> Step<Event> {
         self.core.floor = observer.as_ref().map_or(0, |it| it.depth().saturating_add(1));
         match observer {
-            None => self.interpret::<false>(until, |_| false),
-            Some(observer) => self.interpret::<true>(until, |machine| observer.arrives(machine)),
+            None => self.interpret::<false>(until, None),
+            observer => self.interpret::<true>(until, observer),
         }
     }
 
     fn interpret<const OBSERVED: bool>(
         &mut self,
         until: u64,
-        mut arrives: impl FnMut(&mut Self) -> bool,
+        observer: Option<&mut (dyn Observer + '_)>,
     ) -> Step<Event> {
+        let mut observer = observer.filter(|_| OBSERVED);
         let mut at = self.block(self.hart().pc)?;
         loop {
             let fuel = until.saturating_sub(self.hart().steps).min(BURST);
@@ -60,7 +67,10 @@ impl Machine {
             }
             hart.pc = pc;
             let (flow, length) = match item {
-                Item::Instruction(insn) => (self.execute(&insn), insn.len),
+                Item::Instruction(insn) => {
+                    observer.iter_mut().for_each(|observer| observer.executes(self, &insn));
+                    (self.execute(&insn), insn.len)
+                }
                 Item::Watch if std::mem::take(&mut hart.watch_passed) => (Ok(Flow::Next), 0),
                 Item::Watch => return Ok(Event::Watched),
                 Item::FallThrough => (Ok(Flow::Jump(pc)), 0),
@@ -69,7 +79,7 @@ impl Machine {
             let (exit, target) = match flow {
                 Ok(Flow::Next) if !self.core.memory.code_changed => {
                     self.resume_at(next);
-                    if OBSERVED && length != 0 && arrives(self) {
+                    if length != 0 && observer.as_mut().is_some_and(|it| it.arrives(self)) {
                         self.account(at, ordinal + 1);
                         return Ok(Event::Stopped);
                     }
@@ -92,7 +102,7 @@ impl Machine {
             self.account(at, ordinal + u8::from(length != 0));
             self.resume_at(target);
             at = self.follow(at, exit)?;
-            if OBSERVED && length != 0 && arrives(self) {
+            if length != 0 && observer.as_mut().is_some_and(|it| it.arrives(self)) {
                 return Ok(Event::Stopped);
             }
             if self.hart().steps >= until {

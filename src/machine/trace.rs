@@ -74,12 +74,16 @@ impl Machine {
                 self.core.memory.close(splice.changed.clone());
             }
             Change::Block(block) => {
+                let moved = block.as_ref().or(self.heap.blocks.last());
+                self.heap.digest ^= moved.map_or(0, |block| block.digest(&self.solver.terms));
                 swap_top(&mut self.heap.blocks, block);
                 block.iter().for_each(|gone| self.core.memory.close(gone.span()));
             }
             Change::Freed(index) => {
                 let block = &mut self.heap.blocks[*index];
+                self.heap.digest ^= block.digest(&self.solver.terms);
                 block.freed = !block.freed;
+                self.heap.digest ^= block.digest(&self.solver.terms);
                 self.core.memory.close(block.span());
             }
         }

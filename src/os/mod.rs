@@ -159,6 +159,9 @@ impl Guest {
         while self.machine.hart().steps < until {
             let event = self.machine.run(until, observer.as_deref_mut());
             let pc = self.machine.hart().pc;
+            if let (Some(observer), Ok(event)) = (&mut observer, &event) {
+                observer.handles(&mut self.machine, event);
+            }
             let result = match event {
                 Ok(Event::Paused) => continue,
                 Ok(Event::Stopped) => break,
@@ -228,6 +231,10 @@ impl Guest {
         if self.world.notes.len() < 8 && !self.world.notes.contains(&note) {
             self.world.notes.push(note);
         }
+    }
+
+    pub fn is_bare_metal(&self) -> bool {
+        self.world.launch.program.platform == Platform::BareMetal
     }
 
     /// What the user should know about how the program was treated.

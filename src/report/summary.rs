@@ -34,6 +34,7 @@ pub struct Summary {
     coverage: Coverage,
     merging: Merging,
     skipping: Vec<Skipping>,
+    pruning: Pruning,
     findings: Vec<Finding>,
     pub notes: Vec<String>,
 }
@@ -77,6 +78,15 @@ struct Skipping {
     function: String,
     #[serde(flatten)]
     counts: SkipCounts,
+}
+
+#[derive(Serialize)]
+struct Pruning {
+    pruned: u64,
+    deferred: u64,
+    records: u64,
+    seconds: f64,
+    bytes: usize,
 }
 
 #[derive(Serialize)]
@@ -132,6 +142,13 @@ impl Summary {
             skipping: (results.skipping.iter())
                 .map(|(function, &counts)| Skipping { function: function.clone(), counts })
                 .collect(),
+            pruning: Pruning {
+                pruned: tally.pruning.pruned,
+                deferred: tally.pruning.deferred,
+                records: tally.pruning.records,
+                seconds: tally.pruning.time.as_micros() as f64 / 1e6,
+                bytes: tally.pruning.peak_bytes,
+            },
             findings: (findings.iter().cloned())
                 .map(|found| Finding {
                     kind: found.kind,

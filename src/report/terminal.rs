@@ -135,6 +135,17 @@ impl Terminal<'_> {
                 counted(merging.refusals().map(|(_, count)| count).sum(), "refusal"),
             )?;
         }
+        let pruning = &self.results.tally.pruning;
+        if pruning.records > 0 {
+            writeln!(
+                f,
+                "  pruned  {} by {}, which took {:.3} s and {} KiB",
+                counted(pruning.pruned, "path"),
+                counted(pruning.records, "record"),
+                pruning.time.as_secs_f64(),
+                count(pruning.peak_bytes.div_ceil(1024) as u64),
+            )?;
+        }
         for (function, counts) in &self.results.skipping {
             let SkipCounts { skips, recoveries, unbounded, size, slice } = *counts;
             write!(f, "  skipped {} {}, ", text::line(function), counted(skips, "time"))?;

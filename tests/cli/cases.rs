@@ -105,6 +105,13 @@ fn cases_about_skipping_get_their_verdict_with_automatic_skipping() {
 }
 
 #[test]
+fn cases_about_pruning_get_their_verdict_with_it() {
+    check_both_levels(|case| {
+        case.path.contains("/prune_").then(|| "--all-paths --prune on".to_owned())
+    });
+}
+
+#[test]
 fn static_cases_get_their_kind_of_bug() {
     check_kinds("-static");
 }

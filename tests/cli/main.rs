@@ -17,6 +17,7 @@ mod inspect;
 mod library;
 mod merging;
 mod output;
+mod pruning;
 mod replay;
 mod run;
 mod search;

@@ -8,7 +8,7 @@ use crate::support::{Workspace, repository};
 #[test]
 fn every_test_ends_as_recorded() {
     let (workspace, program) = build(STATIC, "findings.c");
-    let found = workspace.explore(&program, "--sym-stdin 2 --tests all");
+    let found = workspace.explore(&program, "--sym-stdin 2 --tests all --merge off");
     assert_eq!(found.summary["paths"], found.tests().len());
     for test in found.tests() {
         let outcome = workspace.rvase(&["replay", test.to_str().unwrap()], b"");

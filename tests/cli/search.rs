@@ -27,7 +27,7 @@ fn every_search_walks_the_same_paths_to_the_same_findings() {
 fn one_seed_gives_one_result() {
     let (workspace, program) = build(STATIC, "findings.c");
     let result = |search: &str, seed: u32| {
-        let options = format!("--sym-stdin 2 --tests all --search {search} --seed {seed}");
+        let options = format!("--sym-stdin 2 --tests all --seed {seed} --search {search}");
         let mut found = workspace.explore(&program, &options);
         found.summary["seconds"].take();
         let inputs: Vec<_> =
@@ -37,7 +37,7 @@ fn one_seed_gives_one_result() {
     for search in SEARCHES {
         assert_eq!(result(search, 5), result(search, 5), "{search}");
     }
-    assert_ne!(result("random-path", 5), result("random-path", 6));
+    assert_ne!(result("random-path --merge off", 5), result("random-path --merge off", 6));
 }
 
 #[test]

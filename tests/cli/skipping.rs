@@ -11,14 +11,18 @@ fn total(found: &Exploration, key: &str) -> u64 {
     functions.iter().map(|function| function[key].as_u64().unwrap()).sum()
 }
 
-fn paper(example: &str, options: &str) -> Exploration {
+/// Explores one of the paper's examples with some options.
+fn examples() -> impl Fn(&str, &str) -> Exploration {
     let (workspace, program) = build(&format!("{STATIC} -O1"), "skipping/paper.c");
-    let options = format!("--sym-stdin 2 --skip f,first,second,create {options} -- {example}");
-    workspace.explore(&program, &options)
+    move |example, options| {
+        let options = format!("--sym-stdin 2 --skip f,first,second,create {options} -- {example}");
+        workspace.explore(&program, &options)
+    }
 }
 
 #[test]
 fn a_call_whose_effects_are_unused_or_overwritten_is_never_run() {
+    let paper = examples();
     for example in ["unused", "overwritten"] {
         let found = paper(example, CHOPPED);
         assert_eq!([total(&found, "skips"), total(&found, "recoveries")], [1, 0]);
@@ -29,6 +33,7 @@ fn a_call_whose_effects_are_unused_or_overwritten_is_never_run() {
 
 #[test]
 fn a_dependent_load_recovers_only_the_branch_that_it_depends_on() {
+    let paper = examples();
     // One path does not load. The other forks on k > 0, and without slicing also on k % 2.
     let sliced = paper("dependent", CHOPPED);
     sliced.only_finding("abort");
@@ -41,6 +46,7 @@ fn a_dependent_load_recovers_only_the_branch_that_it_depends_on() {
 
 #[test]
 fn a_recovery_keeps_to_the_guiding_constraints_and_to_earlier_recoveries() {
+    let paper = examples();
     for example in ["guided", "twice"] {
         let found = paper(example, CHOPPED);
         assert!(total(&found, "recoveries") > 0);
@@ -51,18 +57,21 @@ fn a_recovery_keeps_to_the_guiding_constraints_and_to_earlier_recoveries() {
 
 #[test]
 fn a_recovery_recovers_the_earlier_call_that_it_depends_on() {
+    let paper = examples();
     let found = paper("chained", CHOPPED);
     assert_ne!(found.input(found.only_finding("abort"), "stdin")[0], 0);
 }
 
 #[test]
 fn a_block_from_a_skipped_call_is_the_same_for_every_load() {
+    let paper = examples();
     let found = paper("allocated", CHOPPED);
     assert_eq!(found.input(found.only_finding("abort"), "stdin")[0], 7);
 }
 
 #[test]
 fn a_verdict_is_safe_only_once_the_skipped_code_has_run() {
+    let paper = examples();
     paper("guided", "--all-paths").assert_safe();
 }
 

@@ -112,25 +112,23 @@ impl Merger {
         self.group.has_caught_up()
     }
 
-    /// The running path is about to fork.
-    pub fn note_fork(&mut self, cause: Cause, weight: &mut Weight) {
+    /// Whether the side that is about to be forked off should be held, to meet the other again.
+    pub fn wants_fork(&mut self, machine: &Machine, cause: Cause, weight: &mut Weight) -> bool {
         self.counts.active_forks += u64::from(cause == Cause::Members);
         self.experience.note_fork(cause, weight);
+        match self.mode {
+            Merge::Off => false,
+            Merge::Static => true,
+            Merge::Dynamic => self.is_open() || self.experience.opens_group(machine),
+        }
     }
 
-    /// Takes charge of the path that has just been forked off, if it may meet its sibling again.
-    pub fn holds(&mut self, frontier: &mut Frontier, leaf: NodeId) -> bool {
-        if self.mode == Merge::Off {
-            return false;
-        }
+    /// Takes charge of the path that has just been forked off.
+    pub fn hold(&mut self, frontier: &mut Frontier, leaf: NodeId) {
         let machine = &mut frontier.guest.machine;
-        if !self.is_open() && self.mode == Merge::Dynamic && !self.experience.opens_group(machine) {
-            return false;
-        }
         self.experience.note_held(machine, frontier.tree.split_at(frontier.tree.parent(leaf)));
         self.group.add_sibling(machine, leaf);
         frontier.hold(leaf);
-        true
     }
 
     /// Accounts for what the running path has just done.

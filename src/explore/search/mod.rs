@@ -41,8 +41,8 @@ pub enum Site {
     Fork { cause: Cause, side: bool },
     /// It is the current path, and has had its slice.
     Paused,
-    /// It is running skipped code for the sake of a later decision.
-    Recovery,
+    /// It is running skipped code for the sake of a later decision, or is likely to be pruned.
+    Aside,
 }
 
 pub trait Searcher {

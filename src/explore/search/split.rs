@@ -1,5 +1,6 @@
 //! The chopping paper's split searcher. Recoveries have a list of their own, which is taken depth
-//! first and at a fixed ratio, so that they neither starve the other paths nor are starved.
+//! first and at a fixed ratio, so that they neither starve the other paths nor are starved. Paths
+//! that are likely to be pruned wait there too.
 
 use super::{Searcher, Site};
 use crate::machine::Machine;
@@ -9,27 +10,21 @@ pub struct Split {
     normal: Box<dyn Searcher>,
     /// How many paths that searcher has.
     waiting: u64,
-    recoveries: Vec<NodeId>,
+    aside: Vec<NodeId>,
     ratio: f64,
     rng: fastrand::Rng,
 }
 
 impl Split {
     pub fn new(normal: Box<dyn Searcher>, ratio: f64, seed: u64) -> Self {
-        Self {
-            normal,
-            waiting: 0,
-            recoveries: Vec::new(),
-            ratio,
-            rng: fastrand::Rng::with_seed(seed),
-        }
+        Self { normal, waiting: 0, aside: Vec::new(), ratio, rng: fastrand::Rng::with_seed(seed) }
     }
 }
 
 impl Searcher for Split {
     fn add(&mut self, leaf: NodeId, site: Site, machine: &Machine) {
-        if let Site::Recovery = site {
-            return self.recoveries.push(leaf);
+        if let Site::Aside = site {
+            return self.aside.push(leaf);
         }
         self.waiting += 1;
         self.normal.add(leaf, site, machine);
@@ -37,7 +32,7 @@ impl Searcher for Split {
 
     fn take(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
         let is_turn = self.waiting == 0 || self.rng.f64() < self.ratio;
-        self.recoveries.pop_if(|_| is_turn).unwrap_or_else(|| {
+        self.aside.pop_if(|_| is_turn).unwrap_or_else(|| {
             self.waiting -= 1;
             self.normal.take(tree, machine)
         })
@@ -45,7 +40,7 @@ impl Searcher for Split {
 
     fn spare(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
         if self.waiting == 0 {
-            return self.recoveries.remove(0);
+            return self.aside.remove(0);
         }
         self.waiting -= 1;
         self.normal.spare(tree, machine)

@@ -15,6 +15,8 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Size;
 use crate::program::Image;
@@ -42,12 +44,24 @@ impl Roots for Entry {
     }
 }
 
+/// The words that have had a trace entry.
+#[derive(Default)]
+struct Variation {
+    seen: HashSet<(u32, u16)>,
+    /// Those not yet reported, with the contents that their first entry holds.
+    new: Vec<(u64, [Byte; 8])>,
+    /// How much of the journal has been looked at.
+    scanned: usize,
+}
+
 #[derive(Default)]
 pub struct Memory {
     pages: Pages,
     journal: Vec<Entry>,
     /// Before the first fork there is nothing to go back to.
     journalling: bool,
+    /// None until it is first asked for.
+    variation: Option<Variation>,
     /// Set when a decoded instruction has changed or lost its mapping.
     pub code_changed: bool,
 }
@@ -314,6 +328,10 @@ impl Memory {
         }
     }
 
+    pub fn is_code(&self, address: u64) -> bool {
+        self.pages.find(address).is_some_and(|page| page.flags[word_of(address)] & CODE != 0)
+    }
+
     pub fn mark_as_code(&mut self, address: u64) {
         let index = self.materialise(address);
         self.pages[index].flags[word_of(address)] |= CODE;
@@ -324,6 +342,21 @@ impl Memory {
         self.pages[index].flags[word_of(address)] &= !CODE;
     }
 
+    /// The first call must come before the first seal.
+    pub fn newly_varied(&mut self) -> Vec<(u64, [Byte; 8])> {
+        self.scan_journal();
+        mem::take(&mut self.variation.get_or_insert_default().new)
+    }
+
+    fn scan_journal(&mut self) {
+        let Some(mut variation) = self.variation.take() else { return };
+        let unseen =
+            self.journal[mem::replace(&mut variation.scanned, self.journal.len())..].iter();
+        let first = unseen.filter(|entry| variation.seen.insert(entry.place()));
+        variation.new.extend(first.map(|entry| self.decode(entry)));
+        self.variation = Some(variation);
+    }
+
     /// Ends the epoch: the next write to any word is a first write again.
     pub fn seal(&mut self, segment: &mut Vec<Entry>) {
         if !mem::replace(&mut self.journalling, true) {
@@ -331,6 +364,10 @@ impl Memory {
                 .iter_mut()
                 .flat_map(|page| &mut page.flags)
                 .for_each(|flags| *flags |= UNJOURNALLED);
+        }
+        if self.variation.is_some() {
+            self.scan_journal();
+            self.variation.iter_mut().for_each(|variation| variation.scanned = 0);
         }
         for entry in &self.journal {
             self.pages[entry.page as usize].flags[entry.word as usize] |= UNJOURNALLED;
@@ -350,5 +387,6 @@ impl Roots for Memory {
     fn mark(&self, marks: &mut Marks) {
         self.journal.mark(marks);
         self.pages.mark(marks);
+        self.variation.iter().flat_map(|it| &it.new).for_each(|(_, word)| word.mark(marks));
     }
 }

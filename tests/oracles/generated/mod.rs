@@ -52,17 +52,17 @@ fn technique_commands(seed: u64) -> Vec<(String, Promise)> {
             "{stress} rvase explore --all-paths --sym-stdin 2 --search {search} --seed {seed} {more} {options}"
         )
     };
-    let skipped = [&["f0", "f1", "f2"][..], &["run"], &["f1", "f2"], &["f0", "run"]][turn % 4];
+    let skipped = [&["f0", "f1", "f2"][..], &["f0", "run"], &["f1", "f2"]][turn % 3];
     // The other functions count as skipped code where `run` calls them.
     let inside = || {
-        Promise::FindingsOutside(if turn % 2 == 0 {
+        Promise::FindingsOutside(if !skipped.contains(&"run") {
             skipped.to_vec()
         } else {
             vec!["f0", "f1", "f2", "run"]
         })
     };
     let skip = format!("--skip {}", skipped.join(","));
-    let slice = ["on", "on", "off"][turn % 3];
+    let slice = ["on", "on", "on", "off"][turn / 3 % 4];
     vec![
         (explore(0, "--merge static"), Promise::Results),
         (explore(1, "--merge dynamic"), Promise::Results),
@@ -71,14 +71,17 @@ fn technique_commands(seed: u64) -> Vec<(String, Promise)> {
             Promise::Results,
         ),
         (explore(3, &format!("{skip} --discharge off --slice {slice}")), inside()),
-        (explore(4, &format!("{skip} --merge dynamic")), inside()),
+        (explore(4, &format!("{skip} --merge dynamic --prune on")), inside()),
+        (explore(0, "--prune on"), Promise::Results),
+        (explore(1, "--prune on"), Promise::Results),
+        (explore(2, "--prune on --merge dynamic"), Promise::Results),
     ]
 }
 
 /// Checks the seeds that fall to one of the compilers.
 fn agrees_with_brute_force(compiler: usize) {
     let (mut failures, mut summaries) = (Vec::new(), Vec::new());
-    for seed in seeds(40).filter(|&seed| seed as usize % COMPILERS.len() == compiler) {
+    for seed in seeds(48).filter(|&seed| seed as usize % COMPILERS.len() == compiler) {
         let source = source::program(seed);
         let Some(mut subject) = Subject::build(&source, COMPILERS[compiler]) else { continue };
         let walks = solver_commands(seed).map(|command| (command, Promise::Paths));
@@ -95,7 +98,9 @@ fn agrees_with_brute_force(compiler: usize) {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    for counter in ["/merging/merges", "/skipping/0/skips", "/skipping/0/recoveries"] {
+    for counter in
+        ["/merging/merges", "/skipping/0/skips", "/skipping/0/recoveries", "/pruning/pruned"]
+    {
         let has_counted =
             |summary: &Value| summary.pointer(counter).is_some_and(|count| count != 0);
         assert!(summaries.iter().any(has_counted), "no program has any {counter}");

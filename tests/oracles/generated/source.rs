@@ -28,14 +28,7 @@ pub fn program(seed: u64) -> String {
     text += "static u64 (*const functions[4])(u64, u64) = {f0, f1, f2, f1};\nu64 run(void) {\n";
 
     (writer.variables, writer.may_call) = (VARIABLES, true);
-    let third = writer.pick(&["input.word", "input.word", "input.bytes[0]", "7"]);
-    let values = ["input.bytes[0]", "input.bytes[1]", third, "input.bytes[1]"];
-    for (number, value) in values.iter().enumerate() {
-        text += &format!("{} v{number} = {value};\n", writer.kind());
-    }
-    for _ in 0..writer.rng.u32(4..8) {
-        text += &writer.statement(2);
-    }
+    text += &if seed / 4 % 2 == 0 { writer.mixed_body() } else { writer.phased_body() };
     let (condition, ending, result) = (writer.condition(), writer.ending(), writer.expression(1));
     text + &format!("if ({condition}) {ending}\nreturn {result};\n}}\n")
 }
@@ -58,6 +51,43 @@ struct Writer {
 impl Writer {
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.rng.usize(..choices.len())]
+    }
+
+    /// Statements over both bytes at once.
+    fn mixed_body(&mut self) -> String {
+        let third = self.pick(&["input.word", "input.word", "input.bytes[0]", "7"]);
+        let mut text =
+            self.declarations(["input.bytes[0]", "input.bytes[1]", third, "input.bytes[1]"]);
+        for _ in 0..self.rng.u32(4..8) {
+            text += &self.statement(2);
+        }
+        text
+    }
+
+    /// The first byte sets a few modes, and the second is then used together with them. So paths
+    /// differ in concrete values, some of which matter: the stuff of merging and pruning.
+    fn phased_body(&mut self) -> String {
+        let mut text = "static volatile u8 modes[4];\n{\n".to_owned();
+        text += &self.declarations(["input.bytes[0]"; 4]);
+        for _ in 0..self.rng.u32(2..5) {
+            let (condition, mode, value) =
+                (self.condition(), self.rng.u32(..4), self.rng.u32(1..4));
+            text += &format!("if ({condition}) modes[{mode}] += {value};\n");
+        }
+        text += &self.statement(1);
+        let [first, second] = [(); 2].map(|()| format!("modes[{}]", self.rng.u32(..4)));
+        text += "}\nfor (int i = 0; i < 2; i++) {\n";
+        let (threshold, mode) = (self.rng.u32(..256), self.rng.u32(..4));
+        text += &format!("if (input.bytes[1] + i > {threshold}) modes[{mode}] ^= 1;\n");
+        text += &format!("if ({first} & 1) {second} = {};\n}}\n", self.rng.u32(..3));
+        let mode = format!("modes[{}]", self.rng.u32(..4));
+        text += &self.declarations(["input.bytes[1]", "input.bytes[1]", &mode, "input.bytes[1]"]);
+        text + &self.statement(2) + &self.statement(2)
+    }
+
+    fn declarations(&mut self, values: [&str; VARIABLES]) -> String {
+        let declare = |(number, value)| format!("{} v{number} = {value};\n", self.kind());
+        values.into_iter().enumerate().map(declare).collect()
     }
 
     fn kind(&mut self) -> &'static str {

@@ -3,7 +3,7 @@
 
 volatile int highs;
 
-static inline __attribute__((always_inline)) int is_high(char byte) { return byte > 100; }
+static inline __attribute__((always_inline)) int is_high(char byte) { return (byte ^ 5) > 100; }
 
 __attribute__((noipa)) void tally(const char *text)
 {

@@ -1,0 +1,94 @@
+//! Following the running path: logging each step, and looking out for a record that it matches.
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+
+use super::Pruner;
+use super::log::{Class, Passage};
+use crate::analysis::{Flows, Hammock};
+use crate::isa::{Insn, Op, Reg};
+use crate::machine::{Access, Event, Machine, Observer, Touch};
+
+/// A stretch this long gets a point at its next call, return or jump, so that a path need not run
+/// all the way to a fork, or to its end, to be matched.
+const LONG: usize = 512;
+
+/// By branch.
+#[derive(Default)]
+pub struct Hammocks {
+    known: HashMap<u64, Option<Rc<Hammock>>>,
+    flows: Flows,
+}
+
+impl Hammocks {
+    fn at(&mut self, machine: &mut Machine) -> Option<Rc<Hammock>> {
+        let pc = machine.hart().pc;
+        let find = || {
+            let entry = machine.entry();
+            let end = self.flows.of(machine, entry, pc).post_dominator(pc)?;
+            let hammock = Hammock::new(machine, pc, end)?;
+            let is_watched = hammock.instructions.iter().any(|&(pc, _)| machine.is_watched(pc));
+            (!is_watched).then(|| Rc::new(hammock))
+        };
+        self.known.entry(pc).or_insert_with(find).clone()
+    }
+
+    /// A run through the hammock of the branch at `pc`, if none of its accesses can fail.
+    fn passage(&mut self, machine: &mut Machine, first: usize) -> Option<Passage> {
+        let hammock = self.at(machine)?;
+        let accesses = hammock.accesses.iter().map(|access| {
+            let address = machine.hart().get(access.base).known()?.wrapping_add(access.offset);
+            let kind = if access.is_store { Access::Write } else { Access::Read };
+            // A store to code would change what the other ways do.
+            let is_code = access.is_store && machine.is_decoded(address);
+            (machine.surely_allows(address, access.size, kind) && !is_code)
+                .then(|| (address..address + access.size.bytes(), access.is_store))
+        });
+        Some(Passage { accesses: accesses.collect::<Option<_>>()?, hammock, first })
+    }
+}
+
+impl Observer for Pruner {
+    fn depth(&self) -> usize {
+        usize::MAX
+    }
+
+    fn executes(&mut self, machine: &mut Machine, insn: &Insn) {
+        self.log.settle(machine);
+        if matches!(insn.op, Op::Branch(_)) && self.passage.is_none() {
+            self.passage = self.hammocks.passage(machine, self.log.steps.len());
+        }
+        self.has_jumped = matches!(insn.op, Op::Jal | Op::Jalr);
+        if insn.op != Op::Ecall {
+            self.log.add_instruction(machine, insn);
+        }
+    }
+
+    fn handles(&mut self, machine: &mut Machine, event: &Event) {
+        self.log.settle(machine);
+        match event {
+            Event::Paused | Event::Stopped => {}
+            Event::SystemCall => self.log.add_event(Some(Reg::A7)),
+            Event::Watched => self.log.add_event(None),
+            Event::Breakpoint | Event::Privileged(_) => {
+                self.log.add_event(None);
+                // Only bare metal goes on after these, and it reads registers as it likes.
+                self.log.touches.extend(self.is_bare_metal.then_some(Touch::Unknown));
+            }
+        }
+    }
+
+    fn arrives(&mut self, machine: &mut Machine) -> bool {
+        let pc = machine.hart().pc;
+        if let Some(passage) = self.passage.take_if(|passage| passage.hammock.end == pc) {
+            self.log.settle(machine);
+            self.log.push(Class::Closes(self.log.passages.len() as u32), Reg::ZERO, 0, 0);
+            self.log.passages.push(passage);
+        }
+        self.wants_point =
+            self.has_jumped && self.passage.is_none() && self.log.steps.len() >= LONG;
+        self.has_paused = self.passage.is_none() && (self.wants_point || self.has_place(pc));
+        self.has_paused
+    }
+}

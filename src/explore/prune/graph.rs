@@ -1,0 +1,153 @@
+//! The stretches of the paths that have not all ended yet, as a tree.
+//!
+//! A stretch ends in a point, from which one or two others go on. When the last of those is done,
+//! the point's set is sound and becomes a record, and the stretch itself is sliced and freed. So the
+//! graph follows the frontier.
+
+use super::log::Log;
+use super::record::{Point, Record};
+use super::relevant::Relevant;
+use super::{Pruner, Soundness};
+use crate::expr::{Marks, Roots};
+use crate::machine::Machine;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct StretchId(usize);
+
+#[derive(Default)]
+pub struct Stretch {
+    parent: Option<StretchId>,
+    pub log: Log,
+    point: Option<Box<Point>>,
+    /// How many stretches go on from the point and are not done.
+    open: u32,
+    /// Of those that are.
+    relevant: Relevant,
+    has_provisional_record: bool,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    stretches: Vec<Stretch>,
+    free: Vec<StretchId>,
+    /// Of the logs that are not being written.
+    pub bytes: usize,
+}
+
+impl std::ops::Index<StretchId> for Graph {
+    type Output = Stretch;
+
+    fn index(&self, id: StretchId) -> &Stretch {
+        &self.stretches[id.0]
+    }
+}
+
+impl std::ops::IndexMut<StretchId> for Graph {
+    fn index_mut(&mut self, id: StretchId) -> &mut Stretch {
+        &mut self.stretches[id.0]
+    }
+}
+
+const STRETCH_BYTES: usize = size_of::<Stretch>() + size_of::<Point>();
+
+impl Graph {
+    pub fn add(&mut self, parent: Option<StretchId>) -> StretchId {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.stretches.push(Stretch::default());
+            StretchId(self.stretches.len() - 1)
+        });
+        self[id].parent = parent;
+        parent.into_iter().for_each(|parent| self[parent].open += 1);
+        self.bytes += STRETCH_BYTES;
+        id
+    }
+
+    pub fn edit(&mut self, id: StretchId, edit: impl FnOnce(&mut Log)) {
+        self.bytes -= self[id].log.bytes();
+        edit(&mut self[id].log);
+        self.bytes += self[id].log.bytes();
+    }
+
+    pub fn close(&mut self, id: StretchId, point: Point) {
+        self[id].point = Some(Box::new(point));
+    }
+
+    fn remove(&mut self, id: StretchId) -> Stretch {
+        self.free.push(id);
+        self.bytes -= STRETCH_BYTES + self[id].log.bytes();
+        std::mem::take(&mut self[id])
+    }
+}
+
+impl Roots for Graph {
+    fn mark(&self, marks: &mut Marks) {
+        for stretch in &self.stretches {
+            stretch.log.mark(marks);
+            stretch.relevant.mark(marks);
+            stretch.point.iter().for_each(|point| point.mark(marks));
+        }
+    }
+}
+
+impl Pruner {
+    /// A stretch has no more future than `relevant` depends on. The machine is on a path through it,
+    /// unless that is unknown.
+    pub(super) fn complete(
+        &mut self,
+        mut id: StretchId,
+        mut relevant: Relevant,
+        machine: &mut Machine,
+    ) {
+        loop {
+            let Stretch { parent, log, .. } = self.graph.remove(id);
+            let Some(parent) = parent else { return };
+            if !self.graph[parent].relevant.is_unknown {
+                relevant.slice(&log, machine);
+                self.graph[parent].relevant.absorb(relevant);
+            }
+            self.graph[parent].open -= 1;
+            if self.graph[parent].open > 0 {
+                return self.anticipate(parent, machine);
+            }
+            (id, relevant) = (parent, std::mem::take(&mut self.graph[parent].relevant));
+            self.record(id, &relevant, Soundness::Sound, machine);
+        }
+    }
+
+    /// Makes provisional records, from the paths that have ended so far, at this point and at those
+    /// above it that have none.
+    fn anticipate(&mut self, mut id: StretchId, machine: &mut Machine) {
+        if !self.defers || self.graph[id].has_provisional_record {
+            return;
+        }
+        let mut relevant = self.graph[id].relevant.clone();
+        while !relevant.is_unknown
+            && !std::mem::replace(&mut self.graph[id].has_provisional_record, true)
+        {
+            self.record(id, &relevant, Soundness::Provisional, machine);
+            let Some(parent) = self.graph[id].parent else { return };
+            relevant.slice(&self.graph[id].log, machine);
+            relevant.absorb(self.graph[parent].relevant.clone());
+            id = parent;
+        }
+    }
+
+    fn record(
+        &mut self,
+        id: StretchId,
+        relevant: &Relevant,
+        soundness: Soundness,
+        machine: &mut Machine,
+    ) {
+        if relevant.is_unknown {
+            return;
+        }
+        self.refresh(machine);
+        let point = self.graph[id].point.as_ref().expect("a stretch with a future has a point");
+        if point.code_epoch == self.code_epoch {
+            let record = Record::new(point, relevant, machine, &mut self.constants);
+            self.records[soundness as usize].insert(point.hart.pc, point.context, record);
+            self.counts.records += u64::from(soundness == Soundness::Sound);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Relevant location sets, by slicing a finished stretch backwards.
+//!
+//! The paper keeps line coverage, so it starts from the branches that control uncovered code. Bugs
+//! must be kept too, so here every address, divisor, jump target and system call is relevant, and
+//! so is every branch but those of a hammock that is covered, cannot fail, and cannot write what is
+//! relevant after it. That last test is the paper's control dependence where the path made the
+//! write, and its potential dependence where another way through the hammock would have.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::log::{Class, Log, Passage};
+use crate::decide::InputSet;
+use crate::expr::{Marks, Roots, TermId};
+use crate::isa::Reg;
+use crate::machine::{Byte, HEAP_AREA, Machine, Touch, Word, words};
+
+/// Some bytes of an aligned word, and what they held.
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub mask: u8,
+    pub bytes: Word,
+}
+
+impl Cell {
+    pub fn held(&self) -> impl Iterator<Item = (usize, Byte)> {
+        self.bytes.into_iter().enumerate().filter(|(at, _)| self.mask >> at & 1 == 1)
+    }
+
+    pub fn agrees_with(&self, word: &Word) -> bool {
+        self.held().all(|(at, byte)| word[at] == byte)
+    }
+}
+
+impl Roots for Cell {
+    fn mark(&self, marks: &mut Marks) {
+        self.held().for_each(|(_, byte)| byte.mark(marks));
+    }
+}
+
+/// What the future of a path depends on, at some point of it.
+#[derive(Clone, Default)]
+pub struct Relevant {
+    pub registers: u64,
+    pub memory: HashMap<u64, Cell>,
+    /// The inputs whose constraints count.
+    pub inputs: InputSet,
+    pub heap: bool,
+    pub process: bool,
+    /// It may depend on anything.
+    pub is_unknown: bool,
+}
+
+impl Relevant {
+    pub fn unknown() -> Self {
+        Self { is_unknown: true, ..Self::default() }
+    }
+
+    pub fn add_cell(&mut self, word: u64, new: Cell) {
+        let cell = self.memory.entry(word).or_insert(new);
+        new.held().for_each(|(at, byte)| cell.bytes[at] = byte);
+        cell.mask |= new.mask;
+    }
+
+    /// Adds the set of another future from the same point.
+    pub fn absorb(&mut self, mut other: Self) {
+        if other.memory.len() > self.memory.len() {
+            std::mem::swap(&mut self.memory, &mut other.memory);
+        }
+        other.memory.into_iter().for_each(|(word, cell)| self.add_cell(word, cell));
+        self.registers |= other.registers;
+        self.inputs.absorb(&other.inputs);
+        self.heap |= other.heap;
+        self.process |= other.process;
+        self.is_unknown |= other.is_unknown;
+        if self.is_unknown {
+            *self = Self::unknown();
+        }
+    }
+
+    pub fn add_term(&mut self, machine: &Machine, term: TermId) {
+        self.inputs.add(&machine.solver.terms.inputs_of(term));
+    }
+
+    fn overlaps(&self, range: &Range<u64>) -> bool {
+        words(range.clone())
+            .any(|(word, mask)| self.memory.get(&word).is_some_and(|it| it.mask & mask != 0))
+    }
+
+    fn remove(&mut self, range: &Range<u64>) {
+        // A mapping can be far larger than the set.
+        if (range.end - range.start) / 8 > self.memory.len() as u64 + 64 {
+            return self.memory.retain(|word, _| *word < range.start || word + 8 > range.end);
+        }
+        for (word, mask) in words(range.clone()) {
+            if let hashbrown::hash_map::Entry::Occupied(mut cell) = self.memory.entry(word) {
+                cell.get_mut().mask &= !mask;
+                if cell.get().mask == 0 {
+                    cell.remove();
+                }
+            }
+        }
+    }
+
+    /// From the end of the stretch to its start.
+    pub fn slice(&mut self, log: &Log, machine: &Machine) {
+        let (mut at, mut end) = (log.steps.len(), log.touches.len());
+        while at > 0 && !self.is_unknown {
+            at -= 1;
+            let step = log.steps[at];
+            if let Class::Closes(index) = step.class {
+                let passage = &log.passages[index as usize];
+                if self.passes_over(passage, machine) {
+                    at = passage.first;
+                }
+            } else {
+                let touches = &log.touches[step.touches as usize..end];
+                let writes = |touch: &Touch| matches!(touch, Touch::Wrote(it) if self.overlaps(it));
+                let matters = step.class != Class::Plain
+                    || self.registers & step.writes.bit() != 0
+                    || touches.iter().any(writes);
+                self.registers &= !step.writes.bit();
+                self.registers |= step.checked | if matters { step.sources } else { 0 };
+                self.registers &= !Reg::ZERO.bit();
+                self.heap |= step.class == Class::Event;
+                self.process |= step.class == Class::Event;
+                touches.iter().rev().for_each(|touch| self.undo(touch, matters, machine));
+            }
+            end = log.steps[at].touches as usize;
+        }
+    }
+
+    fn undo(&mut self, touch: &Touch, matters: bool, machine: &Machine) {
+        match *touch {
+            Touch::Read { word, mask, bytes } => {
+                self.heap |= HEAP_AREA.contains(&word);
+                if matters {
+                    let (cell, mut last) = (Cell { mask, bytes }, None);
+                    self.add_cell(word, cell);
+                    for (_, byte) in cell.held() {
+                        if let Byte::Of(term, _) = byte
+                            && last.replace(term) != Some(term)
+                        {
+                            self.add_term(machine, term);
+                        }
+                    }
+                }
+            }
+            Touch::Wrote(ref range) => {
+                self.heap |= HEAP_AREA.contains(&range.start);
+                self.remove(range);
+            }
+            Touch::Term(term) => self.add_term(machine, term),
+            Touch::Unknown => *self = Self::unknown(),
+        }
+    }
+
+    /// Whether it makes no difference which way a path goes through the hammock. If so, only what
+    /// keeps its accesses valid becomes relevant.
+    fn passes_over(
+        &mut self,
+        Passage { hammock, accesses, .. }: &Passage,
+        machine: &Machine,
+    ) -> bool {
+        let is_covered = |&(pc, is_branch): &(u64, bool)| {
+            let has = |taken| machine.coverage.has(pc, taken);
+            has(None) && (!is_branch || (has(Some(false)) && has(Some(true))))
+        };
+        let is_irrelevant = self.registers & hammock.writes == 0
+            && hammock.writes & Reg::SP.bit() == 0
+            && !accesses.iter().any(|(range, is_store)| *is_store && self.overlaps(range))
+            && hammock.instructions.iter().all(is_covered);
+        if is_irrelevant {
+            self.heap |= accesses.iter().any(|(range, _)| HEAP_AREA.contains(&range.start));
+            hammock.accesses.iter().for_each(|access| self.registers |= access.base.bit());
+            self.registers &= !Reg::ZERO.bit();
+        }
+        is_irrelevant
+    }
+}
+
+impl Roots for Relevant {
+    fn mark(&self, marks: &mut Marks) {
+        self.memory.values().for_each(|cell| cell.mark(marks));
+    }
+}
