@@ -1,11 +1,12 @@
 //! Measures every figure of `docs/performance.md` in one run, and prints them as Markdown.
 //!
-//! `cargo bench -- [SECTION…] [--peer EXECUTABLE --peer-programs DIR]`
+//! `cargo bench -- [SECTION…] [--peer EXECUTABLE --peer-programs DIR] [--programs DIR --seconds S]`
 
 mod engine;
 mod measure;
 mod peer;
 mod solver;
+mod techniques;
 
 use std::path::PathBuf;
 
@@ -23,6 +24,12 @@ enum Section {
     Libc,
     /// What each layer contributes
     Layers,
+    /// Time and SMT calls with no merging, static merging and dynamic merging
+    Merging,
+    /// The time to a finding with and without skipping
+    Skipping,
+    /// The pruning paper's measures, on our programs or on --programs
+    Pruning,
     /// The benchmarks under `auto`; with --peer, side by side with the ASE authors' engine
     Benchmarks,
 }
@@ -37,6 +44,12 @@ struct Options {
     /// A folder of binaries from its compiler
     #[arg(long, value_name = "DIR", requires = "peer")]
     peer_programs: Option<PathBuf>,
+    /// For `pruning`: a folder of executables, each with its options in a file NAME.options
+    #[arg(long, value_name = "DIR")]
+    programs: Option<PathBuf>,
+    /// For `pruning`: the time for each run
+    #[arg(long, value_name = "S", default_value_t = 5.0)]
+    seconds: f64,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -54,6 +67,11 @@ fn main() {
             (Section::Jobs, ..) => engine::jobs(&bench),
             (Section::Libc, ..) => solver::libc(&bench),
             (Section::Layers, ..) => solver::layers(&bench),
+            (Section::Merging, ..) => techniques::merging(&bench),
+            (Section::Skipping, ..) => techniques::skipping(&bench),
+            (Section::Pruning, ..) => {
+                techniques::pruning(&bench, options.programs.as_deref(), options.seconds)
+            }
             (Section::Benchmarks, Some(peer), Some(programs)) => {
                 peer::compare(&bench, peer, programs)
             }

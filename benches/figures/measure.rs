@@ -63,6 +63,11 @@ impl Run {
     pub fn was_cut_short(&self) -> bool {
         self.stdout.contains("\"max-time\"")
     }
+
+    /// What to write before a figure that the budget has cut short.
+    pub fn bound(&self) -> &'static str {
+        if self.was_cut_short() { ">" } else { "" }
+    }
 }
 
 pub fn geometric_mean(ratios: &[f64]) -> f64 {
@@ -75,6 +80,12 @@ pub fn repository(path: &str) -> PathBuf {
 
 pub fn name(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The value of `key` in the first line of a source, which says how to run it.
+pub fn word(source: &Path, key: &str) -> Option<String> {
+    let text = fs::read_to_string(source).ok()?;
+    text.lines().next()?.split(' ').find_map(|word| word.strip_prefix(key)).map(str::to_owned)
 }
 
 /// The files of a folder, in order.
@@ -129,14 +140,29 @@ impl Bench {
         self.build(script.arg(self.0.path()).arg(name).args(sizes.split(' ')), name)
     }
 
+    /// A program that is built as its first line says, and the options that the line gives.
+    pub fn case(&self, source: &Path) -> Option<(PathBuf, String)> {
+        let word = |key| word(source, key);
+        let input = (word("stdin=").map(|size| format!("--sym-stdin {size}")))
+            .or(word("arg=").map(|size| format!("--sym-arg {size}")))
+            .or(word("file=").map(|size| format!("--sym-file input:{size} -- input")))?;
+        let (flags, checks) = if word("kind=").is_some() {
+            ("-O1", "")
+        } else {
+            ("-O2", "--no-check division-by-zero")
+        };
+        Some((self.compile(source, &format!("-w -static {flags}")), format!("{checks} {input}")))
+    }
+
+    /// One run, and its output folder.
+    pub fn explore_once(&self, program: &Path, options: &str) -> (Run, TempDir) {
+        let out = TempDir::new_in(self.0.path()).expect("a temporary folder");
+        let mut rvase = Command::new(env!("CARGO_BIN_EXE_rvase"));
+        rvase.args(["explore", "--json", "--tests", "none", "--out"]).args([out.path(), program]);
+        (Run::once(rvase.args(options.split_whitespace())), out)
+    }
+
     pub fn explore(&self, program: &Path, options: &str) -> Run {
-        Run::median(|| {
-            let out = TempDir::new_in(self.0.path()).expect("a temporary folder");
-            let mut rvase = Command::new(env!("CARGO_BIN_EXE_rvase"));
-            rvase
-                .args(["explore", "--json", "--tests", "none", "--out"])
-                .args([out.path(), program]);
-            Run::once(rvase.args(options.split_whitespace()))
-        })
+        Run::median(|| self.explore_once(program, options).0)
     }
 }

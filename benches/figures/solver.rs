@@ -3,26 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::measure::{Bench, Run, files, geometric_mean, heading, name, repository};
+use crate::measure::{Bench, files, geometric_mean, heading, name, repository, word};
 
 const LAYERS: [&str; 10] =
     ["known", "svi", "small", "witness", "order", "bounds", "repair", "linear", "cache", "sweep"];
 
-/// A program of `tests/programs/cases`, built and run as its first line says.
+/// A program of `tests/programs/cases` that needs no technique.
 fn case(bench: &Bench, source: &Path) -> Option<(PathBuf, String)> {
-    let text = fs::read_to_string(source).ok()?;
-    let word = |key: &str| text.lines().next()?.split(' ').find_map(|word| word.strip_prefix(key));
-    let input = (word("stdin=").map(|size| format!("--sym-stdin {size}")))
-        .or(word("arg=").map(|size| format!("--sym-arg {size}")))
-        .or(word("file=").map(|size| format!("--sym-file input:{size} -- input")))
-        .filter(|_| word("needs=").is_none())?;
-    let (flags, checks) =
-        if word("kind=").is_some() { ("-O1", "") } else { ("-O2", "--no-check division-by-zero") };
-    Some((bench.compile(source, &format!("-w -static {flags}")), format!("{checks} {input}")))
-}
-
-fn bound(run: &Run) -> &'static str {
-    if run.was_cut_short() { ">" } else { "" }
+    word(source, "needs=").is_none().then(|| bench.case(source))?
 }
 
 pub fn libc(bench: &Bench) {
@@ -42,11 +30,11 @@ pub fn libc(bench: &Bench) {
         let [baseline, auto] = ["baseline", "auto"].map(|solver| {
             bench.explore(
                 &program,
-                &format!("--exit-on-error --max-time 30 --solver {solver} {options}"),
+                &format!("--merge off --exit-on-error --max-time 30 --solver {solver} {options}"),
             )
         });
         let (queries, ratio, more) =
-            (baseline.count("/queries/smt"), baseline.seconds / auto.seconds, bound(&baseline));
+            (baseline.count("/queries/smt"), baseline.seconds / auto.seconds, baseline.bound());
         let [slow, fast] = [baseline, auto].map(|run| run.seconds * 1e3);
         println!(
             "| {} | {more}{queries} | {more}{slow:.1} | {fast:.1} | {more}{ratio:.1} |",
@@ -102,7 +90,7 @@ pub fn layers(bench: &Bench) {
         print!("| {} | {:.0} | {calls} |", name(&program), all.seconds * 1e3);
         for layer in LAYERS {
             let without = run(&format!("--without {layer}"));
-            print!(" {}{:.1}", bound(&without), without.seconds / all.seconds);
+            print!(" {}{:.1}", without.bound(), without.seconds / all.seconds);
             match without.count("/queries/smt").saturating_sub(calls) {
                 0 => print!(" |"),
                 more => print!(" (+{more}) |"),

@@ -248,7 +248,7 @@ impl Explore {
         results.notes.extend(note);
 
         let summary = Summary::new(&job, &results);
-        let stored = folder.write_summary(&summary);
+        let stored = folder.write_progress(&results).and(folder.write_summary(&summary));
         print(|out| match self.json {
             true => out.write_all(summary.to_json().as_bytes()),
             false => write!(

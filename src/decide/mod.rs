@@ -33,6 +33,7 @@ mod sweep;
 mod tests;
 mod witness;
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -130,8 +131,9 @@ impl Default for Settings {
 pub struct Solver {
     pub terms: Terms,
     pub queries: Queries,
-    /// An estimate of the work that hard questions have taken so far. A cheap path costs about 1.
-    pub effort: u64,
+    effort: u64,
+    /// Steps times assignments, of all enumerations.
+    enumerated: Cell<u64>,
     settings: Settings,
     layers: Layers,
     facts: Facts,
@@ -150,6 +152,7 @@ impl Solver {
             terms: Terms::default(),
             queries: Queries::default(),
             effort: 0,
+            enumerated: Cell::new(0),
             layers: Layers::new(settings.mode, &settings.without),
             settings,
             facts: Facts::default(),
@@ -161,6 +164,15 @@ impl Solver {
             cache: cache::Cache::default(),
             smt: Box::new(smt::Boolector::default()),
         }
+    }
+
+    /// An estimate of the work that hard questions have taken so far. A cheap path costs about 1.
+    pub fn effort(&self) -> u64 {
+        self.effort + self.enumerated.get() / 4096
+    }
+
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.settings.timeout = timeout;
     }
 
     /// A new input that every path has from the start.

@@ -90,7 +90,10 @@ impl Solver {
     fn circuit(&self, outputs: &[Value], grid: &Grid, most_work: u64) -> Option<Circuit> {
         let circuit = Circuit::new(&self.terms, outputs, &grid.terms, self.facts.witness.values());
         let allowance = most_work * (1 + 4 * circuit.hard_steps().min(16) as u64);
-        ((circuit.steps() * grid.points()) as u64 <= allowance).then_some(circuit)
+        let work =
+            Some((circuit.steps() * grid.points()) as u64).filter(|&work| work <= allowance)?;
+        self.enumerated.update(|total| total + work);
+        Some(circuit)
     }
 
     /// The values of `outputs` at every point, one column for each.

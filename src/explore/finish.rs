@@ -39,9 +39,11 @@ impl Worker<'_> {
         self.pruner
             .iter_mut()
             .for_each(|it| it.finish(&mut guest.machine, &mut path.cursor, &ending));
-        if !self.frontier.path.skips.is_untouched() && self.role == Role::Main {
+        if !self.frontier.path.skips.is_untouched() {
             self.undischarged += 1;
-            self.shared.ledger.book().leave_unfinished(Reason::Skipped, 1);
+            if self.role == Role::Main {
+                self.shared.ledger.book().leave_unfinished(Reason::Skipped, 1);
+            }
         }
         match ending {
             Ending::Incomplete(reason) => self.leave_unfinished(reason),
@@ -77,7 +79,7 @@ impl Worker<'_> {
     /// Whether the path is to have a test.
     fn count_path(&mut self) -> bool {
         let identity = self.frontier.guest.machine.hart().identity();
-        let is_new = self.role == Role::Main
+        let is_new = matches!(self.role, Role::Main | Role::Hedge)
             && identity.is_none_or(|route| self.shared.ledger.book().routes.insert(route));
         self.tally.paths += u64::from(is_new);
         match self.shared.job.tests {

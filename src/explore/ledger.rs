@@ -12,7 +12,7 @@ use hashbrown::HashSet;
 use super::finding::{Case, Finding};
 use super::{chop, merge, prune};
 use crate::decide::Queries;
-use crate::machine::{Coverage, Reason};
+use crate::machine::{Coverage, Covered, Reason};
 
 /// How many different causes of incompleteness are told apart by their details.
 const MOST_REASONS: usize = 32;
@@ -59,6 +59,8 @@ pub struct Results {
     pub incomplete: BTreeMap<Reason, u64>,
     pub covered_instructions: u64,
     pub covered_branches: u64,
+    /// Each time that coverage grew: when, and the two counts above. Empty until the run has ended.
+    pub progress: Vec<(Duration, u64, u64)>,
     pub tests: u64,
     /// By what `--skip` named, or by the function that it chose.
     pub skipping: BTreeMap<String, chop::Counts>,
@@ -67,9 +69,10 @@ pub struct Results {
 
 pub struct Book {
     pub results: Results,
-    pub coverage: Coverage,
+    coverage: Coverage,
     /// The identities of the finished paths that may have a twin.
     pub routes: HashSet<u64>,
+    progress: Vec<(Instant, u64, u64)>,
     /// None once the results have been handed over.
     sink: Option<Box<dyn Sink>>,
     stop: Option<Reason>,
@@ -88,6 +91,14 @@ impl Book {
         let incomplete = &mut self.results.incomplete;
         incomplete.entry(reason.clone()).and_modify(|left| *left -= paths);
         incomplete.retain(|_, left| *left > 0);
+    }
+
+    /// Whether any of the items is new.
+    pub fn cover(&mut self, items: impl Iterator<Item = Covered>) -> bool {
+        let is_new = items.filter(|&item| self.coverage.add(item)).count() > 0;
+        let Coverage { instructions, branches, .. } = self.coverage;
+        self.progress.extend(is_new.then(|| (Instant::now(), instructions, branches)));
+        is_new
     }
 
     pub fn add_notes(&mut self, notes: &[String]) {
@@ -128,9 +139,16 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Ledger {
     pub fn new(sink: Box<dyn Sink>, workers: usize) -> Self {
-        let (results, coverage, routes) = Default::default();
+        let (results, coverage, routes, progress) = Default::default();
         Self {
-            book: Mutex::new(Book { results, coverage, routes, sink: Some(sink), stop: None }),
+            book: Mutex::new(Book {
+                results,
+                coverage,
+                routes,
+                progress,
+                sink: Some(sink),
+                stop: None,
+            }),
             tallies: (0..workers).map(|_| Published::default()).collect(),
             is_stopped: AtomicBool::new(false),
         }
@@ -177,6 +195,7 @@ impl Ledger {
         let mut book = self.book();
         book.sink = None;
         let mut results = self.results(&book, started);
+        results.progress = book.progress.iter().map(|&(at, a, b)| (at - started, a, b)).collect();
         let open = results.tally.open + queued as u64;
         if open > 0 {
             *results

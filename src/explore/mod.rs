@@ -67,6 +67,8 @@ pub enum Switch {
 #[derive(Clone, Default)]
 pub struct Techniques {
     pub merge: Merge,
+    /// Whether unmerged paths are explored beside the merged ones, once those take long.
+    pub hedges: bool,
     pub skip: Plan,
     pub prune: Switch,
 }

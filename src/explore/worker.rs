@@ -1,11 +1,12 @@
 //! The loop of one worker: run a path for a slice, fork it or end it, and choose the next.
 
 use std::mem;
+use std::time::Duration;
 
 use super::chop::{Chopper, Selector};
 use super::frontier::Frontier;
 use super::ledger::Tally;
-use super::merge::Merger;
+use super::merge::{Merge, Merger};
 use super::prune::{Pruner, Verdict};
 use super::search::{Search, Site, Split};
 use super::share::Work;
@@ -19,9 +20,13 @@ use crate::os::{Feed, Guest, Purpose, Skippable};
 const SLICE: u64 = 100_000;
 /// How many it runs while others wait for it, before they are asked whether they still do.
 const HURRIED_SLICE: u64 = 10_000;
+/// How long one question on a merged path may first keep the hedge waiting.
+const FIRST_PATIENCE: Duration = Duration::from_secs(1);
 /// What other work costs, in instructions on the fast path.
-const FORK: u64 = 500;
-const SOLVER_EFFORT: u64 = 2000;
+const FORK: u64 = 1000;
+const QUERY: u64 = 500;
+const SOLVER_EFFORT: u64 = 1000;
+const SECOND: u64 = 200_000_000;
 const ABSTRACT_STEP: u64 = 30;
 
 /// What a worker's paths count for.
@@ -31,6 +36,8 @@ pub enum Role {
     Main,
     /// They skip what `--skip auto` has chosen. Only what they find and cover counts.
     Scout,
+    /// They are never merged, in case merging is what holds the main paths up.
+    Hedge,
     /// They run in full what the main paths have skipped.
     Discharge,
 }
@@ -58,6 +65,8 @@ pub struct Worker<'a> {
     pub(super) unfinished: u64,
     /// Instructions and forks, as a measure of time that is the same in every run.
     spent: u64,
+    /// The solver's time on a merged path, while that is less than the user allows.
+    patience: Option<Duration>,
 }
 
 impl<'a> Worker<'a> {
@@ -97,7 +106,11 @@ impl<'a> Worker<'a> {
         Ok(Self {
             shared,
             role,
-            merger: Merger::new(job.techniques.merge),
+            merger: Merger::new(if role == Role::Hedge {
+                Merge::Off
+            } else {
+                job.techniques.merge
+            }),
             chopper,
             pruner: prunes.then(|| Box::new(Pruner::new(&mut guest, most_bytes, defers))),
             selector: selects.then(|| Selector::new(&guest)),
@@ -107,6 +120,9 @@ impl<'a> Worker<'a> {
             undischarged: 0,
             unfinished: 0,
             spent: 0,
+            patience: Some(FIRST_PATIENCE).filter(|&it| {
+                job.techniques.hedges && role == Role::Main && it < job.solver.timeout
+            }),
         })
     }
 
@@ -116,8 +132,11 @@ impl<'a> Worker<'a> {
 
     /// All its work so far, in instructions on the fast path.
     pub fn spent(&self) -> u64 {
-        let effort = self.frontier.guest.machine.solver.effort;
-        self.spent + effort * SOLVER_EFFORT + self.chopper.work * ABSTRACT_STEP
+        let effort = self.frontier.guest.machine.solver.effort();
+        self.spent
+            + self.tally.queries.total() * QUERY
+            + effort * SOLVER_EFFORT
+            + self.chopper.work * ABSTRACT_STEP
     }
 
     /// Runs one slice, and chooses the path for the next.
@@ -168,6 +187,9 @@ impl<'a> Worker<'a> {
                 Ok(()) => return Turn::Over,
                 Err(Stop::Fork(fork)) if machine.decisions.is_replaying() => self.retrace(*fork),
                 Err(_) if machine.decisions.is_replaying() => Err(Reason::SolverTimeout.into()),
+                Err(Stop::Fork(fork)) if fork.is_undecided() && self.waits_longer() => {
+                    return Turn::Over;
+                }
                 Err(stop) => self.handle(stop),
             };
             if let Err(Stop::End(ending)) = handled {
@@ -184,6 +206,18 @@ impl<'a> Worker<'a> {
                 return Turn::Over;
             }
         }
+    }
+
+    /// After a question has timed out: whether it will be asked again with twice the time, once the
+    /// other workers have had as much.
+    fn waits_longer(&mut self) -> bool {
+        let Some(patience) = self.patience.filter(|_| self.frontier.path.weight.is_merged()) else {
+            return false;
+        };
+        self.spent += patience.as_secs() * SECOND;
+        self.patience =
+            Some(2 * patience).filter(|&longer| longer < self.shared.job.solver.timeout);
+        true
     }
 
     /// What pruning has against the running path, if anything.
@@ -209,6 +243,8 @@ impl<'a> Worker<'a> {
         let most = if self.merger.is_open() { HURRIED_SLICE.min(*left) } else { *left };
         let (start, is_replaying) =
             (guest.machine.hart().steps, guest.machine.decisions.is_replaying());
+        let patience = self.patience.filter(|_| path.weight.is_merged());
+        guest.machine.solver.set_timeout(patience.unwrap_or(self.shared.job.solver.timeout));
         let until = start.saturating_add(most).min(self.shared.job.max_steps);
         let result = match (self.merger.observer(), &mut self.pruner) {
             (None, Some(pruner)) => {
@@ -270,8 +306,7 @@ impl<'a> Worker<'a> {
         if fresh.is_empty() {
             return false;
         }
-        let coverage = &mut self.shared.ledger.book().coverage;
-        let is_new = fresh.drain(..).filter(|&item| coverage.add(item)).count() > 0;
+        let is_new = self.shared.ledger.book().cover(fresh.drain(..));
         self.frontier.path.covers_new |= is_new;
         self.selector.iter_mut().filter(|_| is_new).for_each(Selector::note_coverage);
         is_new

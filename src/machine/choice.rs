@@ -25,6 +25,12 @@ pub struct Fork {
     pub fingerprint: u64,
 }
 
+impl Fork {
+    pub fn is_undecided(&self) -> bool {
+        self.sides.iter().any(Option::is_none)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
     /// A conditional branch of the program.

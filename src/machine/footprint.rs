@@ -10,7 +10,7 @@ use std::ops::Range;
 use foldhash::fast::FixedState;
 
 use super::excerpt::Word;
-use super::{Hart, Machine};
+use super::{Byte, Hart, Machine};
 use crate::expr::{Marks, Roots, TermId, Value};
 
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub enum Touch {
     Read {
         word: u64,
         mask: u8,
-        bytes: Word,
+        contents: Contents,
     },
     Wrote(Range<u64>),
     /// What the path knows of this term has been consulted.
@@ -28,10 +28,33 @@ pub enum Touch {
     Unknown,
 }
 
+/// A word in little space, since there is one for each load.
+#[derive(Clone)]
+pub enum Contents {
+    Known([u8; 8]),
+    Mixed(Box<Word>),
+}
+
+impl Contents {
+    fn new(word: Word) -> Self {
+        match word.iter().all(|byte| byte.known().is_some()) {
+            true => Self::Known(word.map(|byte| byte.known().unwrap_or(0))),
+            false => Self::Mixed(Box::new(word)),
+        }
+    }
+
+    pub fn bytes(&self) -> Word {
+        match self {
+            Self::Known(bytes) => bytes.map(Byte::Known),
+            Self::Mixed(word) => **word,
+        }
+    }
+}
+
 impl Roots for Touch {
     fn mark(&self, marks: &mut Marks) {
         match self {
-            Self::Read { bytes, .. } => bytes.mark(marks),
+            Self::Read { contents, .. } => contents.bytes().mark(marks),
             Self::Term(term) => marks.term(*term),
             Self::Wrote(_) | Self::Unknown => {}
         }
@@ -98,7 +121,11 @@ impl Machine {
             return self.footprint.note(|| Touch::Unknown);
         }
         for (word, mask) in words(range) {
-            self.footprint.note(|| Touch::Read { word, mask, bytes: self.core.memory.word(word) });
+            self.footprint.note(|| Touch::Read {
+                word,
+                mask,
+                contents: Contents::new(self.word(word)),
+            });
         }
     }
 

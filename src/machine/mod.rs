@@ -34,7 +34,7 @@ mod trace;
 
 pub use access::Access;
 pub use choice::{Cause, Decision, Decisions, Fork};
-pub use coverage::Coverage;
+pub use coverage::{Coverage, Item as Covered};
 pub use ending::{Checks, Ending, Fault, Kind, Reason, Signal};
 pub use excerpt::{Excerpt, Word};
 pub use footprint::{Touch, words};

@@ -1,10 +1,11 @@
 //! The output folder. A test or summary appears in it whole or not at all.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
 use super::{Summary, Test};
-use crate::explore::Case;
+use crate::explore::{Case, Results};
 
 #[derive(Clone)]
 pub struct Folder {
@@ -40,9 +41,21 @@ impl Folder {
     }
 
     pub fn write_summary(&self, summary: &Summary) -> io::Result<()> {
-        let draft = self.path.join(".summary");
-        fs::write(&draft, summary.to_json())?;
-        fs::rename(draft, self.path.join("summary.json"))
+        self.write("summary.json", &summary.to_json())
+    }
+
+    pub fn write_progress(&self, results: &Results) -> io::Result<()> {
+        let row = |&(at, instructions, branches): &(Duration, u64, u64)| {
+            format!("{:.6},{instructions},{branches}\n", at.as_secs_f64())
+        };
+        let rows: String = results.progress.iter().map(row).collect();
+        self.write("coverage.csv", &format!("seconds,instructions,branches\n{rows}"))
+    }
+
+    fn write(&self, name: &str, text: &str) -> io::Result<()> {
+        let draft = self.path.join(".draft");
+        fs::write(&draft, text)?;
+        fs::rename(draft, self.path.join(name))
     }
 }
 

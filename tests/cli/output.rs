@@ -154,3 +154,16 @@ fn terminal_escapes_in_symbols_and_inputs_stay_text() {
         assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{command}: {shown:?}");
     }
 }
+
+#[test]
+fn coverage_over_time_rises_to_that_of_the_summary() {
+    let workspace = Workspace::new();
+    let found = workspace.explore(&example("password"), "--sym-stdin 4");
+    let text = fs::read_to_string(found.out.join("coverage.csv")).unwrap();
+    let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect::<Vec<f64>>();
+    let rows: Vec<_> = text.lines().skip(1).map(row).collect();
+    assert!(text.starts_with("seconds,instructions,branches\n") && rows.len() > 1);
+    assert!(rows.is_sorted_by(|earlier, later| earlier.iter().zip(later).all(|(a, b)| a <= b)));
+    let totals = ["/coverage/instructions", "/coverage/branches"].map(|it| found.count(it) as f64);
+    assert_eq!(rows[rows.len() - 1][1..], totals);
+}

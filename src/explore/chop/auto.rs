@@ -91,7 +91,7 @@ impl Selector {
     }
 
     /// All that is chosen, if that has grown since it was last asked for.
-    pub fn news(&mut self) -> Option<&[Skippable]> {
-        std::mem::take(&mut self.has_news).then_some(&self.chosen)
+    pub fn news(&mut self) -> Option<Vec<Skippable>> {
+        std::mem::take(&mut self.has_news).then(|| self.chosen.clone())
     }
 }

@@ -24,6 +24,12 @@ pub struct Weight {
     places: u64,
 }
 
+impl Weight {
+    pub fn is_merged(self) -> bool {
+        self.places != 0
+    }
+}
+
 impl Default for Weight {
     fn default() -> Self {
         Self { paths: 1.0, places: 0 }
@@ -109,7 +115,7 @@ impl Experience {
 
     /// Call it before the state is copied: a fork by a value shares its paths out between the sides.
     pub fn note_fork(&mut self, cause: Cause, weight: &mut Weight) {
-        if weight.places == 0 {
+        if !weight.is_merged() {
             return;
         }
         match cause {
@@ -123,9 +129,9 @@ impl Experience {
 
     /// Returns the solver's effort since the last call.
     pub fn note_work(&mut self, machine: &Machine, weight: Weight, steps: u64) -> u64 {
-        let effort = machine.solver.effort - self.effort;
-        self.effort = machine.solver.effort;
-        if weight.places != 0 {
+        let effort = machine.solver.effort() - self.effort;
+        self.effort = machine.solver.effort();
+        if weight.is_merged() {
             let saved = (weight.paths - 1.0) * steps as f64;
             self.credit(weight.places, saved - effort as f64 * SOLVER_EFFORT);
         }

@@ -98,11 +98,12 @@ impl Pruner {
         mut relevant: Relevant,
         machine: &mut Machine,
     ) {
+        self.refresh(machine);
         loop {
             let Stretch { parent, log, .. } = self.graph.remove(id);
             let Some(parent) = parent else { return };
             if !self.graph[parent].relevant.is_unknown {
-                relevant.slice(&log, machine);
+                relevant.slice(&log, machine, &mut self.constants);
                 self.graph[parent].relevant.absorb(relevant);
             }
             self.graph[parent].open -= 1;
@@ -126,7 +127,7 @@ impl Pruner {
         {
             self.record(id, &relevant, Soundness::Provisional, machine);
             let Some(parent) = self.graph[id].parent else { return };
-            relevant.slice(&self.graph[id].log, machine);
+            relevant.slice(&self.graph[id].log, machine, &mut self.constants);
             relevant.absorb(self.graph[parent].relevant.clone());
             id = parent;
         }
@@ -142,10 +143,9 @@ impl Pruner {
         if relevant.is_unknown {
             return;
         }
-        self.refresh(machine);
         let point = self.graph[id].point.as_ref().expect("a stretch with a future has a point");
         if point.code_epoch == self.code_epoch {
-            let record = Record::new(point, relevant, machine, &mut self.constants);
+            let record = Record::new(point, relevant, machine);
             self.records[soundness as usize].insert(point.hart.pc, point.context, record);
             self.counts.records += u64::from(soundness == Soundness::Sound);
         }

@@ -9,6 +9,7 @@
 //! Whatever is not followed (a merge, a skipped call, a subtree that went to another thread, a log
 //! past the memory bound) may depend on anything, so no record is made above it.
 
+mod constants;
 mod follow;
 mod graph;
 mod index;
@@ -22,10 +23,11 @@ use std::time::{Duration, Instant};
 use crate::expr::{Marks, Roots};
 use crate::machine::{Ending, Kind, Machine, Observer, Reason};
 use crate::os::Guest;
+use constants::Constants;
 use graph::{Graph, StretchId};
 use index::Index;
 use log::{Log, Passage};
-use record::{Constants, Point};
+use record::Point;
 use relevant::Relevant;
 
 /// A path that passes this many points with no fork is left to the fast path.
@@ -152,7 +154,8 @@ impl Pruner {
     /// Looks a state up before it executes the instruction at `pc`. A redundant one is done with.
     pub fn inspect(&mut self, guest: &mut Guest, cursor: &mut Cursor) -> Verdict {
         let Guest { machine, process, .. } = guest;
-        let mut verdict = Verdict::New;
+        // A path that has just been forked off would match the provisional record of its own fork.
+        let (mut verdict, is_arrival) = (Verdict::New, std::mem::take(&mut self.has_paused));
         if self.has_place(machine.hart().pc) && machine.hart().depth() <= DEEPEST_CALL {
             let started = Instant::now();
             self.refresh(machine);
@@ -167,14 +170,17 @@ impl Pruner {
                 }
                 self.counts.pruned += 1;
                 verdict = Verdict::Redundant;
-            } else if !cursor.was_deferred && provisional.find(machine, matches).is_some() {
+            } else if is_arrival
+                && !cursor.was_deferred
+                && provisional.find(machine, matches).is_some()
+            {
                 cursor.was_deferred = true;
                 self.counts.deferred += 1;
                 verdict = Verdict::Likely;
             }
             self.counts.time += started.elapsed();
         }
-        if std::mem::take(&mut self.wants_point) && cursor.stretch.is_some() {
+        if std::mem::take(&mut self.wants_point) && is_arrival && cursor.stretch.is_some() {
             cursor.points += 1;
             let point = self.point(guest, cursor);
             cursor.stretch = point.map(|point| self.graph.add(Some(point)));
@@ -230,7 +236,9 @@ impl Pruner {
                 self.graph.edit(stretch, Log::end_quietly);
             }
             Ending::Incomplete(
-                Reason::UnsupportedInstruction(_) | Reason::UnsupportedSyscall(_),
+                Reason::UnsupportedInstruction(_)
+                | Reason::UnsupportedSyscall(_)
+                | Reason::Concretized(_),
             )
             | Ending::Exit(_)
             | Ending::Fault(_)

@@ -1,12 +1,11 @@
 //! A relevant location set with its values and constraints, and whether a state matches it.
 
-use hashbrown::{HashMap, HashSet};
-
+use super::constants::{ConstantSet, Constants};
 use super::relevant::{Cell, Relevant};
 use crate::decide::{InputSet, Literal};
 use crate::expr::{Marks, Roots, Value};
 use crate::isa::Reg;
-use crate::machine::{Hart, Machine, Word};
+use crate::machine::{Hart, Machine};
 use crate::os::Process;
 
 /// A state at a point where a record will be made, apart from its memory.
@@ -40,41 +39,6 @@ impl Roots for Point {
     }
 }
 
-/// The paper's single-valued locations. Most of what a path reads has never been written since the
-/// first fork, on any path, so records leave it out.
-#[derive(Default)]
-pub struct Constants {
-    varied: HashSet<u64>,
-    left_out: HashSet<u64>,
-    /// Words that some record has left out and that were written after all, as they were before.
-    late: Vec<(u64, Word)>,
-}
-
-impl Constants {
-    pub fn update(&mut self, machine: &mut Machine) {
-        for (word, before) in machine.newly_varied() {
-            self.varied.insert(word);
-            if self.left_out.remove(&word) {
-                self.late.push((word, before));
-            }
-        }
-    }
-
-    fn keeps(&mut self, word: u64) -> bool {
-        let is_varied = self.varied.contains(&word);
-        if !is_varied {
-            self.left_out.insert(word);
-        }
-        is_varied
-    }
-}
-
-impl Roots for Constants {
-    fn mark(&self, marks: &mut Marks) {
-        self.late.iter().for_each(|(_, word)| word.mark(marks));
-    }
-}
-
 pub struct Record {
     pub registers: Vec<(Reg, Value)>,
     /// In ascending order.
@@ -84,18 +48,12 @@ pub struct Record {
     heap: Option<u64>,
     /// With the clock.
     process: Option<(Process, u64)>,
-    /// How many words were late when it was made. Those after them must be as they were.
-    late: usize,
+    constants: ConstantSet,
 }
 
 impl Record {
     /// The machine is on a path through `point`.
-    pub fn new(
-        point: &Point,
-        relevant: &Relevant,
-        machine: &Machine,
-        constants: &mut Constants,
-    ) -> Self {
+    pub fn new(point: &Point, relevant: &Relevant, machine: &Machine) -> Self {
         let is_relevant =
             |register: &Reg| (relevant.registers | Reg::SP.bit()) & register.bit() != 0;
         let registers: Vec<_> =
@@ -104,8 +62,8 @@ impl Record {
         for term in registers.iter().filter_map(|(_, value)| value.term()) {
             inputs.add(&machine.solver.terms.inputs_of(term));
         }
-        let cells = relevant.memory.iter().map(|(&word, &cell)| (word, cell));
-        let mut memory: Vec<_> = cells.filter(|&(word, _)| constants.keeps(word)).collect();
+        let mut memory: Vec<_> =
+            relevant.memory.iter().map(|(&word, &cell)| (word, cell)).collect();
         memory.sort_unstable_by_key(|&(word, _)| word);
         Self {
             registers,
@@ -114,13 +72,13 @@ impl Record {
             inputs,
             heap: relevant.heap.then_some(point.heap),
             process: relevant.process.then(|| (point.process.clone(), point.hart.clock())),
-            late: constants.late.len(),
+            constants: relevant.constants.clone(),
         }
     }
 
     pub fn bytes(&self) -> usize {
         let lists = size_of_val(&self.registers[..]) + size_of_val(&self.memory[..]);
-        size_of::<Self>() + lists + size_of_val(&self.literals[..])
+        size_of::<Self>() + lists + size_of_val(&self.literals[..]) + self.constants.bytes()
     }
 
     /// Whether each input of the state does what some input did here before. The context is equal.
@@ -129,7 +87,9 @@ impl Record {
         self.registers.iter().all(|&(register, value)| hart.get(register) == value)
             && self.heap.is_none_or(|heap| heap == machine.heap_digest())
             && self.memory.iter().all(|(word, cell)| cell.agrees_with(&machine.word(*word)))
-            && constants.late[self.late..].iter().all(|(word, was)| machine.word(*word) == *was)
+            && constants
+                .late_among(&self.constants)
+                .all(|late| machine.word(late.word) == late.first)
             && self
                 .process
                 .as_ref()
@@ -141,14 +101,17 @@ impl Record {
     pub fn relevant(&self, constants: &Constants) -> Relevant {
         let mut relevant = Relevant {
             registers: self.registers.iter().fold(0, |set, (register, _)| set | register.bit()),
-            memory: self.memory.iter().copied().collect::<HashMap<_, _>>(),
+            memory: self.memory.iter().copied().collect(),
+            constants: self.constants.clone(),
             inputs: self.inputs.clone(),
             heap: self.heap.is_some(),
             process: self.process.is_some(),
             is_unknown: false,
         };
-        for &(word, bytes) in &constants.late[self.late..] {
-            relevant.add_cell(word, Cell { mask: u8::MAX, bytes });
+        // This path may have written such a word, and then what it wrote matters.
+        for late in constants.late_among(&self.constants) {
+            relevant.add_cell(late.word, Cell { mask: u8::MAX, bytes: late.first });
+            relevant.constants.set(late.number, false);
         }
         relevant
     }

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
+use super::constants::{ConstantSet, Constants};
 use super::log::{Class, Log, Passage};
 use crate::decide::InputSet;
 use crate::expr::{Marks, Roots, TermId};
@@ -44,6 +45,7 @@ impl Roots for Cell {
 pub struct Relevant {
     pub registers: u64,
     pub memory: HashMap<u64, Cell>,
+    pub constants: ConstantSet,
     /// The inputs whose constraints count.
     pub inputs: InputSet,
     pub heap: bool,
@@ -70,6 +72,7 @@ impl Relevant {
         }
         other.memory.into_iter().for_each(|(word, cell)| self.add_cell(word, cell));
         self.registers |= other.registers;
+        self.constants.absorb(&other.constants);
         self.inputs.absorb(&other.inputs);
         self.heap |= other.heap;
         self.process |= other.process;
@@ -104,14 +107,14 @@ impl Relevant {
     }
 
     /// From the end of the stretch to its start.
-    pub fn slice(&mut self, log: &Log, machine: &Machine) {
+    pub fn slice(&mut self, log: &Log, machine: &Machine, constants: &mut Constants) {
         let (mut at, mut end) = (log.steps.len(), log.touches.len());
         while at > 0 && !self.is_unknown {
             at -= 1;
             let step = log.steps[at];
             if let Class::Closes(index) = step.class {
                 let passage = &log.passages[index as usize];
-                if self.passes_over(passage, machine) {
+                if self.passes_over(passage, machine, constants) {
                     at = passage.first;
                 }
             } else {
@@ -125,19 +128,25 @@ impl Relevant {
                 self.registers &= !Reg::ZERO.bit();
                 self.heap |= step.class == Class::Event;
                 self.process |= step.class == Class::Event;
-                touches.iter().rev().for_each(|touch| self.undo(touch, matters, machine));
+                touches
+                    .iter()
+                    .rev()
+                    .for_each(|touch| self.undo(touch, matters, machine, constants));
             }
             end = log.steps[at].touches as usize;
         }
     }
 
-    fn undo(&mut self, touch: &Touch, matters: bool, machine: &Machine) {
+    fn undo(&mut self, touch: &Touch, matters: bool, machine: &Machine, constants: &mut Constants) {
         match *touch {
-            Touch::Read { word, mask, bytes } => {
+            Touch::Read { word, mask, ref contents } => {
                 self.heap |= HEAP_AREA.contains(&word);
                 if matters {
-                    let (cell, mut last) = (Cell { mask, bytes }, None);
-                    self.add_cell(word, cell);
+                    let (cell, mut last) = (Cell { mask, bytes: contents.bytes() }, None);
+                    match constants.number(word) {
+                        Some(number) => self.constants.set(number, true),
+                        None => self.add_cell(word, cell),
+                    }
                     for (_, byte) in cell.held() {
                         if let Byte::Of(term, _) = byte
                             && last.replace(term) != Some(term)
@@ -162,14 +171,18 @@ impl Relevant {
         &mut self,
         Passage { hammock, accesses, .. }: &Passage,
         machine: &Machine,
+        constants: &Constants,
     ) -> bool {
         let is_covered = |&(pc, is_branch): &(u64, bool)| {
             let has = |taken| machine.coverage.has(pc, taken);
             has(None) && (!is_branch || (has(Some(false)) && has(Some(true))))
         };
+        let is_needed = |range: &Range<u64>| {
+            self.overlaps(range) || constants.is_among(range.start & !7, &self.constants)
+        };
         let is_irrelevant = self.registers & hammock.writes == 0
             && hammock.writes & Reg::SP.bit() == 0
-            && !accesses.iter().any(|(range, is_store)| *is_store && self.overlaps(range))
+            && !accesses.iter().any(|(range, is_store)| *is_store && is_needed(range))
             && hammock.instructions.iter().all(is_covered);
         if is_irrelevant {
             self.heap |= accesses.iter().any(|(range, _)| HEAP_AREA.contains(&range.start));

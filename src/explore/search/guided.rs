@@ -6,6 +6,9 @@
 //! classed by where they have been, which gives turns to the few that have got past a header or
 //! into a rare state.
 //!
+//! Bugs sit where a loop has gone the same way again and again, which coin tosses never do. So half
+//! of the paths have a habit: a side for each branch, which they take every time.
+//!
 //! One call of the SMT solver can take as long as a thousand paths without it. So paths that need
 //! it run up a debt, and are passed over until cheap paths have paid it off.
 
@@ -35,6 +38,12 @@ const REDRAWS: usize = 12;
 struct Lineage {
     history: History,
     is_costly: bool,
+    /// A seed that gives the path a side for each branch.
+    habit: Option<u64>,
+}
+
+fn habitual_side(habit: u64, pc: u64) -> bool {
+    FixedState::with_seed(habit).hash_one(pc) >> 32 & 1 == 1
 }
 
 pub struct Guided {
@@ -122,6 +131,14 @@ impl Guided {
         drawn.unwrap_or_else(|| self.random.draw(tree))
     }
 
+    /// Half of the time, a habit that agrees with the side that a path is about to take.
+    fn new_habit(&mut self, pc: u64, side: bool) -> Option<u64> {
+        let rng = &mut self.random.rng;
+        let has_habit = rng.bool();
+        let mut seeds = std::iter::repeat_with(|| rng.u64(..)).take(if has_habit { 16 } else { 0 });
+        seeds.find(|&habit| habitual_side(habit, pc) == side)
+    }
+
     fn aim(&mut self, leaf: NodeId, machine: &Machine, side: bool) {
         if let Some((distances, classes)) = &mut self.target {
             classes.insert(leaf, distance(distances, machine, side));
@@ -141,7 +158,7 @@ impl Searcher for Guided {
     fn add(&mut self, leaf: NodeId, site: Site, machine: &Machine) {
         self.random.add(leaf, site, machine);
         self.lineages.resize(self.lineages.len().max(leaf.index() + 1), Lineage::default());
-        let has_spent = machine.solver.effort > self.effort;
+        let has_spent = machine.solver.effort() > self.effort;
         let Site::Fork { cause, side } = site else {
             self.lineages[leaf.index()] = Lineage { is_costly: has_spent, ..self.lineage };
             self.by_program.insert(leaf, (0, false));
@@ -155,8 +172,9 @@ impl Searcher for Guided {
         let context = FixedState::default().hash_one((caller, own.next()));
         let mark = |side: bool| 1 << ((context + u64::from(side && caller == pc)) % 128);
         let history = self.lineage.history | mark(side);
+        let habit = self.new_habit(pc, side);
         self.lineages[leaf.index()] =
-            Lineage { history, is_costly: has_spent || self.lineage.is_costly };
+            Lineage { history, is_costly: has_spent || self.lineage.is_costly, habit };
         self.by_history.insert(leaf, (history, context));
         self.lineage.history |= mark(!side);
         self.by_program.insert(leaf, (caller, side && caller == pc));
@@ -169,7 +187,7 @@ impl Searcher for Guided {
 
     fn take(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
         let spent =
-            machine.solver.effort - std::mem::replace(&mut self.effort, machine.solver.effort);
+            machine.solver.effort() - std::mem::replace(&mut self.effort, machine.solver.effort());
         self.debt = (self.debt + spent).saturating_sub(1).min(MOST_DEBT);
         let leaf = self.choose(tree, machine);
         self.random.waiting -= 1;
@@ -178,7 +196,7 @@ impl Searcher for Guided {
     }
 
     fn ends_slice(&self, forks: u32, machine: &Machine) -> bool {
-        forks >= FORKS_PER_SLICE || machine.solver.effort - self.effort >= EFFORT_PER_SLICE
+        forks >= FORKS_PER_SLICE || machine.solver.effort() - self.effort >= EFFORT_PER_SLICE
     }
 
     fn spare(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
@@ -195,7 +213,10 @@ impl Searcher for Guided {
         match (distances, covered) {
             (Some([no, yes]), _) if no != yes => yes < no,
             (_, [no, yes]) if no != yes => no,
-            _ => self.random.rng.bool(),
+            _ => match self.lineage.habit {
+                Some(habit) => habitual_side(habit, machine.hart().pc),
+                None => self.random.rng.bool(),
+            },
         }
     }
 }

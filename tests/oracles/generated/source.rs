@@ -82,6 +82,8 @@ impl Writer {
         text += &format!("if ({first} & 1) {second} = {};\n}}\n", self.rng.u32(..3));
         let mode = format!("modes[{}]", self.rng.u32(..4));
         text += &self.declarations(["input.bytes[1]", "input.bytes[1]", &mode, "input.bytes[1]"]);
+        text += &format!("v0 = f{}(v1, v2);\n", self.rng.usize(..FUNCTIONS));
+        text += &format!("if (v0 {} {}) v3 += 1;\n", self.pick(&COMPARISONS), self.constant());
         text + &self.statement(2) + &self.statement(2)
     }
 
