@@ -16,10 +16,13 @@ const FOLDERS: [&str; 6] = [".", "dumper", "parser", "preprocess", "sat", "utils
 const LEFT_OUT: [&str; 7] =
     ["boolectormain", "btormain", "btormbt", "btormcmain", "btoruntrace", "btorimc", "btorbtor2"];
 
+const CONFLICTS: &str = "src/decide/smt/conflicts.c";
+
 const CONFIG_STRINGS: [&str; 6] = ["GIT_ID", "CFLAGS", "CC", "OS", "COMPILED", "RELEASED"];
 
 fn main() -> Result<()> {
     println!("cargo:rerun-if-changed=build.rs");
+    println!("cargo:rerun-if-changed={CONFLICTS}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let metadata = cargo_metadata::MetadataCommand::new()
         .other_options(["--filter-platform".to_owned(), env::var("TARGET")?])
@@ -39,12 +42,13 @@ fn main() -> Result<()> {
 
     cc::Build::new()
         .files(sources(&boolector)?)
-        .file(no_parser)
+        .files([no_parser, CONFLICTS.into()])
         .includes([&boolector, &out, &root_of("cadical")?.join("cadical/src")])
         .std("gnu99")
         .define("NDEBUG", None)
         .define("NBTORLOG", None)
         .define("BTOR_USE_CADICAL", None)
+        .define("ccadical_init", "counting_ccadical_init")
         .opt_level(2)
         .debug(false)
         .warnings(false)

@@ -11,7 +11,7 @@ const AUTOMATIC: &str = "auto";
 #[derive(Args)]
 #[group(skip)]
 pub struct Options {
-    /// Merge paths where they meet [default: dynamic, in turn with off if that takes long]
+    /// Merge paths where they meet [default: dynamic; off with --all-paths]
     #[arg(long, value_name = "HOW", help_heading = "Techniques")]
     merge: Option<Merge>,
     /// Drop a path that can do nothing that others have not done
@@ -46,7 +46,7 @@ impl Options {
         let is_automatic = self.skips.iter().any(|name| name == AUTOMATIC);
         Ok(Techniques {
             merge: self.merge.unwrap_or(if all_paths { Merge::Off } else { Merge::Dynamic }),
-            hedges: self.merge.is_none() && !all_paths,
+            is_merge_chosen: self.merge.is_some(),
             prune: self.prune,
             skip: Plan {
                 functions,

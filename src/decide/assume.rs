@@ -44,6 +44,11 @@ impl Solver {
         }
     }
 
+    /// Moves the witness to a feasible side, and assumes nothing.
+    pub fn lean_to(&mut self, side: &Assumption) {
+        self.move_witness(&side.repair);
+    }
+
     /// The halves of a true `And` or a false `Or` of booleans, unless the path has one already.
     fn conjuncts(&self, literal: Literal) -> Option<[Literal; 2]> {
         let op = if literal.holds { BinaryOp::And } else { BinaryOp::Or };

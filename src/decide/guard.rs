@@ -81,7 +81,7 @@ impl Solver {
         guard.literals.iter().for_each(|&literal| self.assume_witnessed(literal, None));
     }
 
-    fn move_witness(&mut self, to: &Assignment) {
+    pub(super) fn move_witness(&mut self, to: &Assignment) {
         to.iter().for_each(|&(input, value)| self.facts.record(Change::Witness(input, value)));
     }
 

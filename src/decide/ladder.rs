@@ -208,7 +208,7 @@ impl Solver {
 
     /// Looks for a witness of `question`, or a refutation.
     fn search(&mut self, question: Literal, cut: Option<&Cut>) -> (Layer, Answer) {
-        self.effort += self.terms.size(question.term).min(LARGE) as u64 / 512;
+        self.effort += self.terms.size(question.term).min(LARGE) as u64 / 256;
         let relation = self.relation(question.term);
         // An input that nothing else constrains can usually just be moved.
         let has_free_input = relation.iter().flat_map(|relation| &relation.sum).any(|(atom, _)| {
@@ -280,7 +280,10 @@ impl Solver {
     fn check(&mut self, literals: &[Literal], slice: &Slice) -> smt::Outcome {
         let left = self.settings.deadline.map(|end| end.saturating_duration_since(Instant::now()));
         let timeout = left.map_or(self.settings.timeout, |left| left.min(self.settings.timeout));
-        self.smt.check(&self.terms, literals, &slice.inputs, timeout)
+        let before = self.smt.conflicts();
+        let outcome = self.smt.check(&self.terms, literals, &slice.inputs, timeout);
+        self.effort += 8 * (self.smt.conflicts() - before);
+        outcome
     }
 
     /// Checks a refutation against the SMT solver, on the whole path condition as it was assumed.

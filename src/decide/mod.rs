@@ -33,7 +33,6 @@ mod sweep;
 mod tests;
 mod witness;
 
-use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -132,8 +131,6 @@ pub struct Solver {
     pub terms: Terms,
     pub queries: Queries,
     effort: u64,
-    /// Steps times assignments, of all enumerations.
-    enumerated: Cell<u64>,
     settings: Settings,
     layers: Layers,
     facts: Facts,
@@ -152,7 +149,6 @@ impl Solver {
             terms: Terms::default(),
             queries: Queries::default(),
             effort: 0,
-            enumerated: Cell::new(0),
             layers: Layers::new(settings.mode, &settings.without),
             settings,
             facts: Facts::default(),
@@ -166,9 +162,10 @@ impl Solver {
         }
     }
 
-    /// An estimate of the work that hard questions have taken so far. A cheap path costs about 1.
+    /// An estimate of the work that hard questions have taken so far. It is the same in every run, and
+    /// 1 stands for about 4 µs.
     pub fn effort(&self) -> u64 {
-        self.effort + self.enumerated.get() / 4096
+        self.effort + self.terms.visits() / 256
     }
 
     pub fn set_timeout(&mut self, timeout: Duration) {

@@ -92,7 +92,7 @@ impl Solver {
         let allowance = most_work * (1 + 4 * circuit.hard_steps().min(16) as u64);
         let work =
             Some((circuit.steps() * grid.points()) as u64).filter(|&work| work <= allowance)?;
-        self.enumerated.update(|total| total + work);
+        self.terms.note_visits(work as usize / 8);
         Some(circuit)
     }
 

@@ -4,26 +4,32 @@ use std::time::Instant;
 
 use super::finding::Case;
 use super::frontier::Frontier;
+use super::share::Work;
 use super::triage::{self, Triaged};
 use super::worker::{Role, Worker};
-use super::{Error, Tests};
+use super::{Error, Merge, Tests};
 use crate::machine::{Ending, Kind, Reason};
 use crate::os::{Input, NamedValue};
 
 impl Worker<'_> {
     pub(super) fn leave_unfinished(&mut self, reason: Reason) {
-        self.unfinished += 1;
         // A query is cut short when the time for the whole run is up.
         let is_late =
             self.shared.job.solver.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         let reason =
             if reason == Reason::SolverTimeout && is_late { Reason::MaxTime } else { reason };
-        if self.role == Role::Main {
-            self.shared.ledger.book().leave_unfinished(reason, 1);
-        }
+        let reason = match self.role {
+            Role::Main => self.shared.ledger.book().leave_unfinished(reason),
+            _ => reason,
+        };
+        *self.unfinished.entry(reason).or_default() += 1;
     }
 
     pub(super) fn finish(&mut self, ending: Ending) -> Result<(), Error> {
+        if matches!(ending, Ending::Incomplete(_)) && self.frontier.path.skips.has_gaps() {
+            self.chopper.recover_all(&mut self.frontier);
+            return Ok(());
+        }
         let mut is_reported = false;
         if let Ending::Fault(fault) = &ending {
             let is_checked = self.frontier.guest.machine.checks.has(fault.kind);
@@ -40,12 +46,16 @@ impl Worker<'_> {
             .iter_mut()
             .for_each(|it| it.finish(&mut guest.machine, &mut path.cursor, &ending));
         if !self.frontier.path.skips.is_untouched() {
-            self.undischarged += 1;
-            if self.role == Role::Main {
-                self.shared.ledger.book().leave_unfinished(Reason::Skipped, 1);
-            }
+            self.leave_unfinished(Reason::Skipped);
         }
         match ending {
+            // Merging may be what made the value unknown, so its inputs are explored again without.
+            Ending::Incomplete(Reason::Concretized(_))
+                if self.role == Role::Main && self.frontier.path.weight.is_merged() =>
+            {
+                let condition = self.frontier.guest.machine.solver.export();
+                self.shared.queue.give(Work::Condition(condition, Merge::Off));
+            }
             Ending::Incomplete(reason) => self.leave_unfinished(reason),
             Ending::Excluded => {}
             Ending::Exit(_) | Ending::Fault(_) => {
@@ -110,6 +120,17 @@ impl Worker<'_> {
         triage::save_by_replay(self.shared, input, values, steps)
     }
 
+    /// Before the worker is given up: makes tests of the paths that were the first to cover something.
+    pub(super) fn save_open_paths(&mut self) -> Result<(), Error> {
+        self.frontier.suspend();
+        for leaf in self.frontier.leaves(|state| state.path.covers_new) {
+            self.frontier.resume(leaf);
+            let input = self.frontier.guest.witness();
+            self.save_untested(input)?;
+        }
+        Ok(())
+    }
+
     /// Forgets a path that pruning has matched, but not what it was the first to cover.
     pub(super) fn drop_redundant(&mut self) -> Result<(), Error> {
         if self.frontier.path.covers_new {
@@ -122,6 +143,7 @@ impl Worker<'_> {
     /// Forgets the running path, and goes on with another.
     fn drop_path(&mut self) -> Result<(), Error> {
         self.tally.open -= 1;
+        self.explored += 0.5f64.powi(self.frontier.path.forks);
         if self.tally.open == 0 {
             return Ok(());
         }

@@ -52,6 +52,7 @@ impl Worker<'_> {
 
     /// Leaves one side of a fork to wait.
     fn fork_off(&mut self, cause: Cause, decision: Decision, side: (bool, Assumption)) {
+        self.frontier.path.forks = self.frontier.path.forks.saturating_add(1);
         let machine = &mut self.frontier.guest.machine;
         self.selector.iter_mut().for_each(|selector| selector.note_fork(machine));
         let is_held = self.merger.wants_fork(machine, cause, &mut self.frontier.path.weight);
@@ -83,11 +84,12 @@ impl Worker<'_> {
         let leaf = self.frontier.spare();
         let state = self.frontier.waiting(leaf);
         let mut cursor = state.path.cursor;
-        let work = if self.shared.job.techniques.are_off() {
-            Work::Prefix(state.decisions.to_vec())
-        } else if state.hart.is_picking() {
-            // From the start it would pick as many values again, and so might never give up.
+        // From the start it would pick as many values again, and what it has covered is not new.
+        let is_tied = state.hart.is_picking() && !self.shared.job.techniques.are_off();
+        let work = if is_tied || state.path.covers_new {
             return self.frontier.offer(leaf, Site::Paused);
+        } else if self.shared.job.techniques.are_off() {
+            Work::Prefix(state.decisions.to_vec())
         } else {
             self.condition_of(leaf)
         };
@@ -103,6 +105,6 @@ impl Worker<'_> {
         self.frontier.resume(leaf);
         let condition = self.frontier.guest.machine.solver.export();
         self.frontier.resume(own);
-        Work::Condition(condition)
+        Work::Condition(condition, self.merger.mode)
     }
 }

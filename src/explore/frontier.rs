@@ -17,6 +17,8 @@ use crate::trail::{NodeId, Tree};
 pub struct Path {
     /// Whether it has covered something that no test does.
     pub covers_new: bool,
+    /// How often it has forked.
+    pub forks: i32,
     pub weight: Weight,
     pub skips: chop::Record,
     pub cursor: prune::Cursor,
@@ -64,6 +66,14 @@ impl Frontier {
         self.waiting[leaf.index()].as_ref().expect("a path waits at the leaf")
     }
 
+    /// Those at which such a path waits.
+    pub fn leaves(&self, is_such: impl Fn(&State) -> bool) -> Vec<NodeId> {
+        let waits = |leaf: &NodeId| {
+            self.waiting.get(leaf.index()).is_some_and(|it| it.as_deref().is_some_and(&is_such))
+        };
+        self.tree.nodes().filter(waits).collect()
+    }
+
     fn state(&self) -> State {
         let Guest { machine, process, .. } = &self.guest;
         State {
@@ -105,7 +115,8 @@ impl Frontier {
 
     /// Holds a copy of the running path at a new leaf.
     pub fn snapshot(&mut self) -> NodeId {
-        let (state, leaf) = (self.state(), self.tree.fork(&mut self.guest.machine));
+        let (mut state, leaf) = (self.state(), self.tree.fork(&mut self.guest.machine));
+        state.path.covers_new = false;
         self.store(leaf, state);
         self.hold(leaf)
     }
@@ -126,7 +137,7 @@ impl Frontier {
 
     /// Where a path like the running one waits: among the recoveries if it is in one.
     pub fn site_or(&self, site: Site) -> Site {
-        self.path.skips.recovery(&self.guest.machine).map_or(site, |_| Site::Aside)
+        self.path.skips.recovery().map_or(site, |_| Site::Aside)
     }
 
     pub fn offer(&mut self, leaf: NodeId, site: Site) {

@@ -79,18 +79,22 @@ pub struct Book {
 }
 
 impl Book {
-    pub fn leave_unfinished(&mut self, reason: Reason, paths: u64) {
+    /// Returns the reason that the path is counted under.
+    pub fn leave_unfinished(&mut self, reason: Reason) -> Reason {
         let incomplete = &mut self.results.incomplete;
         let is_full = incomplete.len() >= MOST_REASONS && !incomplete.contains_key(&reason);
         let alike = incomplete.keys().find(|other| is_full && other.name() == reason.name());
-        *incomplete.entry(alike.cloned().unwrap_or(reason)).or_default() += paths;
+        let reason = alike.cloned().unwrap_or(reason);
+        *incomplete.entry(reason.clone()).or_default() += 1;
+        reason
     }
 
-    /// Takes back paths that have turned out to be finished.
-    pub fn retract(&mut self, reason: &Reason, paths: u64) {
-        let incomplete = &mut self.results.incomplete;
-        incomplete.entry(reason.clone()).and_modify(|left| *left -= paths);
-        incomplete.retain(|_, left| *left > 0);
+    /// Takes back paths whose inputs have been accounted for in another way.
+    pub fn retract(&mut self, paths: &BTreeMap<Reason, u64>) {
+        self.results.incomplete.retain(|reason, left| {
+            *left -= paths.get(reason).unwrap_or(&0);
+            *left > 0
+        });
     }
 
     /// Whether any of the items is new.

@@ -67,8 +67,8 @@ pub enum Switch {
 #[derive(Clone, Default)]
 pub struct Techniques {
     pub merge: Merge,
-    /// Whether unmerged paths are explored beside the merged ones, once those take long.
-    pub hedges: bool,
+    /// Whether the user has asked for that, so that it may have most of the time.
+    pub is_merge_chosen: bool,
     pub skip: Plan,
     pub prune: Switch,
 }

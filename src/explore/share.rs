@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 
+use super::Merge;
 use super::ledger::lock;
 use crate::decide::Condition;
 use crate::machine::Decision;
@@ -12,7 +13,7 @@ pub enum Work {
     /// The decisions that lead to the subtree.
     Prefix(Vec<Decision>),
     /// Its inputs. A state that is merged or has skipped code has no one sequence of decisions.
-    Condition(Condition),
+    Condition(Condition, Merge),
 }
 
 struct Inner {

@@ -7,14 +7,16 @@
 use super::ledger::Tally;
 use super::share::Work;
 use super::worker::{Role, Worker};
-use super::{Error, Shared, Switch};
+use super::{Error, Merge, Search, Shared, Switch};
 use crate::machine::Reason;
 use crate::os::Skippable;
 
-/// In instructions on the fast path: what the main worker spends before it is hedged, and what a
-/// discharge may spend beyond twice what the chopped paths did.
-const HEAD_START: u64 = 10_000_000;
+/// In instructions on the fast path: what the main worker spends before others join it, and what
+/// a discharge may spend beyond twice what the chopped paths did.
+const HEAD_START: u64 = 4_000_000;
 const DISCHARGE: u64 = 10_000_000;
+/// How much of the unmerged paths' time merging may add to it.
+const HEDGED: f64 = 1.0 / 3.0;
 /// How many slices pass between two reports of what was skipped.
 const SLICES_PER_REPORT: u64 = 256;
 
@@ -50,62 +52,89 @@ impl<'a> Thread<'a> {
 
     fn explore(&mut self, work: &Work) -> Result<(), Error> {
         self.start(Role::Main, work, &[])?;
-        let (mut may_hedge, mut slices) = (self.shared.job.techniques.hedges, 0);
+        let mut slices = 0;
         while self.main().is_busy() {
             self.advance()?;
-            if may_hedge && self.main().tally.merging.merges > 0 && self.main().spent() > HEAD_START
-            {
-                may_hedge = false;
-                self.start(Role::Hedge, work, &[])?;
-            }
-            if let Some(chosen) = self.main().selector.as_mut().and_then(|it| it.news()) {
-                self.retire(|role| role == Role::Scout);
-                self.start(Role::Scout, work, &chosen)?;
-            }
+            self.start_others(work)?;
             self.publish();
             slices += 1;
             if slices % SLICES_PER_REPORT == 0 {
                 self.workers.iter_mut().for_each(|(worker, _)| worker.report_skips());
             }
         }
-        let (undischarged, spent) = (self.main().undischarged, self.main().spent());
-        self.retire(|_| true);
-        let is_wanted = self.shared.job.techniques.skip.discharging == Switch::On;
-        if is_wanted && undischarged > 0 && self.discharges(work, 2 * spent + DISCHARGE)? {
-            self.shared.ledger.book().retract(&Reason::Skipped, undischarged);
+        if self.main().unfinished.contains_key(&Reason::Skipped) {
+            self.discharge(work)?;
+        }
+        self.retire(|_| true)
+    }
+
+    fn has(&self, role: Role) -> bool {
+        self.workers.iter().any(|(worker, _)| worker.role == role)
+    }
+
+    fn may_discharge(&self) -> bool {
+        self.shared.job.techniques.skip.discharging == Switch::On && !self.has(Role::Discharge)
+    }
+
+    /// Starts the workers that the main one's progress calls for.
+    fn start_others(&mut self, work: &Work) -> Result<(), Error> {
+        let main = &self.workers[0].0;
+        if main.spent() > HEAD_START {
+            let has_merged = main.merger.mode == Merge::Dynamic && main.tally.merging.merges > 0;
+            if has_merged && !self.has(Role::Hedge) {
+                self.start(Role::Hedge, work, &[])?;
+            } else if !main.frontier.path.skips.is_untouched() && self.may_discharge() {
+                self.start(Role::Discharge, work, &[])?;
+            }
+        }
+        if let Some(chosen) = self.main().selector.as_mut().and_then(|it| it.news()) {
+            self.retire(|role| role == Role::Scout)?;
+            self.start(Role::Scout, work, &chosen)?;
         }
         Ok(())
     }
 
-    /// Runs a slice of the worker that has spent least.
+    /// Runs a slice of the worker whose turn it is.
     fn advance(&mut self) -> Result<(), Error> {
-        let ([(main, _)], others) = self.workers.split_first_chunk_mut().expect("there is one");
-        let others = others.iter_mut().filter(|(other, _)| other.is_busy());
-        let cheapest =
-            others.map(|(other, start)| (*start + other.spent(), other)).min_by_key(|it| it.0);
-        let Some((_, other)) = cheapest.filter(|&(spent, _)| spent <= main.spent()) else {
-            return main.advance();
-        };
+        let others = self.workers.iter().enumerate().skip(1).filter(|(_, (it, _))| it.is_busy());
+        let next = others.map(|(index, (other, start))| (start + other.entitles(), index)).min();
+        match next.filter(|&(entitled, _)| entitled <= self.workers[0].0.spent()) {
+            Some((_, index)) => self.advance_other(index),
+            None => self.main().advance(),
+        }
+    }
+
+    fn advance_other(&mut self, index: usize) -> Result<(), Error> {
+        let [(main, _), (other, _)] =
+            self.workers.get_disjoint_mut([0, index]).expect("they differ");
         other.advance()?;
         if let Some(selector) = &mut main.selector {
             other.chopper.given_up().for_each(|entry| selector.note_needed(entry));
         }
-        if other.has_explored_all() {
+        // Its paths alone account for every input, so nothing that the main worker has left counts.
+        if other.tally.open == 0 && other.unfinished.is_empty() {
+            if main.tally.open > 0 {
+                main.save_open_paths()?;
+            }
             main.tally.open = 0;
+            self.shared.ledger.book().retract(&std::mem::take(&mut main.unfinished));
         }
         Ok(())
     }
 
-    /// Whether the same inputs can be explored with nothing skipped, within the budget.
-    fn discharges(&mut self, work: &Work, budget: u64) -> Result<bool, Error> {
-        self.start(Role::Discharge, work, &[])?;
-        let worker = self.main();
-        while worker.is_busy() && worker.unfinished == 0 && worker.spent() < budget {
-            worker.advance()?;
+    /// Goes on for a while with nothing skipped, in the hope of a verdict.
+    fn discharge(&mut self, work: &Work) -> Result<(), Error> {
+        if self.may_discharge() && !self.shared.ledger.is_stopped() {
+            self.start(Role::Discharge, work, &[])?;
         }
-        let is_done = worker.has_explored_all();
-        self.retire(|_| true);
-        Ok(is_done)
+        let budget = 2 * self.main().spent() + DISCHARGE;
+        let may_go_on = |(worker, _): &(Worker, u64)| {
+            worker.role == Role::Discharge && worker.is_busy() && worker.spent() < budget
+        };
+        while let Some(index) = self.workers.iter().position(may_go_on) {
+            self.advance_other(index)?;
+        }
+        Ok(())
     }
 
     fn publish(&self) {
@@ -114,8 +143,11 @@ impl<'a> Thread<'a> {
         self.shared.ledger.publish(self.index, tally);
     }
 
-    fn retire(&mut self, is_done: impl Fn(Role) -> bool) {
+    fn retire(&mut self, is_done: impl Fn(Role) -> bool) -> Result<(), Error> {
         for (mut worker, _) in self.workers.extract_if(.., |(worker, _)| is_done(worker.role)) {
+            if worker.is_busy() {
+                worker.save_open_paths()?;
+            }
             self.tally += worker.counted();
             worker.report_skips();
             self.shared.ledger.book().add_notes(worker.frontier.guest.notes());
@@ -125,13 +157,26 @@ impl<'a> Thread<'a> {
             }
         }
         self.publish();
+        Ok(())
     }
 }
 
 impl Worker<'_> {
-    /// Whether its paths alone account for every input of its work.
-    fn has_explored_all(&self) -> bool {
-        (self.tally.open, self.unfinished, self.undischarged) == (0, 0, 0)
+    /// What its work so far entitles the main worker to.
+    ///
+    /// Merging may take a part of the time that the hedge will in all, so it never costs more than that. The
+    /// hedge's own length is estimated from how much of its tree it has finished, which says little
+    /// where it goes depth first.
+    fn entitles(&self) -> u64 {
+        let (job, share) = (&self.shared.job, HEDGED / self.explored);
+        let ratio = match (self.role, job.search) {
+            (Role::Hedge, Search::Dfs) => HEDGED,
+            (Role::Hedge, _) if job.techniques.is_merge_chosen => share.min(4.0),
+            (Role::Hedge, _) => share.min(1.0),
+            (Role::Discharge, _) => 8.0,
+            _ => 1.0,
+        };
+        (self.spent() as f64 * ratio) as u64
     }
 
     fn counted(&self) -> Tally {

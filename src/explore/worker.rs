@@ -1,5 +1,6 @@
 //! The loop of one worker: run a path for a slice, fork it or end it, and choose the next.
 
+use std::collections::BTreeMap;
 use std::mem;
 use std::time::Duration;
 
@@ -25,6 +26,8 @@ const FIRST_PATIENCE: Duration = Duration::from_secs(1);
 /// What other work costs, in instructions on the fast path.
 const FORK: u64 = 1000;
 const QUERY: u64 = 500;
+const OBSERVED_STEP: u64 = 12;
+const MEETING: u64 = 4000;
 const SOLVER_EFFORT: u64 = 1000;
 const SECOND: u64 = 200_000_000;
 const ABSTRACT_STEP: u64 = 30;
@@ -60,9 +63,10 @@ pub struct Worker<'a> {
     pub(super) selector: Option<Selector>,
     pub(super) triage: Triage,
     pub(super) tally: Tally,
-    /// How many paths have ended with skipped code behind them, and how many were given up.
-    pub(super) undischarged: u64,
-    pub(super) unfinished: u64,
+    /// The paths that it has given up, or that have ended with skipped code behind them.
+    pub(super) unfinished: BTreeMap<Reason, u64>,
+    /// The share of the tree of forks whose paths have ended, if each fork halves it.
+    pub(super) explored: f64,
     /// Instructions and forks, as a measure of time that is the same in every run.
     spent: u64,
     /// The solver's time on a merged path, while that is less than the user allows.
@@ -86,11 +90,16 @@ impl<'a> Worker<'a> {
             }
             Work::Everything => {}
             Work::Prefix(prefix) => guest.machine.decisions = Decisions::following(prefix.clone()),
-            Work::Condition(condition) => {
+            Work::Condition(condition, _) => {
                 guest.machine.solver.import(condition);
                 guest.machine.hart_mut().expect_twin();
             }
         }
+        let merge = match (role, work) {
+            (Role::Hedge, _) => Merge::Off,
+            (_, Work::Condition(_, merge)) => *merge,
+            _ => job.techniques.merge,
+        };
         let chopper = match role {
             Role::Discharge => Chopper::default(),
             _ => Chopper::new(&mut guest, plan, chosen),
@@ -106,22 +115,18 @@ impl<'a> Worker<'a> {
         Ok(Self {
             shared,
             role,
-            merger: Merger::new(if role == Role::Hedge {
-                Merge::Off
-            } else {
-                job.techniques.merge
-            }),
+            merger: Merger::new(merge),
             chopper,
             pruner: prunes.then(|| Box::new(Pruner::new(&mut guest, most_bytes, defers))),
             selector: selects.then(|| Selector::new(&guest)),
             frontier: Frontier::new(guest, searcher),
             triage: Triage::default(),
             tally: Tally { open: 1, ..Tally::default() },
-            undischarged: 0,
-            unfinished: 0,
+            unfinished: BTreeMap::new(),
+            explored: 0.0,
             spent: 0,
             patience: Some(FIRST_PATIENCE).filter(|&it| {
-                job.techniques.hedges && role == Role::Main && it < job.solver.timeout
+                merge == Merge::Dynamic && role == Role::Main && it < job.solver.timeout
             }),
         })
     }
@@ -132,9 +137,11 @@ impl<'a> Worker<'a> {
 
     /// All its work so far, in instructions on the fast path.
     pub fn spent(&self) -> u64 {
-        let effort = self.frontier.guest.machine.solver.effort();
+        let (effort, merging) = (self.frontier.guest.machine.solver.effort(), &self.tally.merging);
+        let meetings = merging.merges + merging.refusals().map(|(_, count)| count).sum::<u64>();
         self.spent
             + self.tally.queries.total() * QUERY
+            + meetings * MEETING
             + effort * SOLVER_EFFORT
             + self.chopper.work * ABSTRACT_STEP
     }
@@ -240,7 +247,11 @@ impl<'a> Worker<'a> {
     /// did run. Also says whether pruning has paused it.
     fn run(&mut self, left: &mut u64) -> (Step, bool) {
         let Frontier { guest, path, .. } = &mut self.frontier;
-        let most = if self.merger.is_open() { HURRIED_SLICE.min(*left) } else { *left };
+        let (most, cost) = if self.merger.is_open() {
+            (HURRIED_SLICE.min(*left), OBSERVED_STEP)
+        } else {
+            (*left, 1)
+        };
         let (start, is_replaying) =
             (guest.machine.hart().steps, guest.machine.decisions.is_replaying());
         let patience = self.patience.filter(|_| path.weight.is_merged());
@@ -259,7 +270,7 @@ impl<'a> Worker<'a> {
             self.tally.instructions += ran;
             self.tally.queries += queries;
         }
-        (self.spent, *left) = (self.spent + ran + FORK, left.saturating_sub(ran));
+        (self.spent, *left) = (self.spent + ran * cost + FORK, left.saturating_sub(ran));
         self.merger.note_work(machine, path.weight, ran);
         result
     }

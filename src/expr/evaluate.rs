@@ -52,6 +52,7 @@ impl Evaluator {
                     ),
                 };
                 self.memo[term.index()] = (stamp, value);
+                terms.note_visits(1);
             }
         }
         self.memo[root.index()].1

@@ -1,5 +1,6 @@
 //! The arena of terms, and what is known of each one from its shape alone.
 
+use std::cell::Cell;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -78,6 +79,7 @@ pub struct Terms {
     pub(super) recent: Vec<(Request, Value)>,
     /// Terms and table entries made since the last collection.
     pub(super) made: usize,
+    visits: Cell<u64>,
     /// Lazy values made so far.
     pub(super) lazy: u64,
 }
@@ -116,6 +118,15 @@ impl Terms {
 
     pub fn domain(&self, input: InputId) -> Domain {
         self.inputs[input.index()].1
+    }
+
+    /// How many nodes walks over large terms have visited, at about 15 ns each.
+    pub fn visits(&self) -> u64 {
+        self.visits.get()
+    }
+
+    pub fn note_visits(&self, count: usize) {
+        self.visits.update(|visits| visits + count as u64);
     }
 
     /// One more than the highest id in use.
@@ -168,6 +179,7 @@ impl Terms {
                 None => work.extend(self.node(term).children().filter(|&c| seen.insert(c))),
             }
         }
+        self.note_visits(2 * seen.len());
         found.sort_unstable();
         found.dedup();
         found
@@ -189,6 +201,8 @@ impl Terms {
                 work.extend(self.node(term).children().map(|child| (child, false)));
             }
         }
+        // Each node goes through a hash table here, and through another in the caller.
+        self.note_visits(8 * order.len());
         order
     }
 

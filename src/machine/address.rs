@@ -224,7 +224,7 @@ impl Machine {
             |margin: &u64| gap.end - gap.start > 2 * margin && !Kind::HEAP.contains(&kind);
         for margin in margins.into_iter().filter(applies) {
             let deep = self.solver.terms.is_within(address, gap.start + margin, gap.end - margin);
-            if matches!(self.restrict(deep), Ok(true)) {
+            if self.prefer(deep) {
                 break;
             }
         }

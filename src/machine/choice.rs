@@ -216,6 +216,16 @@ impl Machine {
         value.known().map_or_else(|| Ok(self.sample(&[value], MOST_VALUES, what)?[0]), Ok)
     }
 
+    /// Makes `condition` hold for the path's witness, if it can. No input is left out.
+    pub(super) fn prefer(&mut self, condition: Value) -> bool {
+        match self.decide(condition) {
+            Err(Stop::Fork(fork)) => {
+                fork.sides[1].as_ref().map(|it| self.solver.lean_to(it)).is_some()
+            }
+            settled => matches!(settled, Ok(true)),
+        }
+    }
+
     /// Narrows the path to where `condition` holds, and forgets the rest. False if nothing is left.
     pub fn restrict(&mut self, condition: Value) -> Step<bool> {
         let fork = match self.decide(condition) {

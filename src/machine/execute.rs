@@ -104,6 +104,7 @@ impl Machine {
 
     /// A return address that depends on the input has been overwritten, unless it is the right one.
     fn return_target(&mut self, target: Value) -> Step<u64> {
+        let target = self.unmerge(target)?;
         if let (Value::Term(_), Some(proper)) = (target, self.proper_return())
             && self.checks.has(Kind::BadJump)
         {
@@ -113,7 +114,7 @@ impl Machine {
                 return Ok(proper);
             }
             let is_wild = self.solver.terms.binary(BinaryOp::ULess, Value::Known(1 << 48), target);
-            self.restrict(is_wild)?;
+            self.prefer(is_wild);
             return Err(overwritten_return(self.solver.example(target)).into());
         }
         self.jump_target(target)

@@ -56,7 +56,7 @@ pub enum Stop {
     End(Box<Ending>),
     /// It depends on this term, which mentions the result of skipped code.
     Needs(TermId, Cause),
-    /// A function that may be skipped is about to run.
+    /// A function that may be skipped is about to run, or may just have returned.
     Call,
 }
 

@@ -101,7 +101,7 @@ struct World {
     inputs: input::Inputs,
     host: host::Host,
     models: models::Models,
-    /// The functions that may be skipped.
+    /// The functions that may be skipped, and the addresses that their recoveries return to.
     intercepted: HashSet<u64>,
     /// Where the program break starts.
     heap_start: u64,

@@ -68,10 +68,10 @@ impl Guest {
         }
     }
 
-    /// Makes a run stop with [`Stop::Call`] before the function at `entry`.
-    pub fn intercept(&mut self, entry: u64) {
-        self.world.intercepted.insert(entry);
-        self.machine.watch(entry);
+    /// Makes a run stop with [`Stop::Call`] before the instruction at `pc`.
+    pub fn intercept(&mut self, pc: u64) {
+        self.world.intercepted.insert(pc);
+        self.machine.watch(pc);
     }
 
     pub(super) fn is_intercepted(&self) -> bool {

@@ -107,6 +107,11 @@ impl<T: Trailed> Tree<T> {
         self.current
     }
 
+    /// Every id, whether in use or not.
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
     pub fn segments(&self) -> impl Iterator<Item = &T::Segment> {
         self.nodes.iter().map(|node| &node.segment)
     }

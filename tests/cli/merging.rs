@@ -102,3 +102,23 @@ fn selfie_binaries_are_merged_too() {
     found.assert_safe();
     assert!(found.count("/paths") < 100, "of 15,625: {:#}", found.summary);
 }
+
+#[test]
+fn a_merged_value_that_would_have_to_be_sampled_is_explored_unmerged() {
+    for flags in ["-O0", "-O2"] {
+        let (workspace, program) = build(&format!("{STATIC} {flags}"), "merging/sampled.c");
+        for mode in ["static", "dynamic"] {
+            let options = format!("--sym-stdin 12 --sym-file U:1 --merge {mode}");
+            let found = workspace.explore(&program, &options);
+            assert_eq!(found.marks(), marks("merging/sampled.c"), "{flags} {mode}");
+            assert!(found.is_complete(), "{:#}", found.summary);
+        }
+    }
+}
+
+#[test]
+fn where_merging_hurts_the_unmerged_paths_give_the_verdict() {
+    let found = Workspace::new().explore(&example("heap_sort_1"), "--merge dynamic --max-time 300");
+    found.assert_safe();
+    assert!(found.count("/merging/merges") > 0 && found.count("/paths") >= 275);
+}

@@ -50,3 +50,11 @@ fn past_its_memory_bound_pruning_stops_following_and_loses_nothing() {
     let (roomy, tight) = (explore(4096), explore(96));
     assert!(tight.0 > roomy.0 && tight.1 < 32 << 20, "{roomy:?} {tight:?}");
 }
+
+#[test]
+fn paths_that_were_only_sampled_prune_nothing() {
+    for side in [0, 1] {
+        let (workspace, program) = build(&format!("{STATIC} -DSIDE={side}"), "pruning/sampled.c");
+        workspace.explore(&program, "--sym-stdin 6 --all-paths --prune on").only_finding("abort");
+    }
+}

@@ -130,3 +130,22 @@ fn with_a_target_a_call_that_cannot_lead_there_is_skipped_automatically() {
     found.only_finding("reached");
     assert_eq!(found.summary["skipping"][0]["function"], "tally");
 }
+
+#[test]
+fn no_bug_is_lost_to_inputs_that_skipped_code_turns_away() {
+    for flags in ["-O0", "-O2"] {
+        let (workspace, program) = build(&format!("{STATIC} {flags}"), "skipping/rejected.c");
+        let found =
+            workspace.explore(&program, &format!("--sym-stdin 8 --skip limit,compute {CHOPPED}"));
+        assert_eq!(found.marks(), marks("skipping/rejected.c"), "{flags}");
+        assert_eq!(found.reasons(), ["skipped"]);
+    }
+}
+
+#[test]
+fn a_path_that_is_endless_only_for_what_it_skipped_does_not_stall_the_run() {
+    let (workspace, program) = build(&format!("{STATIC} -O1"), "skipping/endless.c");
+    workspace
+        .explore(&program, "--sym-stdin 1 --all-paths --skip check --max-time 300")
+        .assert_safe();
+}

@@ -35,8 +35,16 @@ pub trait Backend {
         timeout: Duration,
     ) -> Outcome;
 
+    /// A count that grows with the time spent in search, by about 1 in 30 µs.
+    fn conflicts(&self) -> u64;
+
     /// Called when term ids may change their meaning.
     fn forget(&mut self);
+}
+
+unsafe extern "C" {
+    /// Those of this thread. It only reads a counter in `conflicts.c`.
+    safe fn cadical_conflicts() -> u64;
 }
 
 /// Boolector never frees a term, and must assign all that it has seen to find a model. So an
@@ -101,6 +109,10 @@ impl Backend for Boolector {
                 Outcome::TimedOut
             }
         }
+    }
+
+    fn conflicts(&self) -> u64 {
+        cadical_conflicts()
     }
 
     fn forget(&mut self) {

@@ -133,9 +133,11 @@ impl Chopper {
         self.functions.iter().filter(|it| it.is_given_up()).map(|function| function.call.entry)
     }
 
-    /// Skips the call that the path has come to, or lets it run.
+    /// Skips the call that the path has come to, or lets it run. A path also stops here where a
+    /// recovery may have returned.
     pub fn call(&mut self, frontier: &mut Frontier) -> Step {
         let machine = &frontier.guest.machine;
+        frontier.path.skips.look_for_return(machine);
         let (entry, caller) = (machine.hart().pc, machine.caller());
         let is_named = |function: &Function| {
             caller.is_some_and(|(return_to, _)| function.call.covers(entry, return_to))
@@ -145,7 +147,7 @@ impl Chopper {
             return Ok(());
         };
         let is_wanted = !self.functions[index].is_given_up();
-        let piece = match frontier.path.skips.enclosing_recovery(machine) {
+        let piece = match frontier.path.skips.recovery() {
             Some(call) => Some(Piece { call, part: Part::Function(entry) }),
             None => self.begin_call(frontier, index, is_wanted),
         };
@@ -157,7 +159,8 @@ impl Chopper {
                 return Ok(());
             }
         }
-        if let Some(piece) = piece {
+        if let (Some(piece), Some((return_to, _))) = (piece, caller) {
+            frontier.guest.intercept(return_to);
             frontier.path.skips.enter(piece.call, &frontier.guest.machine);
         }
         frontier.guest.machine.admit();
@@ -183,7 +186,7 @@ impl Chopper {
     pub fn slices_away(&mut self, frontier: &mut Frontier) -> Step<bool> {
         let machine = &mut frontier.guest.machine;
         let (pc, skips) = (machine.hart().pc, &frontier.path.skips);
-        let piece = skips.recovery(machine).map(|call| Piece { call, part: Part::Branch(pc) });
+        let piece = skips.recovery().map(|call| Piece { call, part: Part::Branch(pc) });
         let Some(piece) = piece.filter(|&it| self.slicing == Switch::On && skips.may_skip(it))
         else {
             return Ok(false);

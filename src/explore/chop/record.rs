@@ -64,8 +64,6 @@ struct Demands {
 struct Inside {
     call: u32,
     depth: usize,
-    /// The call instruction.
-    site: Option<u64>,
 }
 
 #[derive(Clone, Default)]
@@ -125,24 +123,22 @@ impl Record {
 
     /// The function at `pc` is about to run, as part of the `call`th call.
     pub(super) fn enter(&mut self, call: u32, machine: &Machine) {
-        if self.recovery(machine).is_none() {
-            let (depth, site) = (machine.hart().depth(), machine.backtrace().nth(1));
-            self.change().inside = Some(Inside { call, depth, site });
+        if self.recovery().is_none() {
+            self.change().inside = Some(Inside { call, depth: machine.hart().depth() });
+        }
+    }
+
+    /// Notes whether the call that is being recovered has returned.
+    pub(super) fn look_for_return(&mut self, machine: &Machine) {
+        let inside = self.0.as_ref().and_then(|chopped| chopped.inside);
+        if inside.is_some_and(|inside| machine.hart().depth() < inside.depth) {
+            self.change().inside = None;
         }
     }
 
     /// The skipped call that the path is inside of.
-    pub fn recovery(&self, machine: &Machine) -> Option<u32> {
-        let Inside { call, depth, site } = self.0.as_ref()?.inside?;
-        let above = machine.hart().depth().checked_sub(depth)?;
-        (machine.backtrace().nth(above + 1) == site).then_some(call)
-    }
-
-    /// The same, for a function that is about to run. At the recovery's own depth, that is the
-    /// next call from the same place.
-    pub(super) fn enclosing_recovery(&self, machine: &Machine) -> Option<u32> {
-        let inside = self.0.as_ref()?.inside?;
-        self.recovery(machine).filter(|_| machine.hart().depth() > inside.depth)
+    pub fn recovery(&self) -> Option<u32> {
+        Some(self.0.as_ref()?.inside?.call)
     }
 
     pub(super) fn may_skip(&self, piece: Piece) -> bool {

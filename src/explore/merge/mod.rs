@@ -84,7 +84,7 @@ impl AddAssign for Counts {
 
 #[derive(Default)]
 pub struct Merger {
-    mode: Merge,
+    pub mode: Merge,
     group: Group,
     experience: Experience,
     liveness: foresight::Liveness,

@@ -70,11 +70,10 @@ impl Observer for Pruner {
         match event {
             Event::Paused | Event::Stopped => {}
             Event::SystemCall => self.log.add_event(Some(Reg::A7)),
-            Event::Watched => self.log.add_event(None),
-            Event::Breakpoint | Event::Privileged(_) => {
+            Event::Watched | Event::Breakpoint => self.log.add_event(None),
+            Event::Privileged(_) => {
                 self.log.add_event(None);
-                // Only bare metal goes on after these, and it reads registers as it likes.
-                self.log.touches.extend(self.is_bare_metal.then_some(Touch::Unknown));
+                self.log.touches.push(Touch::Unknown);
             }
         }
     }

@@ -103,7 +103,11 @@ impl Log {
     /// Takes back the latest step, which has stopped with no effect.
     pub fn retract(&mut self) {
         if let Some(step) = self.steps.pop() {
-            self.touches.truncate(step.touches as usize);
+            let touches = self.touches.split_off(step.touches as usize);
+            if touches.iter().any(|touch| matches!(touch, Touch::Unknown)) {
+                self.push(Class::Deciding, Reg::ZERO, 0, 0);
+                self.touches.push(Touch::Unknown);
+            }
         }
     }
 

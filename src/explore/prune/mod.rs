@@ -236,9 +236,7 @@ impl Pruner {
                 self.graph.edit(stretch, Log::end_quietly);
             }
             Ending::Incomplete(
-                Reason::UnsupportedInstruction(_)
-                | Reason::UnsupportedSyscall(_)
-                | Reason::Concretized(_),
+                Reason::UnsupportedInstruction(_) | Reason::UnsupportedSyscall(_),
             )
             | Ending::Exit(_)
             | Ending::Fault(_)

@@ -70,7 +70,15 @@ impl Relevant {
         if other.memory.len() > self.memory.len() {
             std::mem::swap(&mut self.memory, &mut other.memory);
         }
-        other.memory.into_iter().for_each(|(word, cell)| self.add_cell(word, cell));
+        for (word, cell) in other.memory {
+            let agrees =
+                |own: &Cell| Cell { mask: own.mask & cell.mask, ..cell }.agrees_with(&own.bytes);
+            debug_assert!(
+                self.memory.get(&word).is_none_or(agrees),
+                "a write has left no footprint"
+            );
+            self.add_cell(word, cell);
+        }
         self.registers |= other.registers;
         self.constants.absorb(&other.constants);
         self.inputs.absorb(&other.inputs);
@@ -94,7 +102,11 @@ impl Relevant {
     fn remove(&mut self, range: &Range<u64>) {
         // A mapping can be far larger than the set.
         if (range.end - range.start) / 8 > self.memory.len() as u64 + 64 {
-            return self.memory.retain(|word, _| *word < range.start || word + 8 > range.end);
+            return self.memory.retain(|&word, cell| {
+                let part = word.max(range.start)..range.end.min(word + 8);
+                part.for_each(|address| cell.mask &= !(1 << (address - word)));
+                cell.mask != 0
+            });
         }
         for (word, mask) in words(range.clone()) {
             if let hashbrown::hash_map::Entry::Occupied(mut cell) = self.memory.entry(word) {

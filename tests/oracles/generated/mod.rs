@@ -98,11 +98,17 @@ fn agrees_with_brute_force(compiler: usize) {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    for counter in
-        ["/merging/merges", "/skipping/0/skips", "/skipping/0/recoveries", "/pruning/pruned"]
-    {
-        let has_counted =
-            |summary: &Value| summary.pointer(counter).is_some_and(|count| count != 0);
+    for (technique, counter) in [
+        ("merging", "merges"),
+        ("skipping", "skips"),
+        ("skipping", "recoveries"),
+        ("pruning", "pruned"),
+    ] {
+        let has_counted = |summary: &Value| {
+            let counts = &summary[technique];
+            let all = counts.as_array().map_or(std::slice::from_ref(counts), Vec::as_slice);
+            all.iter().any(|counts| counts[counter] != 0)
+        };
         assert!(summaries.iter().any(has_counted), "no program has any {counter}");
     }
 }

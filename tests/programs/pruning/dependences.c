@@ -2,6 +2,7 @@
  * A pruner that overlooks that kind of difference drops the failing path if it comes second, so
  * -DSIDE=0 and -DSIDE=1 put it on either side of the branch. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -134,6 +135,27 @@ APART void single_valued(void)
     sink = 10 / untouched; // finds division-by-zero
 }
 
+/* One future overwrites the byte, at the ragged end of a long write, and another reads it. */
+APART void long_write(void)
+{
+    static char buffer[4008] __attribute__((aligned(8)));
+    static volatile long padding[4];
+    volatile unsigned long length = 4001;
+    if (UNLUCKY)
+        buffer[4000] = 0;
+    else
+        buffer[4000] = 5;
+    for (int i = 0; i < 4; i++)
+        padding[i] = 0;
+    if (input[2] == 7) {
+        memset(buffer, 0, length);
+        if (buffer[4000])
+            _exit(1);
+    } else if (input[2] == 9) {
+        sink = 10 / (buffer[4000] + padding[0] + padding[1] + padding[2]); // finds division-by-zero
+    }
+}
+
 /* The difference really is irrelevant here. */
 APART void nothing(void)
 {
@@ -147,9 +169,9 @@ int main(void)
 {
     static void (*const kinds[])(void) = {
         data, control, potential, shared_inputs, heap_liveness,
-        mappings, file_offset, calling_context, single_valued, nothing,
+        mappings, file_offset, calling_context, single_valued, long_write, nothing,
     };
-    if (read(0, input, sizeof input) == sizeof input && input[0] < 10)
+    if (read(0, input, sizeof input) == sizeof input && input[0] < 11)
         kinds[input[0]]();
     return 0;
 }

@@ -1,0 +1,15 @@
+/* The first path to the product has too many values to follow. The second has one, which aborts. */
+#include <stdlib.h>
+#include <unistd.h>
+
+struct { unsigned number; char first, second; } input;
+
+int main(void)
+{
+    read(0, &input, 6);
+    if ((input.first == 'c') == SIDE && input.number != 12345)
+        return 0;
+    if (input.second == 'k' && input.number * 0.5 == 6172.5)
+        abort();
+    return 0;
+}
