@@ -18,6 +18,11 @@ need qemu-user qemu-riscv64
 need clang clang
 need lld ld.lld
 need shellcheck shellcheck
+need afl++ afl-fuzz
+need chromium chromium
+need lcov genhtml
+need parallel parallel
+need z3 z3
 
 if ((${#missing[@]})); then
     if ! command -v apt-get >/dev/null; then

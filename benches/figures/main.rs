@@ -3,6 +3,7 @@
 //! `cargo bench -- [SECTION…] [--peer EXECUTABLE --peer-programs DIR] [--programs DIR --seconds S]`
 
 mod engine;
+mod fuzzing;
 mod measure;
 mod peer;
 mod solver;
@@ -30,6 +31,10 @@ enum Section {
     Skipping,
     /// The pruning paper's measures, on our programs or on --programs
     Pruning,
+    /// The default against the best single technique
+    Default,
+    /// Executions a second against qemu, and the time to a bug behind a checksum
+    Fuzzing,
     /// The benchmarks under `auto`; with --peer, side by side with the ASE authors' engine
     Benchmarks,
 }
@@ -69,6 +74,8 @@ fn main() {
             (Section::Layers, ..) => solver::layers(&bench),
             (Section::Merging, ..) => techniques::merging(&bench),
             (Section::Skipping, ..) => techniques::skipping(&bench),
+            (Section::Default, ..) => techniques::default(&bench),
+            (Section::Fuzzing, ..) => fuzzing::fuzzing(&bench),
             (Section::Pruning, ..) => {
                 techniques::pruning(&bench, options.programs.as_deref(), options.seconds)
             }

@@ -155,14 +155,14 @@ impl Bench {
     }
 
     /// One run, and its output folder.
-    pub fn explore_once(&self, program: &Path, options: &str) -> (Run, TempDir) {
+    pub fn search(&self, command: &str, program: &Path, options: &str) -> (Run, TempDir) {
         let out = TempDir::new_in(self.0.path()).expect("a temporary folder");
         let mut rvase = Command::new(env!("CARGO_BIN_EXE_rvase"));
-        rvase.args(["explore", "--json", "--tests", "none", "--out"]).args([out.path(), program]);
+        rvase.args([command, "--json", "--tests", "none", "--out"]).args([out.path(), program]);
         (Run::once(rvase.args(options.split_whitespace())), out)
     }
 
     pub fn explore(&self, program: &Path, options: &str) -> Run {
-        Run::median(|| self.explore_once(program, options).0)
+        Run::median(|| self.search("explore", program, options).0)
     }
 }

@@ -82,6 +82,53 @@ pub fn skipping(bench: &Bench) {
     }
 }
 
+/// The time to a verdict: the first finding, or the end of a program that has none.
+pub fn default(bench: &Bench) {
+    const SINGLE: [(&str, &str); 5] = [
+        ("none", "--all-paths --search coverage"),
+        ("static", "--all-paths --search coverage --merge static"),
+        ("dynamic", "--all-paths --search coverage --merge dynamic"),
+        ("prune", "--all-paths --prune on"),
+        ("skip auto", "--all-paths --search coverage --skip auto"),
+    ];
+    heading("The default", &["program", "best single setting", "its ms", "default ms", "ratio"]);
+    let ase = files(&repository("selfie-programs/bin")).into_iter();
+    let is_benchmark =
+        |it: &PathBuf| !repository(&format!("selfie-programs/bugs/{}.c", name(it))).exists();
+    let mut programs =
+        [subjects(bench, "benches/merging", ""), subjects(bench, "tests/programs/cases", "")]
+            .concat();
+    programs.extend(ase.filter(is_benchmark).map(|program| (program, String::new())));
+    let mut ratios = Vec::new();
+    for (program, options) in programs {
+        let time = |setting: &str, budget: f64| {
+            let all = format!("--max-time {budget} --exit-on-error {setting} {options}");
+            let run = bench.explore(&program, &all);
+            if run.summary()["verdict"] == "unknown" { f64::INFINITY } else { run.seconds }
+        };
+        let default = time("", 60.0);
+        // A setting that takes longer than the default cannot raise the ratio above 1.
+        let times = SINGLE.map(|(title, setting)| (time(setting, default.min(60.0) * 1.2), title));
+        let (best, title) =
+            times.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are five");
+        let (best, title) = if best.is_finite() { (best, title) } else { (default, "default") };
+        println!(
+            "| {} | {title} | {:.0} | {:.0} | {:.2} |",
+            name(&program),
+            best * 1e3,
+            default * 1e3,
+            default / best
+        );
+        ratios.push(default / best);
+    }
+    let worst = ratios.iter().copied().fold(0.0, f64::max);
+    println!(
+        "\nOver {} programs: geometric mean {:.2}, at worst {worst:.2}",
+        ratios.len(),
+        geometric_mean(&ratios)
+    );
+}
+
 /// One run's coverage over time.
 struct Curve {
     /// Seconds, and instructions covered by then.
@@ -92,7 +139,7 @@ struct Curve {
 
 impl Curve {
     fn measure(bench: &Bench, program: &Path, options: &str) -> Self {
-        let (run, out) = bench.explore_once(program, options);
+        let (run, out) = bench.search("explore", program, options);
         let text = fs::read_to_string(out.path().join("coverage.csv")).expect("rvase writes it");
         let point = |line: &str| {
             let mut cells = line.split(',');

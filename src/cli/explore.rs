@@ -1,45 +1,63 @@
-//! `rvase explore`.
+//! `rvase explore`: its options, and the job that they describe.
 
-use std::io::{self, IsTerminal};
+use std::fs;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::options::Start;
-use super::{Exit, Failure, catch_interrupts, load, print, tell, values};
+use super::session::Session;
+use super::{Exit, Failure, values};
 use crate::decide::{self, Layer, Mode};
-use crate::explore::{self, Case, Finding, Job, Search, Sink, Tests};
-use crate::machine::{Kind, Reason};
+use crate::explore::{Job, Search, Tests};
+use crate::machine::Kind;
 use crate::os::{Feed, Guest, Input, Launch, Purpose, Stdin, Unknowns};
-use crate::report::{self, Folder, Summary, Terminal, Test, Verdict};
+use crate::program::Program;
+use crate::report;
 
-const DEFAULT_STDIN: usize = 64;
+pub const DEFAULT_STDIN: usize = 64;
+const LARGEST_SEED: u64 = 1 << 20;
+/// A unit gets many paths, since they differ in size.
+const PATHS_PER_UNIT: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum FailOn {
+pub enum FailOn {
     /// Exit with 10 if there is a finding
     Findings,
     /// Exit with 20 if not every path was explored
     Incomplete,
 }
 
+impl FailOn {
+    pub fn code(asked: &[Self], has_findings: bool, is_complete: bool) -> u8 {
+        match (has_findings, is_complete) {
+            (true, _) if asked.contains(&Self::Findings) => 10,
+            (_, false) if asked.contains(&Self::Incomplete) => 20,
+            _ => 0,
+        }
+    }
+}
+
 #[derive(Args)]
+#[command(mut_arg("program", |program| program.required(false).required_unless_present("resume")))]
 pub struct Explore {
     /// N or MIN..MAX unknown bytes on stdin [default: 64, if there is no other input]
     #[arg(long, value_name = "N", value_parser = values::sizes, help_heading = "Inputs")]
-    sym_stdin: Option<RangeInclusive<usize>>,
+    pub sym_stdin: Option<RangeInclusive<usize>>,
     /// Append an argument of up to N unknown bytes
     #[arg(long, value_name = "N", value_parser = values::size, help_heading = "Inputs")]
-    sym_arg: Vec<usize>,
+    pub sym_arg: Vec<usize>,
     /// Let the program see a file NAME of N unknown bytes
     #[arg(long, value_name = "NAME:N", value_parser = values::file, help_heading = "Inputs")]
-    sym_file: Vec<(String, usize)>,
+    pub sym_file: Vec<(String, usize)>,
     /// Take stdin from a file
     #[arg(long, value_name = "FILE", conflicts_with = "sym_stdin", help_heading = "Inputs")]
-    stdin: Option<PathBuf>,
+    pub stdin: Option<PathBuf>,
+    /// Start from the inputs in this folder, as stdin or as the first --sym-file
+    #[arg(long, value_name = "DIR", conflicts_with = "stdin", help_heading = "Inputs")]
+    pub seeds: Option<PathBuf>,
     /// In place of main, call FUNCTION(data, size) on the bytes of stdin
     #[arg(long, value_name = "FUNCTION", help_heading = "Inputs")]
     entry: Option<String>,
@@ -63,10 +81,10 @@ pub struct Explore {
     seed: u64,
     /// How many threads explore
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Search")]
-    jobs: u16,
+    pub jobs: u16,
     /// Stop at the first finding
     #[arg(long, help_heading = "Search")]
-    exit_on_error: bool,
+    pub exit_on_error: bool,
 
     #[command(flatten)]
     techniques: super::techniques::Options,
@@ -93,75 +111,86 @@ pub struct Explore {
 
     /// Stop after this time
     #[arg(long, value_name = "S", value_parser = values::duration, help_heading = "Budgets")]
-    max_time: Option<Duration>,
+    pub max_time: Option<Duration>,
     /// Give up one question to Boolector after this time
     #[arg(long, value_name = "S", default_value = "30", value_parser = values::duration, help_heading = "Budgets")]
     solver_timeout: Duration,
 
     /// The output folder [default: the first free rvase-out-N]
     #[arg(long, value_name = "DIR", help_heading = "Output")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
+    /// Go on from an output folder or a work unit, with the options that it was started with
+    #[arg(long, value_name = "PATH", help_heading = "Output")]
+    pub resume: Option<PathBuf>,
+    /// The least time between two checkpoints
+    #[arg(long, value_name = "S", default_value = "1", value_parser = values::duration, hide_short_help = true, help_heading = "Output")]
+    pub checkpoint_every: Duration,
+    /// Explore only the start, and write the rest as K work units for other machines
+    #[arg(long, value_name = "K", conflicts_with = "resume", value_parser = clap::value_parser!(u16).range(1..), help_heading = "Output")]
+    pub split: Option<u16>,
     /// Which inputs to write
     #[arg(long, default_value = "coverage", help_heading = "Output")]
     tests: Tests,
     /// Print the summary as JSON
     #[arg(long, help_heading = "Output")]
-    json: bool,
+    pub json: bool,
     /// Exit with an error code, for CI
     #[arg(long, value_name = "WHAT", value_delimiter = ',', help_heading = "Output")]
-    fail_on: Vec<FailOn>,
+    pub fail_on: Vec<FailOn>,
 
     #[command(flatten)]
-    start: Start,
-}
-
-/// Writes tests to the output folder, and says at once when one is a finding.
-struct Output {
-    folder: Folder,
-    template: Test,
-    progress: ProgressBar,
-}
-
-impl Sink for Output {
-    fn save(&mut self, case: &Case) -> io::Result<Option<String>> {
-        self.folder.add_test(&self.template, case).map(Some)
-    }
-
-    fn announce(&mut self, finding: &Finding) {
-        // A run that is over in a moment says it all in its summary.
-        if self.progress.elapsed() > Duration::from_millis(200) || self.progress.is_hidden() {
-            let test = finding
-                .test
-                .as_ref()
-                .map(|test| format!(" ({})", self.folder.path.join(test).display()));
-            let message = report::describe(&finding.case.outcome) + &test.unwrap_or_default();
-            self.progress.suspend(|| tell("found", message));
-        }
-    }
-}
-
-/// One line that is redrawn in place, if stderr is a terminal.
-pub fn progress_bar() -> ProgressBar {
-    let bar =
-        if io::stderr().is_terminal() { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
-    bar.with_style(ProgressStyle::with_template("{wide_msg}").expect("the template is valid"))
+    pub start: Start,
 }
 
 impl Explore {
-    fn has_default_input(&self) -> bool {
-        self.sym_stdin.is_none()
-            && self.stdin.is_none()
-            && self.sym_arg.is_empty()
-            && self.sym_file.is_empty()
+    pub fn has_default_input(&self) -> bool {
+        let has_no_stdin = self.sym_stdin.is_none() && self.stdin.is_none() && self.seeds.is_none();
+        has_no_stdin && self.sym_arg.is_empty() && self.sym_file.is_empty()
     }
 
-    fn unknowns(&self) -> Result<Unknowns, Failure> {
-        let stdin = match (&self.stdin, &self.sym_stdin) {
-            (Some(path), _) => Stdin::Known(std::fs::read(path).map_err(|error| {
-                Failure::Usage(format!("--stdin {}: {error}; name a readable file", path.display()))
-            })?),
-            (_, Some(lengths)) => Stdin::Unknown(lengths.clone()),
-            _ if self.has_default_input() => Stdin::Unknown(DEFAULT_STDIN..=DEFAULT_STDIN),
+    /// The contents of `--stdin`.
+    pub fn read_stdin(&self) -> Result<Option<Vec<u8>>, Failure> {
+        let Some(path) = &self.stdin else { return Ok(None) };
+        fs::read(path).map(Some).map_err(|error| {
+            Failure::Usage(format!("--stdin {}: {error}; name a readable file", path.display()))
+        })
+    }
+
+    /// The files of `--seeds`, in the order of their names. One file will do for a folder.
+    pub fn read_seeds(&self) -> Result<Vec<Vec<u8>>, Failure> {
+        let Some(folder) = &self.seeds else { return Ok(Vec::new()) };
+        let refuse =
+            |cause: String| Failure::Usage(format!("--seeds {}: {cause}", folder.display()));
+        let mut paths = vec![folder.clone()];
+        if !folder.is_file() {
+            let entries = fs::read_dir(folder)
+                .map_err(|error| refuse(format!("{error}; name a folder of inputs")))?;
+            paths =
+                entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+            paths.sort();
+        }
+        let read = |path: &PathBuf| match fs::metadata(path).map(|metadata| metadata.len()) {
+            Ok(0..=LARGEST_SEED) | Err(_) => {
+                fs::read(path).map_err(|error| refuse(format!("{}: {error}", path.display())))
+            }
+            Ok(_) => Err(refuse(format!(
+                "{} is larger than 1 MiB; shorten or remove it",
+                path.display()
+            ))),
+        };
+        paths.iter().map(read).collect()
+    }
+
+    /// With seeds and no sizes, stdin has any length from the shortest seed's to the longest's.
+    pub fn unknowns(&self, known: Option<Vec<u8>>, seeds: &[Vec<u8>]) -> Result<Unknowns, Failure> {
+        let lengths = || seeds.iter().map(Vec::len);
+        let stdin = match (known, &self.sym_stdin, lengths().min().zip(lengths().max())) {
+            (Some(bytes), ..) => Stdin::Known(bytes),
+            (_, Some(lengths), _) => Stdin::Unknown(lengths.clone()),
+            (.., Some((least, most))) if self.sym_file.is_empty() => Stdin::Unknown(least..=most),
+            _ if self.sym_arg.is_empty() && self.sym_file.is_empty() => {
+                Stdin::Unknown(DEFAULT_STDIN..=DEFAULT_STDIN)
+            }
             _ => Stdin::Known(Vec::new()),
         };
         let places: Vec<_> =
@@ -178,8 +207,13 @@ impl Explore {
         Ok(Unknowns { stdin, args: self.sym_arg.clone(), files: self.sym_file.clone() })
     }
 
-    fn job(&self) -> Result<(Job, Option<String>), Failure> {
-        let program = load(&self.start.program)?;
+    /// Also gives a note on the checks that cannot work.
+    pub fn job(
+        &self,
+        program: Program,
+        unknowns: Unknowns,
+        seeds: Vec<Vec<u8>>,
+    ) -> Result<(Job, Option<String>), Failure> {
         let checks = Launch::default_checks(&program).chain(self.start.checks.iter().copied());
         let checks = checks.filter(|kind| !self.no_checks.contains(kind)).collect();
         let (launch, note) = self.start.launch(program, checks);
@@ -189,12 +223,12 @@ impl Explore {
             (false, false) => Search::Target,
         };
         let launch = Launch { entry: self.entry.clone(), targets: self.targets.clone(), ..launch };
-        let unknowns = self.unknowns()?;
         // A program that cannot start should leave no folder behind.
         let feed = Feed::Given(Input::default());
         let mut guest = Guest::new(&launch, feed, Purpose::Explore, Default::default())?;
         let job = Job {
             launch,
+            seeds: seeds.into_iter().map(|bytes| unknowns.seeded(bytes)).collect(),
             unknowns,
             solver: decide::Settings {
                 mode: self.solver,
@@ -203,7 +237,7 @@ impl Explore {
                 timeout: self.solver_timeout,
                 deadline: None,
             },
-            search: self.search.unwrap_or(default_search),
+            search: self.split.map(|_| Search::Bfs).or(self.search).unwrap_or(default_search),
             techniques: self.techniques.resolve(&mut guest, self.all_paths)?,
             seed: self.seed,
             tests: self.tests,
@@ -211,64 +245,19 @@ impl Explore {
             max_time: self.max_time,
             max_steps: self.start.max_steps(),
             exit_on_error: self.exit_on_error,
+            fuzz: None,
+            checkpoint_every: Some(self.checkpoint_every),
+            split_at: self.split.map(|units| u64::from(units) * PATHS_PER_UNIT),
             stress_collector: std::env::var_os("RVASE_STRESS_COLLECTOR").is_some(),
         };
         Ok((job, note))
     }
 
-    fn folder(&self) -> Result<Folder, Failure> {
-        Folder::create(self.out.as_deref()).map_err(|error| {
-            let name = self.out.as_ref().map_or("rvase-out-N".into(), |out| out.to_string_lossy());
-            Failure::Usage(format!(
-                "cannot use {name} for the results: {error}; name a new or empty folder with --out"
-            ))
-        })
-    }
-
     pub fn run(self) -> Exit {
-        let (job, note) = self.job()?;
-        let (interrupt, folder, progress) = (catch_interrupts(), self.folder()?, progress_bar());
-        note.iter().for_each(|note| tell("note", note));
-
-        let template = Test::template(&job.launch, &self.start.program);
-        let output =
-            Box::new(Output { folder: folder.clone(), template, progress: progress.clone() });
-        let results = explore::explore(job.clone(), output, interrupt, |results| {
-            progress.set_message(report::progress_line(results));
-        });
-        progress.finish_and_clear();
-        let mut results = results?;
-        if self.has_default_input() && results.tally.was_stdin_read {
-            results.notes.push(format!("stdin was {DEFAULT_STDIN} unknown bytes; choose its size with --sym-stdin N or MIN..MAX"));
-        }
-        if results.tally.paths == 0 && results.incomplete.is_empty() {
-            results.notes.push("the program's assumptions exclude every input".to_owned());
-        }
-        results.notes.iter().for_each(|note| tell("note", note));
-        results.notes.extend(note);
-
-        let summary = Summary::new(&job, &results);
-        let stored = folder.write_progress(&results).and(folder.write_summary(&summary));
-        print(|out| match self.json {
-            true => out.write_all(summary.to_json().as_bytes()),
-            false => write!(
-                out,
-                "{}",
-                Terminal { summary: &summary, results: &results, folder: &folder.path }
-            ),
-        })?;
-        for reason in results.incomplete.keys() {
-            if let (Reason::Loader(message), 0) = (reason, results.tally.paths) {
-                return Err(Failure::Usage(format!(
-                    "{message}; put its libraries in DIR/lib and pass --sysroot DIR"
-                )));
-            }
-        }
-        stored.map_err(explore::Error::from)?;
-        Ok(match summary.verdict {
-            Verdict::Bugs if self.fail_on.contains(&FailOn::Findings) => 10,
-            _ if !summary.complete && self.fail_on.contains(&FailOn::Incomplete) => 20,
-            _ => 0,
-        })
+        match self.resume {
+            Some(_) => Session::resume(self),
+            None => Session::start(self, None),
+        }?
+        .run()
     }
 }

@@ -1,9 +1,13 @@
 //! The command line.
 
 mod explore;
+mod fuzz;
 mod inspect;
 mod options;
+mod report;
+mod resume;
 mod run;
+mod session;
 mod table;
 mod techniques;
 mod values;
@@ -18,7 +22,7 @@ use clap::{Parser, Subcommand};
 
 use crate::os::StartError;
 use crate::program::Program;
-use crate::report::TestError;
+use crate::report::{JoinError, TestError};
 use crate::text;
 
 /// Finds the inputs that crash a RISC-V program, or shows that there are none.
@@ -33,6 +37,10 @@ struct Cli {
 enum Command {
     /// Explore a program's paths, and write an input for each bug and each new piece of coverage
     Explore(Box<explore::Explore>),
+    /// Look for crash inputs by mutation and solving together; @@ in ARGS is the input file
+    Fuzz(Box<fuzz::Fuzz>),
+    /// Join output folders, and write them as HTML, lcov, SARIF or other tools' tests
+    Report(Box<report::Report>),
     /// Run a program on the real stdin and stdout, and exit as it does
     Run(run::Run),
     /// Run a saved input again; exit with 0 if it ends as recorded, and 1 if not
@@ -64,6 +72,12 @@ impl From<TestError> for Failure {
     }
 }
 
+impl From<JoinError> for Failure {
+    fn from(error: JoinError) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
 impl From<crate::explore::Error> for Failure {
     fn from(error: crate::explore::Error) -> Self {
         match error {
@@ -80,6 +94,8 @@ type Exit = Result<u8, Failure>;
 pub fn main() -> ExitCode {
     let exit = match Cli::parse().command {
         Command::Explore(command) => command.run(),
+        Command::Fuzz(command) => command.run(),
+        Command::Report(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Replay(command) => command.run(),
         Command::Table(command) => command.run(),

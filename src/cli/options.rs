@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
@@ -15,28 +15,34 @@ use crate::program::Program;
 #[derive(Args)]
 pub struct Start {
     /// A 64-bit RISC-V executable
-    pub program: PathBuf,
+    #[arg(index = 1, required = true)]
+    pub program: Option<PathBuf>,
     /// Arguments for the program
-    #[arg(last = true)]
-    args: Vec<OsString>,
+    #[arg(index = 2, last = true)]
+    pub args: Vec<OsString>,
     /// Let the program read beneath DIR (in `run`, write too)
     #[arg(long = "dir", value_name = "DIR", help_heading = "Environment")]
-    dirs: Vec<PathBuf>,
+    pub dirs: Vec<PathBuf>,
     /// Where a dynamic program's loader and libraries are [default: the system's cross sysroot]
     #[arg(long, value_name = "DIR", help_heading = "Environment")]
-    sysroot: Option<PathBuf>,
+    pub sysroot: Option<PathBuf>,
     /// Turn a check on
     #[arg(long = "check", value_name = "KIND", value_delimiter = ',', help_heading = "Checks")]
     pub checks: Vec<Kind>,
     /// Stop at this much memory
     #[arg(long, value_name = "MiB", default_value = "4096", value_parser = values::memory, help_heading = "Budgets")]
-    max_memory: u64,
+    pub max_memory: u64,
     /// Give up a path after this many instructions
     #[arg(long, value_name = "N", help_heading = "Budgets")]
     max_steps: Option<u64>,
 }
 
 impl Start {
+    /// Only `--resume` can do without one, and it puts the stored options in place of these.
+    pub fn program(&self) -> &Path {
+        self.program.as_deref().unwrap_or(Path::new(""))
+    }
+
     pub fn max_steps(&self) -> u64 {
         self.max_steps.unwrap_or(u64::MAX)
     }
@@ -52,8 +58,9 @@ impl Start {
                 .then(|| format!("heap checks are off: {}", why_no_heap_checks(&program)));
             checks.retain(|kind| !Kind::HEAP.contains(kind));
         }
-        let args =
-            [self.program.as_os_str()].into_iter().chain(self.args.iter().map(OsString::as_os_str));
+        let args = [self.program().as_os_str()]
+            .into_iter()
+            .chain(self.args.iter().map(OsString::as_os_str));
         let launch = Launch {
             program: Arc::new(program),
             args: args.map(|arg| arg.as_bytes().to_vec()).collect(),

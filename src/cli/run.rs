@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::options::Start;
-use super::{Exit, Failure, load, tell, values};
+use super::{Exit, Failure, load, print, tell, values};
 use crate::explore::{Outcome, concrete};
-use crate::machine::{Ending, Fault, Kind, Signal};
-use crate::os::{Console, Feed, Purpose};
-use crate::report::{Test, describe};
+use crate::machine::{Ending, Fault, Kind, Observer, Signal};
+use crate::os::{Console, Feed, Guest, Purpose};
+use crate::report::{Test, Trace, describe};
 
 #[derive(Args)]
 pub struct Run {
@@ -21,7 +21,7 @@ impl Run {
     pub fn run(self) -> Exit {
         // The program's own exit status says as much.
         let checks = self.start.checks.iter().copied().filter(|&kind| kind != Kind::NonzeroExit);
-        let (launch, note) = self.start.launch(load(&self.start.program)?, checks.collect());
+        let (launch, note) = self.start.launch(load(self.start.program())?, checks.collect());
         note.iter().for_each(|note| tell("note", note));
         let mut run =
             concrete::Run::new(&launch, Feed::Live, Purpose::Run, self.start.max_steps())?;
@@ -50,6 +50,9 @@ pub struct Replay {
     /// Run this program instead of the one that the test names
     #[arg(long, value_name = "FILE")]
     program: Option<PathBuf>,
+    /// Show the latest calls and branches in the program's own code
+    #[arg(long)]
+    trace: bool,
     /// Stop at this much memory
     #[arg(long, value_name = "MiB", default_value = "4096", value_parser = values::memory)]
     max_memory: u64,
@@ -64,12 +67,14 @@ impl Replay {
         }
         let launch = test.launch(program, self.max_memory);
         let purpose = Purpose::Replay(Console::Host);
-        let mut run = concrete::Run::new(
-            &launch,
-            Feed::Given(input),
-            purpose,
-            concrete::patience(test.steps),
-        )?;
+        let guest = Guest::new(&launch, Feed::Given(input), purpose, Default::default())?;
+        let mut trace = self.trace.then(Trace::default);
+        let observer = trace.as_mut().map(|trace| trace as &mut dyn Observer);
+        let mut run = concrete::Run::of(guest, concrete::patience(test.steps), observer);
+        if let Some(trace) = &mut trace {
+            trace.modules = run.guest.machine.modules.clone();
+            print(|out| write!(out, "{trace}"))?;
+        }
         let outcome = run.outcome();
         let detail = if let Ending::Fault(fault) = run.ending {
             format!(": {}", fault.detail)

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::explore::progress_bar;
+use super::session::progress_bar;
 use super::{Exit, Failure, catch_interrupts, load, print, values};
 use crate::decide::Mode;
 use crate::program::Program;

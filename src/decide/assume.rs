@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::derive::{self, Outcome, Precision};
 use super::facts::{Change, Constraint, Tie};
-use super::{Assumption, Cut, Layer, Literal, Set, Solver};
+use super::{Assumption, Cut, Layer, Literal, Mode, Set, Solver};
 use crate::expr::{Kind, TermId, Value};
 use crate::isa::BinaryOp;
 
@@ -41,6 +41,18 @@ impl Solver {
             let (terms, facts) = (&self.terms, &mut self.facts);
             let holds = facts.path.iter().all(|&literal| facts.witness.satisfies(terms, literal));
             assert!(holds, "validation failed: the witness breaks the path condition");
+        }
+    }
+
+    /// Notes that the path implies `value == word`. A parser's cursor is the sum of all the lengths
+    /// before it, which would soon be too large to derive again.
+    pub fn remember(&mut self, value: Value, word: u64) {
+        let (sum, offset) = self.terms.split_offset(value);
+        let is_large =
+            |&term: &TermId| self.terms.size(term) > 24 && self.settings.mode == Mode::Auto;
+        let is_new = |&term: &TermId| self.facts.set(term).and_then(Set::as_single).is_none();
+        if let Some(term) = sum.term().filter(is_large).filter(is_new) {
+            self.narrow(term, Rc::new(Set::single(word.wrapping_sub(offset))));
         }
     }
 

@@ -53,7 +53,7 @@ impl Solver {
     }
 
     /// `side` of `condition`, which the witness is known to take.
-    fn witnessed(&self, condition: TermId, side: bool) -> Assumption {
+    pub fn witnessed(&self, condition: TermId, side: bool) -> Assumption {
         let literal = Literal::new(&self.terms, condition).on(side);
         Assumption { literal, repair: Assignment::new(), cut: None, boxes: None }
     }

@@ -1,5 +1,6 @@
 //! The layers of the ladder, the configurations made of them, and the count of their answers.
 
+use std::collections::BTreeMap;
 use std::ops::{AddAssign, Index};
 
 use clap::ValueEnum;
@@ -82,6 +83,22 @@ pub struct Queries([u64; LAYERS]);
 impl Queries {
     pub(super) fn count(&mut self, layer: Layer) {
         self.0[layer as usize] += 1;
+    }
+
+    /// The counts by the layers' names.
+    pub fn named(&self) -> BTreeMap<String, u64> {
+        let names = Layer::value_variants().iter().filter_map(Layer::to_possible_value);
+        names.map(|name| name.get_name().to_owned()).zip(self.0).collect()
+    }
+
+    pub fn from_named(counts: &BTreeMap<String, u64>) -> Self {
+        let mut queries = Self::default();
+        for (layer, &count) in
+            counts.iter().filter_map(|(it, n)| Some((Layer::from_str(it, false).ok()?, n)))
+        {
+            queries.0[layer as usize] = count;
+        }
+        queries
     }
 
     pub fn total(&self) -> u64 {

@@ -27,6 +27,7 @@ mod simplex;
 mod slice;
 mod small;
 mod smt;
+mod smtlib;
 mod svi;
 mod sweep;
 #[cfg(test)]
@@ -38,7 +39,7 @@ use std::time::{Duration, Instant};
 
 pub use guard::Guard;
 pub use layers::{Layer, Mode, Queries};
-pub use portable::Condition;
+pub use portable::{Conditions, Exporter};
 pub use relevant::InputSet;
 pub use witness::Assignment;
 
@@ -85,6 +86,13 @@ pub struct Assumption {
     cut: Option<Cut>,
     /// The new boxes. Without them, the boxes that the literal is connected to are given up.
     boxes: Option<boxes::Update>,
+}
+
+impl Assumption {
+    /// Whether the path's witness takes this side as it is.
+    pub fn keeps_witness(&self) -> bool {
+        self.repair.is_empty()
+    }
 }
 
 impl Roots for Assumption {
@@ -177,17 +185,26 @@ impl Solver {
         self.declare_nth(domain, !(self.facts.witness.values().len() as u64))
     }
 
-    /// The input that is the `ordinal`th of the paths that draw it from this domain. Its value in
-    /// the witness starts as 0 if it may.
+    /// The input that is the `ordinal`th of the paths that draw it from this domain.
     pub fn declare_nth(&mut self, domain: Domain, ordinal: u64) -> Value {
         if let Some(term) = self.terms.find_input(domain, ordinal) {
             return Value::Term(term);
         }
-        let start = if domain.contains(0) { 0 } else { domain.low };
+        let start = domain.first_guess();
         let input = self.terms.new_input(domain, ordinal);
         let term = self.terms.input(input);
         self.facts.declare(term, Set::strided(domain.low, domain.high, domain.step), start);
         Value::Term(term)
+    }
+
+    /// Makes an input have `value` in the witness, if it is free to.
+    pub fn suggest(&mut self, input: Value, value: u64) {
+        let Some(input) = input.term().and_then(|term| self.terms.as_input(term)) else { return };
+        if self.facts.uses(input).is_empty()
+            && self.facts.set_of_input(&self.terms, input).contains(value)
+        {
+            self.facts.record(facts::Change::Witness(input, value));
+        }
     }
 
     /// What `value` is under the path's witness: an assignment that satisfies the path condition.

@@ -1,71 +1,163 @@
-//! A path condition that belongs to no solver.
+//! Path conditions that belong to no solver.
 //!
-//! It names a set of inputs. Exploring the program from its start under that condition covers those
-//! inputs and no others, whatever was merged, skipped or pruned on the way to it.
+//! Each names a set of inputs. Exploring the program from its start under that condition covers
+//! those inputs and no others, whatever was merged, skipped or pruned on the way to it. That is how
+//! work goes to another thread, a later run or another machine. Checkpoints store these types, so
+//! their serialised names are a format.
 
 use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
 
-use super::{Assignment, Guard, Literal, Solver};
-use crate::expr::{Domain, Kind, TermId, Value};
+use super::{Assumption, Guard, Literal, Solver};
+use crate::expr::{Domain, InputId, Kind, TermId, Value};
 
 /// An operand that is a term holds the index of an earlier step.
+#[derive(Clone, Serialize, Deserialize)]
 enum Step {
-    Input { domain: Domain, ordinal: u64, witness: u64 },
+    Input(Domain, u64),
     Lookup(Value, Vec<u64>),
     Operation(Kind, [Value; 3]),
 }
 
-pub struct Condition {
+/// A literal: the link before it, its step, and whether it holds. Paths share their beginnings.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Link(Option<u32>, u32, bool);
+
+/// A path: its last link, the steps of the inputs that are not at their first guess with their
+/// values, and whether another path may have the same route.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct End(Option<u32>, Vec<(u32, u64)>, bool);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Conditions {
     steps: Vec<Step>,
-    literals: Vec<(usize, bool)>,
+    links: Vec<Link>,
+    ends: Vec<End>,
+}
+
+impl Conditions {
+    /// One condition, which every input meets.
+    pub fn everything() -> Self {
+        Self { ends: vec![End::default()], ..Self::default() }
+    }
+
+    pub fn is_everything(&self) -> bool {
+        matches!(self.ends[..], [End(None, ..)])
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
+        let ends = indices.into_iter().map(|index| self.ends[index].clone()).collect();
+        Self { steps: self.steps.clone(), links: self.links.clone(), ends }
+    }
+
+    pub fn has_twin(&self, index: usize) -> bool {
+        self.ends[index].2
+    }
+}
+
+/// It holds terms but is no root.
+#[derive(Default)]
+pub struct Exporter {
+    conditions: Conditions,
+    steps: HashMap<TermId, u32>,
+    inputs: Vec<(InputId, u32)>,
+    /// The latest path, with the link of each literal.
+    previous: Vec<(Literal, u32)>,
+}
+
+impl Exporter {
+    fn step(&mut self, solver: &Solver, root: TermId) -> u32 {
+        let terms = &solver.terms;
+        for term in terms.postorder([root], |term| self.steps.contains_key(&term)) {
+            let (node, index) = (terms.node(term), self.conditions.steps.len() as u32);
+            let operands = node.operands.map(|operand| match operand {
+                Value::Term(child) => Value::Term(TermId::from_index(self.steps[&child] as usize)),
+                known => known,
+            });
+            self.conditions.steps.push(match node.kind {
+                Kind::Input(input) => {
+                    self.inputs.push((input, index));
+                    Step::Input(terms.domain(input), terms.ordinal(input))
+                }
+                Kind::Lookup(table) => Step::Lookup(operands[0], terms.table(table).to_vec()),
+                kind => Step::Operation(kind, operands),
+            });
+            self.steps.insert(term, index);
+        }
+        self.steps[&root]
+    }
+
+    /// Adds the solver's path, with the side that it has yet to take.
+    pub fn add(&mut self, solver: &Solver, pending: Option<&Assumption>, has_twin: bool) {
+        let path = || solver.facts.path.iter().copied().chain(pending.map(|side| side.literal));
+        let shared = path().zip(&self.previous).take_while(|(new, (old, _))| new == old).count();
+        self.previous.truncate(shared);
+        for literal in path().skip(shared) {
+            let (before, step) = (self.last_link(), self.step(solver, literal.term));
+            self.previous.push((literal, self.conditions.links.len() as u32));
+            self.conditions.links.push(Link(before, step, literal.holds));
+        }
+        let value = |&(input, step): &(InputId, u32)| {
+            let repaired = pending.and_then(|side| side.repair.iter().rfind(|it| it.0 == input));
+            let value = repaired.map_or(solver.facts.witness.values()[input.index()], |it| it.1);
+            (value != solver.terms.domain(input).first_guess()).then_some((step, value))
+        };
+        let witness = self.inputs.iter().filter_map(value).collect();
+        self.conditions.ends.push(End(self.last_link(), witness, has_twin));
+    }
+
+    fn last_link(&self) -> Option<u32> {
+        self.previous.last().map(|&(_, link)| link)
+    }
+
+    pub fn finish(self) -> Conditions {
+        self.conditions
+    }
 }
 
 impl Solver {
-    pub fn export(&self) -> Condition {
-        let Self { terms, facts, .. } = self;
-        let order = terms.postorder(facts.path.iter().map(|literal| literal.term), |_| false);
-        let indices: HashMap<TermId, usize> = order.iter().copied().zip(0..).collect();
-        let step = |&term: &TermId| {
-            let node = terms.node(term);
-            let operands = node.operands.map(|operand| match operand {
-                Value::Term(child) => Value::Term(TermId::from_index(indices[&child])),
-                known => known,
-            });
-            match node.kind {
-                Kind::Input(input) => Step::Input {
-                    domain: terms.domain(input),
-                    ordinal: terms.ordinal(input),
-                    witness: facts.witness.values()[input.index()],
-                },
-                Kind::Lookup(table) => Step::Lookup(operands[0], terms.table(table).to_vec()),
-                kind => Step::Operation(kind, operands),
-            }
-        };
-        Condition {
-            steps: order.iter().map(step).collect(),
-            literals: facts.path.iter().map(|it| (indices[&it.term], it.holds)).collect(),
+    /// Assumes the `index`th condition. The path must have assumed nothing so far.
+    pub fn import(&mut self, conditions: &Conditions, index: usize) {
+        let (End(last, witness, _), mut built) = (&conditions.ends[index], HashMap::new());
+        let link = |at: u32| conditions.links[at as usize];
+        let links: Vec<Link> = std::iter::successors(last.map(link), |it| it.0.map(link)).collect();
+        let mut literals = Vec::new();
+        for Link(_, step, holds) in links.into_iter().rev() {
+            let term = self.build(&conditions.steps, step as usize, &mut built).term();
+            literals.extend(term.map(|term| Literal::new(&self.terms, term).on(holds)));
         }
+        let assigned = |&(step, value): &(u32, u64)| {
+            Some((self.terms.as_input(built.get(&(step as usize))?.term()?)?, value))
+        };
+        self.adopt(&Guard::new(literals, witness.iter().filter_map(assigned).collect()));
     }
 
-    /// Assumes a condition. The path must have assumed nothing so far.
-    pub fn import(&mut self, condition: &Condition) {
-        let (mut values, mut witness) = (Vec::<Value>::new(), Assignment::new());
-        for step in &condition.steps {
-            let local = |operand: Value| operand.term().map_or(operand, |at| values[at.index()]);
-            values.push(match step {
-                Step::Input { domain, ordinal, witness: value } => {
-                    let term = self.declare_nth(*domain, *ordinal);
-                    let input = term.term().and_then(|term| self.terms.as_input(term));
-                    witness.extend(input.map(|input| (input, *value)));
-                    term
-                }
+    fn build(&mut self, steps: &[Step], root: usize, built: &mut HashMap<usize, Value>) -> Value {
+        let mut work = vec![root];
+        while let Some(&at) = work.last() {
+            let operands = match &steps[at] {
+                Step::Input(..) => &[],
+                Step::Lookup(index, _) => std::slice::from_ref(index),
+                Step::Operation(_, operands) => operands,
+            };
+            let mut children = operands.iter().filter_map(|it| it.term()).map(TermId::index);
+            if let Some(child) = children.find(|child| !built.contains_key(child)) {
+                work.push(child);
+                continue;
+            }
+            let local = |operand: Value| operand.term().map_or(operand, |at| built[&at.index()]);
+            let value = match &steps[at] {
+                Step::Input(domain, ordinal) => self.declare_nth(*domain, *ordinal),
                 Step::Lookup(index, entries) => self.terms.lookup(local(*index), entries),
                 Step::Operation(kind, operands) => self.terms.rebuild(*kind, operands.map(local)),
-            });
+            };
+            built.insert(at, value);
+            work.pop();
         }
-        let literal = |&(at, holds): &(usize, bool)| {
-            Some(Literal::new(&self.terms, values[at].term()?).on(holds))
-        };
-        self.adopt(&Guard::new(condition.literals.iter().filter_map(literal).collect(), witness));
+        built[&root]
     }
 }

@@ -2,8 +2,8 @@
 
 use super::finding::Outcome;
 use crate::decide::Settings;
-use crate::machine::{Ending, Reason, Stop};
-use crate::os::{Feed, Guest, Launch, Purpose, StartError};
+use crate::machine::{Ending, Following, Observer, Reason, Stop};
+use crate::os::{Feed, Guest, Input, Launch, Purpose, StartError};
 
 pub struct Run {
     /// As it was when the path ended.
@@ -18,18 +18,31 @@ impl Run {
         purpose: Purpose,
         max_steps: u64,
     ) -> Result<Self, StartError> {
-        let mut guest = Guest::new(launch, feed, purpose, Settings::default())?;
-        let ending = match guest.run(max_steps, None) {
+        Ok(Self::of(Guest::new(launch, feed, purpose, Settings::default())?, max_steps, None))
+    }
+
+    pub fn of(mut guest: Guest, max_steps: u64, observer: Option<&mut dyn Observer>) -> Self {
+        let ending = match guest.run(max_steps, observer) {
             Ok(()) => Ending::Incomplete(Reason::MaxSteps),
             Err(Stop::End(ending)) => *ending,
             Err(_) => unreachable!("a run with no unknown value neither forks nor skips"),
         };
-        Ok(Self { guest, ending })
+        Self { guest, ending }
     }
 
     pub fn outcome(&mut self) -> Outcome {
         Outcome::new(&mut self.guest.machine, &self.ending)
     }
+}
+
+/// Follows an input's path with its bytes unknown, to learn the condition of that path.
+pub fn follow(launch: &Launch, input: &Input, max_steps: u64) -> Result<Guest, StartError> {
+    let mut guest =
+        Guest::new(launch, Feed::Unknown(input.shape()), Purpose::Explore, Settings::default())?;
+    guest.suggest(input);
+    guest.machine.following = Some(Following::Blindly);
+    drop(guest.run(max_steps, None));
+    Ok(guest)
 }
 
 /// How far to run an input whose path took `steps`. Exploration skips the formatting of output,

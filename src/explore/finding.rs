@@ -51,7 +51,7 @@ pub enum Outcome {
 }
 
 /// An input and what it leads to.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Case {
     pub input: Input,
     pub values: Vec<NamedValue>,

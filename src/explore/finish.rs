@@ -1,23 +1,22 @@
 //! What becomes of a path that has ended: a finding, a test, a count, or a reason for doubt.
 
-use std::time::Instant;
-
 use super::finding::Case;
 use super::frontier::Frontier;
 use super::share::Work;
 use super::triage::{self, Triaged};
 use super::worker::{Role, Worker};
-use super::{Error, Merge, Tests};
+use super::{Error, Tests};
 use crate::machine::{Ending, Kind, Reason};
 use crate::os::{Input, NamedValue};
 
 impl Worker<'_> {
     pub(super) fn leave_unfinished(&mut self, reason: Reason) {
         // A query is cut short when the time for the whole run is up.
-        let is_late =
-            self.shared.job.solver.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        let reason =
-            if reason == Reason::SolverTimeout && is_late { Reason::MaxTime } else { reason };
+        let reason = if reason == Reason::SolverTimeout && self.shared.job.is_late() {
+            Reason::MaxTime
+        } else {
+            reason
+        };
         let reason = match self.role {
             Role::Main => self.shared.ledger.book().leave_unfinished(reason),
             _ => reason,
@@ -53,8 +52,10 @@ impl Worker<'_> {
             Ending::Incomplete(Reason::Concretized(_))
                 if self.role == Role::Main && self.frontier.path.weight.is_merged() =>
             {
-                let condition = self.frontier.guest.machine.solver.export();
-                self.shared.queue.give(Work::Condition(condition, Merge::Off));
+                let own = self.frontier.suspend();
+                let conditions = self.frontier.export(&[own]);
+                self.frontier.resume(own);
+                self.shared.queue.give(Work { conditions, may_merge: false });
             }
             Ending::Incomplete(reason) => self.leave_unfinished(reason),
             Ending::Excluded => {}
@@ -88,6 +89,10 @@ impl Worker<'_> {
 
     /// Whether the path is to have a test.
     fn count_path(&mut self) -> bool {
+        if self.shared.job.fuzz.is_some() && self.frontier.path.covers_new {
+            let input = self.frontier.guest.witness().0;
+            self.shared.ledger.book().corpus.push(input.main().to_vec());
+        }
         let identity = self.frontier.guest.machine.hart().identity();
         let is_new = matches!(self.role, Role::Main | Role::Hedge)
             && identity.is_none_or(|route| self.shared.ledger.book().routes.insert(route));
@@ -113,6 +118,9 @@ impl Worker<'_> {
         &self,
         (input, values): (Input, Vec<NamedValue>),
     ) -> Result<(), Error> {
+        if self.shared.job.fuzz.is_some() {
+            self.shared.ledger.book().corpus.push(input.main().to_vec());
+        }
         if matches!(self.shared.job.tests, Tests::Findings | Tests::None) {
             return Ok(());
         }
@@ -148,8 +156,11 @@ impl Worker<'_> {
             return Ok(());
         }
         let finished = self.frontier.tree.current();
-        let next = self.merger.successor().unwrap_or_else(|| self.frontier.take());
-        self.frontier.resume(next);
+        let has_offer = self.frontier.offered() > 0;
+        match self.merger.successor().or_else(|| has_offer.then(|| self.frontier.take())) {
+            Some(next) => self.frontier.resume(next),
+            None => self.start_next(),
+        }
         self.frontier.discard(finished);
         self.gather()
     }

@@ -5,40 +5,35 @@ use super::search::Site;
 use super::share::Work;
 use super::worker::Worker;
 use crate::decide::Assumption;
-use crate::machine::{Cause, Decision, Fork, Reason, Step};
-use crate::trail::NodeId;
+use crate::machine::{Cause, Fork, Machine, Reason};
+
+/// After so many forks, only one in `SAMPLE` is put down to its place.
+const COUNTED_FORKS: u64 = 1024;
+const SAMPLE: u64 = 61;
+
+/// The innermost instruction of the user's, and the one in the function that it has called.
+fn fork_site(machine: &Machine) -> (u64, u64) {
+    let mut inner = machine.hart().pc;
+    for pc in machine.backtrace().take(32) {
+        if machine.modules.is_user_code(pc) {
+            return (pc, inner);
+        }
+        inner = pc;
+    }
+    (machine.hart().pc, machine.hart().pc)
+}
 
 impl Worker<'_> {
-    fn take_side(&mut self, cause: Cause, decision: Decision, side: bool, assumption: Assumption) {
-        let machine = &mut self.frontier.guest.machine;
-        machine.hart_mut().take_side(cause, side);
-        machine.decisions.push(decision);
-        machine.solver.assume(assumption);
-    }
-
-    /// Takes the side that the prefix names. Only a solver timeout can make that fail, by leading
-    /// to another fork than the first time.
-    pub(super) fn retrace(&mut self, Fork { mut sides, cause, fingerprint }: Fork) -> Step {
-        match self.frontier.guest.machine.decisions.replay() {
-            Some(decision @ Decision::Side { side, fingerprint: expected })
-                if expected == fingerprint =>
-            {
-                let assumption = sides[usize::from(side)].take().ok_or(Reason::SolverTimeout)?;
-                self.take_side(cause, decision, side, assumption);
-                Ok(())
-            }
-            _ => Err(Reason::SolverTimeout.into()),
-        }
-    }
-
-    pub(super) fn fork(&mut self, Fork { sides, cause, fingerprint }: Fork) {
-        let decision = |side| Decision::Side { side, fingerprint };
+    pub(super) fn fork(&mut self, Fork { sides, cause }: Fork) {
         let (side, assumption) = match sides {
             [Some(no), Some(yes)] => {
-                let Frontier { searcher, guest, .. } = &mut self.frontier;
-                let side = cause != Cause::Branch || searcher.prefers_taken(&guest.machine);
+                let Frontier { searcher, guest, path, .. } = &mut self.frontier;
+                let side = match path.follows_seed {
+                    true => yes.keeps_witness(),
+                    false => cause != Cause::Branch || searcher.prefers_taken(&guest.machine),
+                };
                 let (taken, left) = if side { (yes, no) } else { (no, yes) };
-                self.fork_off(cause, decision(!side), (!side, left));
+                self.fork_off(cause, (!side, left));
                 (side, taken)
             }
             [no, yes] => {
@@ -47,15 +42,27 @@ impl Worker<'_> {
                 (yes.is_some(), yes.or(no).expect("the witness takes one side"))
             }
         };
-        self.take_side(cause, decision(side), side, assumption);
+        let machine = &mut self.frontier.guest.machine;
+        machine.hart_mut().take_side(cause, side);
+        machine.solver.assume(assumption);
+    }
+
+    fn count_fork(&mut self) {
+        self.forks += 1;
+        let weight = if self.forks <= COUNTED_FORKS { 1 } else { SAMPLE };
+        if self.forks.is_multiple_of(weight) {
+            *self.fork_sites.entry(fork_site(&self.frontier.guest.machine)).or_default() += weight;
+        }
     }
 
     /// Leaves one side of a fork to wait.
-    fn fork_off(&mut self, cause: Cause, decision: Decision, side: (bool, Assumption)) {
+    fn fork_off(&mut self, cause: Cause, side: (bool, Assumption)) {
+        self.count_fork();
         self.frontier.path.forks = self.frontier.path.forks.saturating_add(1);
         let machine = &mut self.frontier.guest.machine;
         self.selector.iter_mut().for_each(|selector| selector.note_fork(machine));
-        let is_held = self.merger.wants_fork(machine, cause, &mut self.frontier.path.weight);
+        let is_held = !self.frontier.path.follows_seed
+            && self.merger.wants_fork(machine, cause, &mut self.frontier.path.weight);
         if is_held {
             self.lose_track();
         }
@@ -67,7 +74,7 @@ impl Worker<'_> {
         {
             [own, frontier.path.cursor] = pruner.fork(&mut frontier.guest, own);
         }
-        let leaf = frontier.fork_off(cause, decision, side);
+        let leaf = frontier.fork_off(cause, side);
         frontier.path.cursor = own;
         self.tally.open += 1;
         if is_held {
@@ -77,34 +84,51 @@ impl Worker<'_> {
         }
     }
 
+    /// Gives some of its work to a thread that has none.
     pub(super) fn hand_over(&mut self) {
-        if self.frontier.offered() == 0 {
-            return;
-        }
-        let leaf = self.frontier.spare();
-        let state = self.frontier.waiting(leaf);
-        let mut cursor = state.path.cursor;
-        // From the start it would pick as many values again, and what it has covered is not new.
-        let is_tied = state.hart.is_picking() && !self.shared.job.techniques.are_off();
-        let work = if is_tied || state.path.covers_new {
-            return self.frontier.offer(leaf, Site::Paused);
-        } else if self.shared.job.techniques.are_off() {
-            Work::Prefix(state.decisions.to_vec())
+        let conditions = if !self.backlog.is_empty() {
+            self.work.conditions.select(self.backlog.split_off(self.backlog.len() / 2))
+        } else if self.frontier.offered() > 0 {
+            let leaf = self.frontier.spare();
+            let state = self.frontier.waiting(leaf);
+            // From the start it would pick as many values again, and what it has covered is not new.
+            if state.hart.is_picking() || state.path.covers_new {
+                return self.frontier.offer(leaf, Site::Paused);
+            }
+            let (mut cursor, conditions) = (state.path.cursor, self.frontier.export(&[leaf]));
+            let machine = &mut self.frontier.guest.machine;
+            self.pruner.iter_mut().for_each(|pruner| pruner.abandon(machine, &mut cursor));
+            self.frontier.discard(leaf);
+            conditions
         } else {
-            self.condition_of(leaf)
+            return;
         };
-        let machine = &mut self.frontier.guest.machine;
-        self.pruner.iter_mut().for_each(|pruner| pruner.abandon(machine, &mut cursor));
-        self.frontier.discard(leaf);
-        self.shared.queue.give(work);
-        self.tally.open -= 1;
+        self.tally.open -= conditions.len() as u64;
+        self.shared.queue.give(Work { conditions, may_merge: self.work.may_merge });
     }
 
-    fn condition_of(&mut self, leaf: NodeId) -> Work {
-        let own = self.frontier.suspend();
-        self.frontier.resume(leaf);
-        let condition = self.frontier.guest.machine.solver.export();
-        self.frontier.resume(own);
-        Work::Condition(condition, self.merger.mode)
+    /// All that it has yet to explore.
+    pub(super) fn remaining(&mut self) -> Vec<Work> {
+        let mut all = vec![self.frontier.export_all()];
+        if !self.backlog.is_empty() {
+            all.push(self.work.conditions.select(self.backlog.iter().copied()));
+        }
+        all.into_iter()
+            .map(|conditions| Work { conditions, may_merge: self.work.may_merge })
+            .collect()
+    }
+
+    /// Starts the next condition of its work, from the program's start. The running path has been
+    /// suspended, or is to be discarded.
+    pub(super) fn start_next(&mut self) {
+        self.origin.into_iter().for_each(|origin| self.frontier.restart(origin));
+        self.assume_next();
+    }
+
+    pub(super) fn assume_next(&mut self) {
+        let Some(index) = self.backlog.pop() else { return };
+        let machine = &mut self.frontier.guest.machine;
+        machine.solver.import(&self.work.conditions, index);
+        machine.hart_mut().has_twin = self.work.conditions.has_twin(index);
     }
 }

@@ -6,9 +6,9 @@
 use super::merge::Weight;
 use super::search::{Searcher, Site};
 use super::{chop, prune};
-use crate::decide::Assumption;
+use crate::decide::{Assumption, Conditions, Exporter};
 use crate::expr::{Marks, Roots};
-use crate::machine::{Cause, Decision, Decisions, Hart, Machine};
+use crate::machine::{Cause, Hart, Machine};
 use crate::os::{Guest, Process};
 use crate::trail::{NodeId, Tree};
 
@@ -17,6 +17,8 @@ use crate::trail::{NodeId, Tree};
 pub struct Path {
     /// Whether it has covered something that no test does.
     pub covers_new: bool,
+    /// Whether it takes the sides that its witness does, which is then a seed.
+    pub follows_seed: bool,
     /// How often it has forked.
     pub forks: i32,
     pub weight: Weight,
@@ -27,10 +29,11 @@ pub struct Path {
 pub struct State {
     pub hart: Hart,
     pub process: Process,
-    pub decisions: Decisions,
     pub path: Path,
     /// The side of the fork that it has yet to take.
     pub pending: Option<Assumption>,
+    /// It is only a place to go back to.
+    pub is_snapshot: bool,
 }
 
 impl Roots for State {
@@ -71,7 +74,7 @@ impl Frontier {
         let waits = |leaf: &NodeId| {
             self.waiting.get(leaf.index()).is_some_and(|it| it.as_deref().is_some_and(&is_such))
         };
-        self.tree.nodes().filter(waits).collect()
+        self.tree.leaves().into_iter().filter(waits).collect()
     }
 
     fn state(&self) -> State {
@@ -79,9 +82,9 @@ impl Frontier {
         State {
             hart: machine.hart().clone(),
             process: process.clone(),
-            decisions: machine.decisions.clone(),
             path: self.path.clone(),
             pending: None,
+            is_snapshot: false,
         }
     }
 
@@ -94,16 +97,10 @@ impl Frontier {
     }
 
     /// Leaves one side of a fork waiting at a new leaf, to be offered or held.
-    pub fn fork_off(
-        &mut self,
-        cause: Cause,
-        decision: Decision,
-        side: (bool, Assumption),
-    ) -> NodeId {
+    pub fn fork_off(&mut self, cause: Cause, side: (bool, Assumption)) -> NodeId {
         let mut state = State { pending: Some(side.1), ..self.state() };
         state.hart.take_side(cause, side.0);
-        state.decisions.push(decision);
-        state.path.covers_new = false;
+        (state.path.covers_new, state.path.follows_seed) = (false, false);
         let leaf = self.tree.fork(&mut self.guest.machine);
         self.store(leaf, state)
     }
@@ -116,7 +113,7 @@ impl Frontier {
     /// Holds a copy of the running path at a new leaf.
     pub fn snapshot(&mut self) -> NodeId {
         let (mut state, leaf) = (self.state(), self.tree.fork(&mut self.guest.machine));
-        state.path.covers_new = false;
+        (state.is_snapshot, state.path.covers_new) = (true, false);
         self.store(leaf, state);
         self.hold(leaf)
     }
@@ -133,6 +130,34 @@ impl Frontier {
         self.tree.remove(left);
         machine.solver.adopt(&guard);
         (*machine.hart_mut(), self.guest.process) = (hart, process);
+    }
+
+    /// Starts a new path from a snapshot. The one before it has been suspended, or is to be discarded.
+    pub fn restart(&mut self, snapshot: NodeId) {
+        let State { hart, process, path, .. } = self.waiting(snapshot);
+        let (hart, process, path) = (hart.clone(), process.clone(), path.clone());
+        self.tree.graft(&mut self.guest.machine, self.tree.parent(snapshot));
+        (*self.guest.machine.hart_mut(), self.guest.process, self.path) = (hart, process, path);
+    }
+
+    /// The inputs of the paths that wait at these leaves.
+    pub fn export(&mut self, leaves: &[NodeId]) -> Conditions {
+        let (own, mut exporter) = (self.tree.current(), Exporter::default());
+        for &leaf in leaves {
+            self.tree.switch(&mut self.guest.machine, leaf);
+            let State { hart, pending, .. } = self.waiting(leaf);
+            exporter.add(&self.guest.machine.solver, pending.as_ref(), hart.has_twin);
+        }
+        self.tree.switch(&mut self.guest.machine, own);
+        exporter.finish()
+    }
+
+    /// The inputs of every path, the running one among them.
+    pub fn export_all(&mut self) -> Conditions {
+        let own = self.suspend();
+        let conditions = self.export(&self.leaves(|state| !state.is_snapshot));
+        self.resume(own);
+        conditions
     }
 
     /// Where a path like the running one waits: among the recoveries if it is in one.
@@ -167,12 +192,12 @@ impl Frontier {
     /// Makes a path that is not on offer the running one. The one before it has been suspended, or
     /// is to be discarded.
     pub fn resume(&mut self, leaf: NodeId) {
-        let State { hart, process, decisions, path, pending } =
+        let State { hart, process, path, pending, .. } =
             *self.waiting[leaf.index()].take().expect("a path waits at the leaf");
         let machine = &mut self.guest.machine;
         self.tree.hide(leaf, false);
         self.tree.switch(machine, leaf);
-        (*machine.hart_mut(), machine.decisions) = (hart, decisions);
+        *machine.hart_mut() = hart;
         (self.guest.process, self.path) = (process, path);
         pending.into_iter().for_each(|assumption| machine.solver.assume(assumption));
     }

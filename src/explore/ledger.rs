@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashSet;
 
+use super::checkpoint::{Checkpoint, ForkSite};
 use super::finding::{Case, Finding};
+use super::share::Work;
 use super::{chop, merge, prune};
 use crate::decide::Queries;
 use crate::machine::{Coverage, Covered, Reason};
@@ -23,6 +25,11 @@ pub trait Sink: Send {
     fn save(&mut self, case: &Case) -> io::Result<Option<String>>;
 
     fn announce(&mut self, _: &Finding) {}
+
+    /// Stores how far the run has come, in place of any earlier checkpoint.
+    fn checkpoint(&mut self, _: Checkpoint) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// One worker's counters, or their sum.
@@ -33,6 +40,8 @@ pub struct Tally {
     pub queries: Queries,
     /// Paths that have been started or forked off, and have not ended.
     pub open: u64,
+    /// Concrete runs of a fuzzer.
+    pub executions: u64,
     pub was_stdin_read: bool,
     pub merging: merge::Counts,
     pub pruning: prune::Counts,
@@ -44,6 +53,7 @@ impl AddAssign for Tally {
         self.instructions += other.instructions;
         self.queries += other.queries;
         self.open += other.open;
+        self.executions += other.executions;
         self.was_stdin_read |= other.was_stdin_read;
         self.merging += other.merging;
         self.pruning += other.pruning;
@@ -60,7 +70,8 @@ pub struct Results {
     pub covered_instructions: u64,
     pub covered_branches: u64,
     /// Each time that coverage grew: when, and the two counts above. Empty until the run has ended.
-    pub progress: Vec<(Duration, u64, u64)>,
+    pub progress: Vec<(f64, u64, u64)>,
+    pub corpus: u64,
     pub tests: u64,
     /// By what `--skip` named, or by the function that it chose.
     pub skipping: BTreeMap<String, chop::Counts>,
@@ -69,16 +80,25 @@ pub struct Results {
 
 pub struct Book {
     pub results: Results,
-    coverage: Coverage,
+    pub coverage: Coverage,
     /// The identities of the finished paths that may have a twin.
     pub routes: HashSet<u64>,
-    progress: Vec<(Instant, u64, u64)>,
+    pub forks: BTreeMap<ForkSite, u64>,
+    /// The inputs that a fuzzer has been given or has kept, for all its threads.
+    pub corpus: Vec<Vec<u8>>,
+    progress: Vec<(f64, u64, u64)>,
+    /// When this run started, and how long earlier ones took.
+    clock: (Instant, Duration),
     /// None once the results have been handed over.
     sink: Option<Box<dyn Sink>>,
     stop: Option<Reason>,
 }
 
 impl Book {
+    fn elapsed(&self) -> Duration {
+        self.clock.1 + self.clock.0.elapsed()
+    }
+
     /// Returns the reason that the path is counted under.
     pub fn leave_unfinished(&mut self, reason: Reason) -> Reason {
         let incomplete = &mut self.results.incomplete;
@@ -101,7 +121,8 @@ impl Book {
     pub fn cover(&mut self, items: impl Iterator<Item = Covered>) -> bool {
         let is_new = items.filter(|&item| self.coverage.add(item)).count() > 0;
         let Coverage { instructions, branches, .. } = self.coverage;
-        self.progress.extend(is_new.then(|| (Instant::now(), instructions, branches)));
+        let point = is_new.then(|| (self.elapsed().as_secs_f64(), instructions, branches));
+        self.progress.extend(point);
         is_new
     }
 
@@ -142,20 +163,61 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Ledger {
-    pub fn new(sink: Box<dyn Sink>, workers: usize) -> Self {
-        let (results, coverage, routes, progress) = Default::default();
-        Self {
-            book: Mutex::new(Book {
-                results,
-                coverage,
-                routes,
-                progress,
-                sink: Some(sink),
-                stop: None,
-            }),
-            tallies: (0..workers).map(|_| Published::default()).collect(),
-            is_stopped: AtomicBool::new(false),
+    /// Goes on from a checkpoint, whose findings have been confirmed again.
+    pub fn new(
+        sink: Box<dyn Sink>,
+        workers: usize,
+        from: Checkpoint,
+        findings: Vec<Finding>,
+    ) -> Self {
+        let mut coverage = Coverage::default();
+        from.coverage.iter().for_each(|&item| _ = coverage.add(Covered::unpack(item)));
+        let book = Book {
+            results: Results {
+                findings,
+                incomplete: from.incomplete.into_iter().collect(),
+                ..Results::default()
+            },
+            coverage,
+            routes: from.routes.into_iter().collect(),
+            forks: from.forks.into_iter().collect(),
+            corpus: from.corpus,
+            progress: from.progress,
+            clock: (Instant::now(), Duration::try_from_secs_f64(from.seconds).unwrap_or_default()),
+            sink: Some(sink),
+            stop: None,
+        };
+        let Checkpoint { paths, instructions, was_stdin_read, .. } = from;
+        let queries = Queries::from_named(&from.queries);
+        let earlier = Tally { paths, instructions, queries, was_stdin_read, ..Tally::default() };
+        let tallies = (0..workers).map(|_| Tally::default()).chain([earlier]);
+        let tallies = tallies.map(|tally| Published(Mutex::new(tally))).collect();
+        Self { book: Mutex::new(book), tallies, is_stopped: AtomicBool::new(false) }
+    }
+
+    /// No thread may be working, and `work` is all that they have left.
+    pub fn checkpoint(&self, work: Vec<Work>) -> Checkpoint {
+        let book = self.book();
+        let Results { tally, elapsed, findings, incomplete, .. } = self.results(&book);
+        Checkpoint {
+            work,
+            paths: tally.paths,
+            instructions: tally.instructions,
+            queries: tally.queries.named(),
+            seconds: elapsed.as_secs_f64(),
+            was_stdin_read: tally.was_stdin_read,
+            incomplete: incomplete.into_iter().collect(),
+            findings: findings.into_iter().map(|found| (found.case, found.test)).collect(),
+            coverage: book.coverage.items().map(Covered::pack).collect(),
+            progress: book.progress.clone(),
+            routes: book.routes.iter().copied().collect(),
+            forks: book.forks.clone().into_iter().collect(),
+            corpus: book.corpus.clone(),
         }
+    }
+
+    pub fn store(&self, checkpoint: Checkpoint) -> io::Result<()> {
+        self.book().sink.as_mut().map_or(Ok(()), |sink| sink.checkpoint(checkpoint))
     }
 
     pub fn book(&self) -> MutexGuard<'_, Book> {
@@ -176,18 +238,19 @@ impl Ledger {
         self.is_stopped.load(Ordering::Relaxed)
     }
 
-    pub fn snapshot(&self, started: Instant) -> Results {
-        self.results(&self.book(), started)
+    pub fn snapshot(&self) -> Results {
+        self.results(&self.book())
     }
 
-    fn results(&self, book: &Book, started: Instant) -> Results {
+    fn results(&self, book: &Book) -> Results {
         let mut tally = Tally::default();
         self.tallies.iter().for_each(|published| tally += *lock(&published.0));
         let (covered_instructions, covered_branches) =
             (book.coverage.instructions, book.coverage.branches);
         Results {
             tally,
-            elapsed: started.elapsed(),
+            elapsed: book.elapsed(),
+            corpus: book.corpus.len() as u64,
             covered_instructions,
             covered_branches,
             ..book.results.clone()
@@ -195,11 +258,11 @@ impl Ledger {
     }
 
     /// The final results. `queued` paths were on their way from one worker to another.
-    pub fn close(&self, started: Instant, queued: usize) -> Results {
+    pub fn close(&self, queued: usize) -> Results {
         let mut book = self.book();
         book.sink = None;
-        let mut results = self.results(&book, started);
-        results.progress = book.progress.iter().map(|&(at, a, b)| (at - started, a, b)).collect();
+        let mut results = self.results(&book);
+        results.progress = book.progress.clone();
         let open = results.tally.open + queued as u64;
         if open > 0 {
             *results

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::concrete::Run;
 use super::finding::{self, Case, Finding};
-use super::{Error, Shared, Tests};
+use super::{Error, Shared, Tests, fuzz};
 use crate::machine::{Ending, Kind, Machine, Reason};
 use crate::os::{Console, Feed, Guest, Input, NamedValue, Purpose};
 
@@ -92,15 +92,21 @@ pub fn save_by_replay(
 }
 
 /// A replay that ends in another bug than was expected reports that one, and confirms nothing.
-fn replay(shared: &Shared, case: Case) -> Result<Triaged, Error> {
+pub fn replay(shared: &Shared, case: Case) -> Result<Triaged, Error> {
     let expected = case.outcome.clone();
     let Some(mut finding) = Finding::confirm(&shared.job.launch, case)? else {
         return Ok(Triaged::Unconfirmed);
     };
     let is_expected = finding.case.outcome.is_same_bug(&expected);
+    let is_among = |findings: &[Finding], new: &Finding| {
+        findings.iter().any(|old| old.case.outcome.is_same_bug(&new.case.outcome))
+    };
+    if shared.job.fuzz.is_some() && !is_among(&shared.ledger.book().results.findings, &finding) {
+        let case = fuzz::minimise(&shared.job.launch, finding.case.clone())?;
+        finding = Finding::confirm(&shared.job.launch, case)?.unwrap_or(finding);
+    }
     let mut book = shared.ledger.book();
-    let is_known =
-        book.results.findings.iter().any(|old| old.case.outcome.is_same_bug(&finding.case.outcome));
+    let is_known = is_among(&book.results.findings, &finding);
     if !is_known {
         if shared.job.tests != Tests::None {
             finding.test = book.save(&finding.case)?;

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::time::Duration;
 
+use hashbrown::HashMap;
+
+use super::checkpoint::ForkSite;
 use super::chop::{Chopper, Selector};
 use super::frontier::Frontier;
 use super::ledger::Tally;
@@ -14,14 +17,17 @@ use super::share::Work;
 use super::triage::Triage;
 use super::{Error, Shared, Switch};
 use crate::expr::Roots;
-use crate::machine::{Cause, Decisions, Ending, Reason, Step, Stop};
-use crate::os::{Feed, Guest, Purpose, Skippable};
+use crate::machine::{Cause, Ending, Following, Reason, Step, Stop};
+use crate::os::{Feed, Guest, Input, Purpose, Skippable};
+use crate::trail::NodeId;
 
 /// How many instructions a path runs before the searcher is asked again.
 const SLICE: u64 = 100_000;
 /// How many it runs while others wait for it, before they are asked whether they still do.
 const HURRIED_SLICE: u64 = 10_000;
-/// How long one question on a merged path may first keep the hedge waiting.
+const SLICES_PER_START: u64 = 8;
+/// How long one question on a merged path may first keep the hedge waiting, and how long one on a
+/// seed's path may keep the others.
 const FIRST_PATIENCE: Duration = Duration::from_secs(1);
 /// What other work costs, in instructions on the fast path.
 const FORK: u64 = 1000;
@@ -37,12 +43,29 @@ const ABSTRACT_STEP: u64 = 30;
 pub enum Role {
     /// The verdict rests on them.
     Main,
+    /// They start from a seed. Only what they find and cover counts.
+    Seeded,
     /// They skip what `--skip auto` has chosen. Only what they find and cover counts.
     Scout,
     /// They are never merged, in case merging is what holds the main paths up.
     Hedge,
     /// They run in full what the main paths have skipped.
     Discharge,
+}
+
+/// What sets a worker apart from others on the same work.
+#[derive(Clone, Copy)]
+pub enum Extra<'a> {
+    Nothing,
+    /// It skips these functions too.
+    Skips(&'a [Skippable]),
+    /// Its first path is this input's.
+    Seed(&'a Input),
+}
+
+/// Whether a seed is too long for a question at every branch.
+pub fn is_long(seed: &Input) -> bool {
+    seed.main().len() > 128
 }
 
 /// Why the running path's slice is over.
@@ -56,6 +79,14 @@ pub enum Turn {
 pub struct Worker<'a> {
     pub(super) shared: &'a Shared,
     pub(super) role: Role,
+    pub(super) work: &'a Work,
+    /// The conditions of the work that it has yet to start on, and a snapshot to start them from.
+    pub(super) backlog: Vec<usize>,
+    pub(super) origin: Option<NodeId>,
+    pub(super) slices: u64,
+    pub(super) forks: u64,
+    /// Those that have not been reported yet.
+    pub(super) fork_sites: HashMap<ForkSite, u64>,
     pub(super) frontier: Frontier,
     pub(super) merger: Merger,
     pub(super) chopper: Chopper,
@@ -74,61 +105,70 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    /// A scout also skips the `chosen` functions.
     pub fn new(
         shared: &'a Shared,
         role: Role,
-        work: &Work,
-        chosen: &[Skippable],
+        work: &'a Work,
+        extra: Extra,
     ) -> Result<Self, Error> {
         let (job, plan) = (&shared.job, &shared.job.techniques.skip);
-        let feed = Feed::Unknown(job.unknowns.clone());
-        let mut guest = Guest::new(&job.launch, feed, Purpose::Explore, job.solver.clone())?;
-        match work {
-            Work::Everything if job.jobs > 1 && job.techniques.are_off() => {
-                guest.machine.decisions = Decisions::following(Vec::new());
-            }
-            Work::Everything => {}
-            Work::Prefix(prefix) => guest.machine.decisions = Decisions::following(prefix.clone()),
-            Work::Condition(condition, _) => {
-                guest.machine.solver.import(condition);
-                guest.machine.hart_mut().expect_twin();
-            }
-        }
-        let merge = match (role, work) {
-            (Role::Hedge, _) => Merge::Off,
-            (_, Work::Condition(_, merge)) => *merge,
-            _ => job.techniques.merge,
+        let unknowns = match extra {
+            Extra::Seed(seed) if job.fuzz.is_some() => seed.shape(),
+            _ => job.unknowns.clone(),
         };
+        let feed = Feed::Unknown(unknowns);
+        let mut guest = Guest::new(&job.launch, feed, Purpose::Explore, job.solver.clone())?;
+        let is_hasty = matches!(extra, Extra::Seed(seed) if is_long(seed));
+        let draw = || job.seed ^ shared.ledger.snapshot().tally.instructions;
+        guest.machine.following = is_hasty.then(|| Following::curiously(draw()));
+        let merge = if work.may_merge && role != Role::Hedge && !is_hasty {
+            job.techniques.merge
+        } else {
+            Merge::Off
+        };
+        let chosen = if let Extra::Skips(chosen) = extra { chosen } else { &[] };
         let chopper = match role {
             Role::Discharge => Chopper::default(),
             _ => Chopper::new(&mut guest, plan, chosen),
         };
-        let selects = plan.is_automatic && role == Role::Main && matches!(work, Work::Everything);
-        let mut searcher = job.search.searcher(&guest, job);
-        let prunes = job.techniques.prune == Switch::On;
+        let selects = plan.is_automatic && role == Role::Main && work.conditions.is_everything();
+        let mut searcher = job.search.searcher(&guest, shared);
+        let prunes = job.techniques.prune == Switch::On && role != Role::Seeded;
         let defers = prunes && job.search != Search::Dfs;
         let most_bytes = (job.launch.memory_limit / job.jobs as u64 / 2) as usize;
         if plan.is_on() || defers {
             searcher = Box::new(Split::new(searcher, plan.split_ratio, job.seed));
         }
-        Ok(Self {
+        let mut worker = Self {
             shared,
             role,
+            work,
+            backlog: (0..work.conditions.len()).rev().collect(),
+            origin: None,
+            slices: 0,
+            forks: 0,
+            fork_sites: HashMap::new(),
             merger: Merger::new(merge),
             chopper,
             pruner: prunes.then(|| Box::new(Pruner::new(&mut guest, most_bytes, defers))),
             selector: selects.then(|| Selector::new(&guest)),
             frontier: Frontier::new(guest, searcher),
             triage: Triage::default(),
-            tally: Tally { open: 1, ..Tally::default() },
+            tally: Tally { open: work.conditions.len() as u64, ..Tally::default() },
             unfinished: BTreeMap::new(),
             explored: 0.0,
             spent: 0,
             patience: Some(FIRST_PATIENCE).filter(|&it| {
                 merge == Merge::Dynamic && role == Role::Main && it < job.solver.timeout
             }),
-        })
+        };
+        worker.origin = (worker.backlog.len() > 1).then(|| worker.frontier.snapshot());
+        worker.assume_next();
+        if let Extra::Seed(seed) = extra {
+            worker.frontier.guest.suggest(seed);
+            worker.frontier.path.follows_seed = true;
+        }
+        Ok(worker)
     }
 
     pub fn is_busy(&self) -> bool {
@@ -159,9 +199,14 @@ impl<'a> Worker<'a> {
                 self.frontier.resume(next);
                 self.gather()?;
             }
-            Turn::Over
-                if was_productive || self.frontier.guest.machine.decisions.is_replaying() => {}
+            Turn::Over if was_productive || self.frontier.path.follows_seed => {}
             Turn::Over => self.set_aside(self.frontier.site_or(Site::Paused)),
+        }
+        self.slices += 1;
+        if self.slices.is_multiple_of(SLICES_PER_START) && self.may_start_next() {
+            let leaf = self.frontier.suspend();
+            self.frontier.offer(leaf, self.frontier.site_or(Site::Paused));
+            self.start_next();
         }
         self.merger.release_if_late(&mut self.frontier);
         self.chopper.tidy(&mut self.frontier);
@@ -174,6 +219,12 @@ impl<'a> Worker<'a> {
             self.frontier.collect(|marks| self.pruner.iter().for_each(|pruner| pruner.mark(marks)));
         }
         Ok(())
+    }
+
+    /// Whether to start on more of its work while other paths are open, lest those be endless.
+    fn may_start_next(&self) -> bool {
+        let has_room = self.frontier.offered() < 1 << 14 && !self.merger.is_open();
+        !self.backlog.is_empty() && self.frontier.searcher.takes_turns() && has_room
     }
 
     /// Runs the current path until it ends or its turn is over.
@@ -192,8 +243,8 @@ impl<'a> Worker<'a> {
                 }
                 Ok(()) if is_paused && left > 0 => continue,
                 Ok(()) => return Turn::Over,
-                Err(Stop::Fork(fork)) if machine.decisions.is_replaying() => self.retrace(*fork),
-                Err(_) if machine.decisions.is_replaying() => Err(Reason::SolverTimeout.into()),
+                // A question that the end of the run has cut short is asked again when it is resumed.
+                Err(Stop::Fork(fork)) if fork.is_undecided() && job.is_late() => return Turn::Over,
                 Err(Stop::Fork(fork)) if fork.is_undecided() && self.waits_longer() => {
                     return Turn::Over;
                 }
@@ -208,6 +259,7 @@ impl<'a> Worker<'a> {
             stops += 1;
             if self.frontier.searcher.ends_slice(stops, &self.frontier.guest.machine)
                 || job.stress_collector
+                || job.split_at.is_some()
                 || self.shared.ledger.is_stopped()
             {
                 return Turn::Over;
@@ -252,9 +304,11 @@ impl<'a> Worker<'a> {
         } else {
             (*left, 1)
         };
-        let (start, is_replaying) =
-            (guest.machine.hart().steps, guest.machine.decisions.is_replaying());
-        let patience = self.patience.filter(|_| path.weight.is_merged());
+        let start = guest.machine.hart().steps;
+        let patience = match self.role {
+            Role::Seeded => Some(FIRST_PATIENCE.min(self.shared.job.solver.timeout)),
+            _ => self.patience.filter(|_| path.weight.is_merged()),
+        };
         guest.machine.solver.set_timeout(patience.unwrap_or(self.shared.job.solver.timeout));
         let until = start.saturating_add(most).min(self.shared.job.max_steps);
         let result = match (self.merger.observer(), &mut self.pruner) {
@@ -265,11 +319,8 @@ impl<'a> Worker<'a> {
         };
         let machine = &mut guest.machine;
         let (ran, queries) = (machine.hart().steps - start, mem::take(&mut machine.solver.queries));
-        // The worker that handed over the prefix has counted it.
-        if !is_replaying {
-            self.tally.instructions += ran;
-            self.tally.queries += queries;
-        }
+        self.tally.instructions += ran;
+        self.tally.queries += queries;
         (self.spent, *left) = (self.spent + ran * cost + FORK, left.saturating_sub(ran));
         self.merger.note_work(machine, path.weight, ran);
         result

@@ -26,11 +26,7 @@ impl Terms {
             if a == complement {
                 return Some(Known(if op == And { 0 } else { u64::MAX }));
             }
-            return if op == And {
-                None
-            } else {
-                self.as_concat(a, b).or_else(|| self.as_concat(b, a))
-            };
+            return if op == And { None } else { self.assembled(a, b) };
         };
         if let Some((x, inner)) = self.with_constant(a, op) {
             return Some(self.binary(op, x, Known(op.apply(inner, mask))));
@@ -48,6 +44,34 @@ impl Terms {
             }
             Or | Xor if mask == 0 => Some(a),
             Or | Xor if mask & !range.zeros == 0 => Some(self.offset(a, mask)),
+            _ => None,
+        }
+    }
+
+    /// `a | b` as fields of one word, if they have no bit in common. Compilers put the bytes of a
+    /// word together in any order, and may extend the top one first.
+    pub(super) fn assembled(&mut self, a: Value, b: Value) -> Option<Value> {
+        if self.range(a).zeros | self.range(b).zeros != u64::MAX {
+            return None;
+        }
+        let whole = self.as_concat(a, b).or_else(|| self.as_concat(b, a));
+        whole.or_else(|| self.filled(a, b)).or_else(|| self.filled(b, a))
+    }
+
+    /// `word | field`, when `field` goes into a gap in the low part of `word`.
+    fn filled(&mut self, word: Value, field: Value) -> Option<Value> {
+        field.term()?;
+        let width = self.range(field).unsigned_bits();
+        match self.shape(word)? {
+            (Kind::SignExtend(bits), [inner, ..]) if width < bits => {
+                let inner = self.extract(inner, 0, bits);
+                let inner = self.assembled(inner, field)?;
+                Some(self.sign_extend(inner, bits))
+            }
+            (Kind::Concat(bits), [high, low, _]) if width <= bits => {
+                let low = self.assembled(low, field)?;
+                Some(self.concat(high, low, bits))
+            }
             _ => None,
         }
     }

@@ -27,9 +27,11 @@ pub use evaluate::Evaluator;
 pub use range::Range;
 pub use store::{Inputs, Terms};
 
+use serde::{Deserialize, Serialize};
+
 use crate::isa::{BinaryOp, low_mask, sign_extend};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TermId(u32);
 
 impl TermId {
@@ -44,7 +46,7 @@ impl TermId {
 }
 
 /// Inputs are numbered in the order of their declaration, and never collected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct InputId(u32);
 
 impl InputId {
@@ -53,11 +55,11 @@ impl InputId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TableId(u32);
 
 /// The values that an input may take: `low`, `low + step`, … up to `high`, wrapping past 2^64.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Domain {
     pub low: u64,
     pub high: u64,
@@ -74,6 +76,11 @@ impl Domain {
         Self { low, high: low.wrapping_add(length - length % step), step }
     }
 
+    /// What an input starts as in a witness.
+    pub fn first_guess(self) -> u64 {
+        if self.contains(0) { 0 } else { self.low }
+    }
+
     pub fn contains(self, value: u64) -> bool {
         let distance = value.wrapping_sub(self.low);
         distance <= self.high.wrapping_sub(self.low) && distance.is_multiple_of(self.step)
@@ -81,7 +88,7 @@ impl Domain {
 }
 
 /// What a register or a memory cell holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Value {
     Known(u64),
     Term(TermId),
@@ -106,7 +113,7 @@ impl Value {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
     Input(InputId),
     Binary(BinaryOp),

@@ -218,6 +218,22 @@ fn a_word_split_into_bytes_is_put_together_again() {
 }
 
 #[test]
+fn the_bytes_of_a_word_give_one_term_in_any_order() {
+    let t = &mut Terms::default();
+    let bytes = [(); 4].map(|()| input(t, 0, 255));
+    let orders = (0..256).map(|digits: usize| [0, 2, 4, 6].map(|at| digits >> at & 3));
+    let mut words = Vec::new();
+    for order in orders.filter(|order| (0..4).all(|at| order.contains(&at))) {
+        words.push(order.into_iter().fold(Value::ZERO, |word, at| {
+            let shifted = alu(t, Alu::Sll, bytes[at], Known(8 * at as u64));
+            let field = t.sign_extend(shifted, 32);
+            alu(t, Alu::Or, word, field)
+        }));
+    }
+    assert_eq!(words, [words[0]; 24]);
+}
+
+#[test]
 fn multiplication_by_a_reciprocal_comes_back_as_division() {
     let t = &mut Terms::default();
     let x = input(t, 0, -1);

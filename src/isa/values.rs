@@ -1,8 +1,10 @@
 //! The few operations on 64-bit words from which every instruction is built. A domain that
 //! implements [`Values`] gets the meaning of the whole instruction set.
 
+use serde::{Deserialize, Serialize};
+
 /// An operation on two words. All are total, with RISC-V's results at the edges.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Serialize, Deserialize)]
 pub enum BinaryOp {
     Add,
     Sub,

@@ -51,8 +51,10 @@ impl Machine {
             return self.load(address, size);
         }
         let targets = self.targets(address, size, Access::Read)?;
-        if self.is_cursor(&targets) {
-            let at = self.concretize(address, "address")?;
+        if targets.len() == 1 || self.is_cursor(&targets) {
+            let at =
+                if let [only] = targets[..] { only } else { self.concretize(address, "address")? };
+            self.solver.remember(address, at);
             return Ok(self.peek(at, size));
         }
         let contents: Vec<Value> = targets.iter().map(|&at| self.peek(at, size)).collect();
@@ -90,7 +92,8 @@ impl Machine {
             Byte::Of(term, _) => self.solver.terms.as_input(term).is_some(),
             Byte::Known(_) => false,
         };
-        targets.len() <= CASE_SPLIT && targets.iter().filter(is_input).count() > 1
+        (targets.len() <= CASE_SPLIT || self.following.is_some())
+            && targets.iter().filter(is_input).count() > 1
     }
 
     pub(super) fn store_anywhere(&mut self, address: Value, size: Size, value: Value) -> Step {
@@ -132,7 +135,7 @@ impl Machine {
             }
         }
         let all = self.tighten(address, valid);
-        let start = (self.pick(address) - all.first) / all.step / window * window;
+        let start = (self.solver.example(address) - all.first) / all.step / window * window;
         let indices = start..all.count.min(start + window);
         let inside = self.solver.terms.is_within(address, all.at(start), all.at(indices.end - 1));
         self.insist(inside, MOST_SPLITS, "address")?;
@@ -185,8 +188,8 @@ impl Machine {
             let plausible =
                 self.solver.terms.is_within(address, PLAUSIBLE.start, PLAUSIBLE.end - 1);
             let wild = self.solver.terms.not(plausible);
-            let picked =
-                if self.decide(wild)? { self.solver.example(address) } else { self.pick(address) };
+            self.decide(wild)?;
+            let picked = self.solver.example(address);
             Extent { range, status } = self.extent(picked, access);
             let fitting = match status {
                 Status::Faults(kind) if !PLAUSIBLE.contains(&picked) => {

@@ -1,10 +1,4 @@
 //! Turning unknown values into known ones, by asking the solver and forking where it must.
-//!
-//! A path is named by its [`Decision`]s: the side of each fork, and each value that was picked from
-//! a witness. Everything else follows from the program, so another machine that replays them
-//! arrives in the same state.
-
-use std::rc::Rc;
 
 use super::{Hart, Machine, Reason, Step, Stop};
 use crate::decide::{Assumption, Split};
@@ -21,8 +15,6 @@ pub struct Fork {
     /// For false and for true. One is missing if the solver timed out on it.
     pub sides: [Option<Assumption>; 2],
     pub cause: Cause,
-    /// A hash of the condition, to tell that a replay has come to the same fork.
-    pub fingerprint: u64,
 }
 
 impl Fork {
@@ -57,85 +49,28 @@ impl Hart {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Decision {
-    Side { side: bool, fingerprint: u64 },
-    Value(u64),
-}
-
-struct Link {
-    decision: Decision,
-    earlier: Option<Rc<Link>>,
-}
-
-impl Drop for Link {
-    /// A long path must not be freed by recursion.
-    fn drop(&mut self) {
-        while let Some(mut link) = self.earlier.take().and_then(Rc::into_inner) {
-            self.earlier = link.earlier.take();
-        }
-    }
-}
-
-/// The decisions of one path: those made, if they are being kept, and those still to be replayed.
-#[derive(Clone, Default)]
-pub struct Decisions {
-    is_kept: bool,
-    latest: Option<Rc<Link>>,
-    /// Last first.
-    ahead: Vec<Decision>,
-}
-
-impl Decisions {
-    /// Keeps the decisions of a path that starts by replaying `prefix`.
-    pub fn following(mut prefix: Vec<Decision>) -> Self {
-        prefix.reverse();
-        Self { is_kept: true, latest: None, ahead: prefix }
-    }
-
-    /// The next decision of the prefix.
-    pub fn replay(&mut self) -> Option<Decision> {
-        self.ahead.pop()
-    }
-
-    pub fn is_replaying(&self) -> bool {
-        !self.ahead.is_empty()
-    }
-
-    pub fn push(&mut self, decision: Decision) {
-        if self.is_kept {
-            self.latest = Some(Rc::new(Link { decision, earlier: self.latest.take() }));
-        }
-    }
-
-    pub fn to_vec(&self) -> Vec<Decision> {
-        let links = std::iter::successors(self.latest.as_deref(), |link| link.earlier.as_deref());
-        let mut decisions: Vec<_> = links.map(|link| link.decision).collect();
-        decisions.reverse();
-        decisions
-    }
-}
-
 impl Machine {
     pub(super) fn split(&mut self, condition: TermId, cause: Cause) -> Step<bool> {
         if self.solver.terms.is_lazy(condition) {
             return Err(Stop::Needs(condition, cause));
         }
+        if let Some(side) = self.go_with_witness(condition, cause) {
+            return Ok(side);
+        }
         match self.solver.split(condition) {
             Split::Implied(side) => Ok(side),
-            split => Err(self.fork(condition, split, cause)),
+            split => Err(Self::fork(split, cause)),
         }
     }
 
-    pub(super) fn fork(&self, condition: TermId, split: Split, cause: Cause) -> Stop {
+    pub(super) fn fork(split: Split, cause: Cause) -> Stop {
         let sides = match split {
             Split::Implied(_) => unreachable!("one side is no fork"),
             Split::Both(sides) => sides.map(Some),
             Split::Undecided(false, taken) => [Some(taken), None],
             Split::Undecided(true, taken) => [None, Some(taken)],
         };
-        let fingerprint = self.solver.terms.structural_hash(Value::Term(condition));
-        Stop::Fork(Box::new(Fork { sides, cause, fingerprint }))
+        Stop::Fork(Box::new(Fork { sides, cause }))
     }
 
     fn settle(&mut self, condition: Value, cause: Cause) -> Step<bool> {
@@ -165,16 +100,6 @@ impl Machine {
         !matches!(self.decide(condition), Ok(false))
     }
 
-    /// One of the values that `value` can take.
-    pub(super) fn pick(&mut self, value: Value) -> u64 {
-        let picked = match self.decisions.replay() {
-            Some(Decision::Value(picked)) => picked,
-            _ => self.solver.example(value),
-        };
-        self.decisions.push(Decision::Value(picked));
-        picked
-    }
-
     /// Goes on where `condition`, which holds for a picked value, is true. The other side will pick
     /// again, until `most` picks have been turned down; it is then incomplete for want of `what`.
     pub(super) fn insist(&mut self, condition: Value, most: u32, what: &'static str) -> Step {
@@ -183,7 +108,7 @@ impl Machine {
             Err(stop) if self.hart().refusals < most || matches!(stop, Stop::Needs(..)) => {
                 Err(stop)
             }
-            _ => Err(Reason::Concretized(what).into()),
+            _ => Err(Reason::Concretized(what.into()).into()),
         }
     }
 
@@ -202,7 +127,7 @@ impl Machine {
         }
         let (mut picked, mut all) = (Vec::with_capacity(values.len()), Value::ONE);
         for &value in values {
-            let word = value.known().unwrap_or_else(|| self.pick(value));
+            let word = self.solver.example(value);
             let same = self.solver.terms.equals(value, word);
             all = self.solver.terms.binary(BinaryOp::And, all, same);
             picked.push(word);

@@ -81,7 +81,7 @@ impl Machine {
 
     /// The instruction at `pc`, if its bits are known.
     pub fn fetch(&mut self, pc: u64) -> Step<Insn> {
-        self.fetch_with(pc, |_, _| Err(Reason::Concretized("instruction").into()))
+        self.fetch_with(pc, |_, _| Err(Reason::Concretized("instruction".into()).into()))
     }
 
     /// `settle` gives the halfword at an address where that is a term.

@@ -15,7 +15,7 @@ pub struct Item {
     pub taken: Option<bool>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Coverage {
     pages: HashMap<u64, Box<Bits>>,
     pub instructions: u64,
@@ -28,7 +28,24 @@ fn bit(Item { pc, taken }: Item) -> usize {
     (pc % PAGE / 2 * 4) as usize + taken.map_or(0, |taken| 1 + usize::from(taken))
 }
 
+impl Item {
+    /// As one number: twice the address, plus 1 for a branch not taken or 2 for one taken.
+    pub fn pack(self) -> u64 {
+        self.pc / PAGE * PAGE * 2 + bit(self) as u64
+    }
+
+    pub fn unpack(packed: u64) -> Self {
+        Self { pc: packed / 4 * 2, taken: (!packed.is_multiple_of(4)).then_some(packed % 4 == 2) }
+    }
+}
+
 impl Coverage {
+    pub fn items(&self) -> impl Iterator<Item = Item> {
+        self.pages.iter().flat_map(|(&page, bits)| {
+            bits.iter_ones().map(move |bit| Item::unpack(page * PAGE * 2 + bit as u64))
+        })
+    }
+
     /// Whether the item is new.
     pub fn add(&mut self, item: Item) -> bool {
         let is_new = !self.pages.entry(item.pc / PAGE).or_default().replace(bit(item), true);

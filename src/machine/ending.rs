@@ -111,7 +111,8 @@ impl fmt::Display for Signal {
 }
 
 /// Why a path was left unfinished. Where there is a text, it names the thing in question.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Reason {
     MaxTime,
     MaxMemory,
@@ -119,8 +120,10 @@ pub enum Reason {
     SolverTimeout,
     Interrupted,
     ExitOnError,
+    /// The path was put in a work unit.
+    Split,
     /// An unknown value had too many possibilities to follow them all.
-    Concretized(&'static str),
+    Concretized(String),
     UnsupportedInstruction(String),
     UnsupportedSyscall(String),
     /// A signal would run a handler of the program's.
@@ -142,6 +145,7 @@ impl Reason {
             Self::SolverTimeout => "solver-timeout",
             Self::Interrupted => "interrupted",
             Self::ExitOnError => "exit-on-error",
+            Self::Split => "split",
             Self::Concretized(_) => "concretized",
             Self::UnsupportedInstruction(_) => "unsupported-instruction",
             Self::UnsupportedSyscall(_) => "unsupported-syscall",
@@ -154,8 +158,8 @@ impl Reason {
 
     pub fn detail(&self) -> Option<&str> {
         match self {
-            Self::Concretized(what) => Some(what),
-            Self::UnsupportedInstruction(what)
+            Self::Concretized(what)
+            | Self::UnsupportedInstruction(what)
             | Self::UnsupportedSyscall(what)
             | Self::SignalHandler(what)
             | Self::Loader(what)

@@ -23,7 +23,7 @@ pub struct Hart {
     /// A hash of the branch outcomes and indirect targets so far: the path's identity.
     pub(super) route: u64,
     /// Whether another state may share `route`, having been split from this one by a value alone.
-    pub(super) has_twin: bool,
+    pub has_twin: bool,
     /// How often the instruction at `pc` has turned a value down, to bound its forks.
     pub(super) refusals: u32,
     /// The outcome of the branch at `pc`, when the path was forked there.
@@ -93,11 +93,6 @@ impl Hart {
     /// Whether the instruction at `pc` is part of the way through a bounded number of values.
     pub fn is_picking(&self) -> bool {
         self.refusals > 0
-    }
-
-    /// For a path that starts in the middle of another machine's work.
-    pub fn expect_twin(&mut self) {
-        self.has_twin = true;
     }
 
     /// The `index`th argument register, from `a0`.

@@ -140,7 +140,7 @@ impl Machine {
             };
             match self.solver.split_with(member.selector, &member.witnesses) {
                 Split::Implied(side) => self.solver.note_implied(member.selector, side),
-                split => return Err(self.fork(member.selector, split, Cause::Members)),
+                split => return Err(Self::fork(split, Cause::Members)),
             }
         }
     }

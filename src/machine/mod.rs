@@ -16,6 +16,7 @@ mod ending;
 mod excerpt;
 mod execute;
 mod float;
+mod follow;
 mod footprint;
 mod hart;
 mod heap;
@@ -33,10 +34,11 @@ mod threaded;
 mod trace;
 
 pub use access::Access;
-pub use choice::{Cause, Decision, Decisions, Fork};
+pub use choice::{Cause, Fork};
 pub use coverage::{Coverage, Item as Covered};
 pub use ending::{Checks, Ending, Fault, Kind, Reason, Signal};
 pub use excerpt::{Excerpt, Word};
+pub use follow::Following;
 pub use footprint::{Touch, words};
 pub use hart::Hart;
 pub use heap::AREA as HEAP_AREA;
@@ -56,7 +58,8 @@ pub enum Stop {
     End(Box<Ending>),
     /// It depends on this term, which mentions the result of skipped code.
     Needs(TermId, Cause),
-    /// A function that may be skipped is about to run, or may just have returned.
+    /// A function that may be skipped is about to run or may just have returned, or an input that
+    /// is awaited is about to be used.
     Call,
 }
 
@@ -86,7 +89,6 @@ pub struct Machine {
     pub checks: Checks,
     /// What this machine has executed, on any path.
     pub coverage: Coverage,
-    pub decisions: Decisions,
     /// Where the stack is, to tell its overflow from other faults.
     pub stack: Range<u64>,
     /// Whether a misaligned access is a fault, as in selfie's own emulator.
@@ -94,6 +96,7 @@ pub struct Machine {
     /// The bytes of guest memory at which a path is given up.
     pub memory_limit: u64,
     pub footprint: footprint::Footprint,
+    pub following: Option<Following>,
     core: Box<threaded::Core>,
     code: code::Code,
     layout: layout::Layout,
@@ -108,11 +111,11 @@ impl Machine {
             modules: Modules::default(),
             checks,
             coverage: Coverage::default(),
-            decisions: Decisions::default(),
             stack: 0..0,
             needs_alignment: false,
             memory_limit: u64::MAX,
             footprint: Default::default(),
+            following: None,
             core: Box::default(),
             code: code::Code::default(),
             layout: layout::Layout::default(),

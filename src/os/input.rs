@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::files::{Contents, Files};
 use super::{Guest, linux};
 use crate::decide::Solver;
-use crate::expr::{Domain, Value};
+use crate::expr::{Domain, TermId, Value};
 use crate::isa::Size;
 use crate::machine::{Access, Byte, Ending, Reason, Step};
 
@@ -28,7 +28,8 @@ pub enum Feed {
     Live,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Stdin {
     Known(Vec<u8>),
     /// Any bytes of any of these lengths.
@@ -36,7 +37,7 @@ pub enum Stdin {
 }
 
 /// The declared inputs of an exploration.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unknowns {
     pub stdin: Stdin,
     /// The greatest length of each extra argument.
@@ -45,7 +46,7 @@ pub struct Unknowns {
 }
 
 /// One concrete input.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Input {
     pub stdin: Vec<u8>,
     pub args: Vec<Vec<u8>>,
@@ -76,10 +77,14 @@ enum Parts {
 #[derive(Default)]
 pub struct Inputs {
     /// None for the host's.
-    stdin: Option<Contents>,
-    stdin_length: Option<Value>,
+    pub(super) stdin: Option<Contents>,
+    pub(super) stdin_length: Option<Value>,
     pub args: Vec<Vec<Byte>>,
-    files: Vec<(String, Contents)>,
+    pub(super) files: Vec<(String, Contents)>,
+    /// What is left of a seed's values, last first.
+    pub(super) suggested: Vec<u8>,
+    /// Whether a run stops before the input is first used.
+    pub(super) is_awaited: bool,
     /// The values of a replay.
     given: Option<Vec<u8>>,
     pub was_stdin_read: bool,
@@ -201,13 +206,23 @@ impl Guest {
         self.settle()?;
         let (inputs, drawn) = (&mut self.world.inputs, &mut self.process.drawn);
         if *drawn as u64 >= MOST_DRAWN && inputs.given.is_none() {
-            return Err(Reason::Concretized("more than 2^20 drawn values").into());
+            return Err(Reason::Concretized("more than 2^20 drawn values".into()).into());
         }
         let Some(given) = &inputs.given else {
             *drawn += 1;
+            let rest = inputs.suggested.len().checked_sub(size);
+            let suggestion = rest.map(|at| {
+                inputs.suggested.drain(at..).fold(0, |word, byte| word << 8 | u64::from(byte))
+            });
             return Ok(match domain.low == domain.high || inputs.stdin.is_none() {
                 true => Value::Known(domain.low),
-                false => self.machine.solver.declare_nth(domain, *drawn as u64),
+                false => {
+                    let input = self.machine.solver.declare_nth(domain, *drawn as u64);
+                    suggestion
+                        .into_iter()
+                        .for_each(|value| self.machine.solver.suggest(input, value));
+                    input
+                }
             });
         };
         let bytes = given.get(*drawn..*drawn + size);
@@ -265,8 +280,20 @@ impl Guest {
         (input, named)
     }
 
+    /// The inputs that the path has drawn.
+    pub(super) fn drawn_terms(&self) -> impl Iterator<Item = TermId> {
+        let terms = |drawn: &Drawn| -> Vec<TermId> {
+            match &drawn.parts {
+                Parts::Word { value, .. } => value.term().into_iter().collect(),
+                Parts::Bytes(bytes) => bytes.iter().filter_map(|byte| byte.term()).collect(),
+            }
+        };
+        self.process.values.iter().flat_map(terms)
+    }
+
     /// The bytes of stdin, on a path of its own for each length.
     pub(super) fn whole_stdin(&mut self) -> Step<Vec<Byte>> {
+        self.await_input()?;
         self.world.inputs.was_stdin_read = true;
         let length = match self.world.inputs.stdin_length {
             Some(length) => {

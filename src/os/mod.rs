@@ -12,6 +12,7 @@ mod launch;
 mod linux;
 mod load;
 mod models;
+mod seeds;
 mod selfie;
 mod skipped;
 
@@ -193,6 +194,7 @@ impl Guest {
         let number =
             self.machine.concretize(self.machine.hart().get(isa::Reg::A7), "system call number")?;
         self.settle_before(number)?;
+        self.await_input_before(number)?;
         match self.header_call(number)? {
             Some(result) => self.finish_call(result),
             None => self.os.system_call(self),

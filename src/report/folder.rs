@@ -1,7 +1,6 @@
-//! The output folder. A test or summary appears in it whole or not at all.
+//! The output folder. Each test and file appears in it whole or not at all.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{fs, io};
 
 use super::{Summary, Test};
@@ -10,6 +9,7 @@ use crate::explore::{Case, Results};
 #[derive(Clone)]
 pub struct Folder {
     pub path: PathBuf,
+    /// The highest number of a test.
     tests: u64,
 }
 
@@ -31,32 +31,59 @@ impl Folder {
         Ok(Self { path, tests: 0 })
     }
 
+    /// An existing folder, to add to.
+    pub fn open(path: &Path) -> Self {
+        let mut folder = Self { path: path.to_owned(), tests: 0 };
+        let number = |test: PathBuf| test.file_name()?.to_str()?.parse().ok();
+        folder.tests = folder.tests().into_iter().filter_map(number).max().unwrap_or(0);
+        folder
+    }
+
+    /// In order.
+    pub fn tests(&self) -> Vec<PathBuf> {
+        subfolders(&self.path.join("tests"))
+    }
+
     /// Returns the test's path inside the folder.
     pub fn add_test(&mut self, template: &Test, case: &Case) -> io::Result<String> {
         self.tests += 1;
         let (name, draft) = (format!("tests/{:06}", self.tests), self.path.join(".test"));
-        template.write(case, &draft)?;
-        fs::rename(draft, self.path.join(&name))?;
-        Ok(name)
+        // An archive may have dropped it while it was empty.
+        fs::create_dir_all(self.path.join("tests"))?;
+        // A run that was killed may have left one.
+        fs::remove_dir_all(&draft).ok();
+        let written =
+            template.write(case, &draft).and_then(|()| fs::rename(&draft, self.path.join(&name)));
+        written.inspect_err(|_| _ = fs::remove_dir_all(&draft)).map(|()| name)
     }
 
     pub fn write_summary(&self, summary: &Summary) -> io::Result<()> {
-        self.write("summary.json", &summary.to_json())
+        self.write("summary.json", summary.to_json().as_bytes())
     }
 
     pub fn write_progress(&self, results: &Results) -> io::Result<()> {
-        let row = |&(at, instructions, branches): &(Duration, u64, u64)| {
-            format!("{:.6},{instructions},{branches}\n", at.as_secs_f64())
+        let row = |(at, instructions, branches): &(f64, u64, u64)| {
+            format!("{at:.6},{instructions},{branches}\n")
         };
         let rows: String = results.progress.iter().map(row).collect();
-        self.write("coverage.csv", &format!("seconds,instructions,branches\n{rows}"))
+        self.write("coverage.csv", format!("seconds,instructions,branches\n{rows}").as_bytes())
     }
 
-    fn write(&self, name: &str, text: &str) -> io::Result<()> {
+    pub(super) fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let draft = self.path.join(".draft");
-        fs::write(&draft, text)?;
-        fs::rename(draft, self.path.join(name))
+        let written =
+            fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.path.join(name)));
+        written.inspect_err(|_| _ = fs::remove_file(&draft))
     }
+}
+
+/// In order. There are none in a folder that cannot be read.
+pub fn subfolders(path: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(path).into_iter().flatten().flatten();
+    let mut folders: Vec<PathBuf> =
+        entries.map(|entry| entry.path()).filter(|it| it.is_dir()).collect();
+    folders.sort();
+    folders
 }
 
 fn first_free() -> io::Result<PathBuf> {

@@ -1,11 +1,27 @@
-//! What a run leaves behind: the output folder, the JSON summary and the text for people.
+//! What a run leaves behind (the output folder, the JSON summary and the text for people), and what
+//! is made of that afterwards.
 
+pub mod export;
 mod folder;
+mod joined;
+mod lcov;
+mod listing;
+mod page;
+mod run;
+mod sarif;
 mod summary;
 mod terminal;
 mod test;
+mod trace;
 
 pub use folder::Folder;
+pub use joined::{JoinError, Joined};
+pub use lcov::Lcov;
+pub use listing::Listing;
+pub use page::page;
+pub use run::Manifest;
+pub use sarif::sarif;
 pub use summary::{Summary, Verdict};
 pub use terminal::{Terminal, describe, progress_line};
-pub use test::{Test, TestError, file_place};
+pub use test::{Argument, Test, TestError, file_place};
+pub use trace::Trace;

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::decide::Layer;
-use crate::explore::{Frame, Job, Merge, Refusal, Results, SkipCounts};
+use crate::explore::{self, Frame, Job, Merge, Refusal, Results, SkipCounts};
 use crate::machine::Kind;
 use crate::os::Stdin;
 
@@ -35,6 +33,8 @@ pub struct Summary {
     merging: Merging,
     skipping: Vec<Skipping>,
     pruning: Pruning,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fuzzing: Option<Fuzzing>,
     findings: Vec<Finding>,
     pub notes: Vec<String>,
 }
@@ -90,7 +90,13 @@ struct Pruning {
 }
 
 #[derive(Serialize)]
-struct Finding {
+struct Fuzzing {
+    executions: u64,
+    corpus: u64,
+}
+
+#[derive(Serialize)]
+pub(super) struct Finding {
     kind: Kind,
     #[serde(flatten)]
     place: Frame,
@@ -100,19 +106,40 @@ struct Finding {
     backtrace: Vec<Frame>,
 }
 
+impl Verdict {
+    pub(super) fn new(has_no_finding: bool, is_complete: bool) -> Self {
+        match (has_no_finding, is_complete) {
+            (false, _) => Self::Bugs,
+            (true, true) => Self::Safe,
+            (true, false) => Self::Unknown,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["bugs", "safe", "unknown"][self as usize]
+    }
+}
+
+impl Finding {
+    pub(super) fn new(found: &explore::Finding) -> Self {
+        let explore::Finding { kind, place, signal, detail, backtrace, test, .. } = found.clone();
+        Self {
+            kind,
+            place,
+            signal: signal.map(|signal| signal.to_string()),
+            test,
+            detail,
+            backtrace,
+        }
+    }
+}
+
 impl Summary {
     pub fn new(job: &Job, results: &Results) -> Self {
         let Results { tally, incomplete, findings, .. } = results;
-        let verdict = match (findings.is_empty(), incomplete.is_empty()) {
-            (false, _) => Verdict::Bugs,
-            (true, true) => Verdict::Safe,
-            (true, false) => Verdict::Unknown,
-        };
-        let name =
-            |layer: &Layer| layer.to_possible_value().map(|value| value.get_name().to_owned());
-        let layers = Layer::value_variants()
-            .iter()
-            .filter_map(|layer| Some((name(layer)?, tally.queries[*layer])));
+        let verdict = Verdict::new(findings.is_empty(), incomplete.is_empty());
+        let mut queries = tally.queries.named();
+        queries.insert("total".to_owned(), tally.queries.total());
         Self {
             format: FORMAT,
             verdict,
@@ -128,7 +155,7 @@ impl Summary {
             paths: tally.paths,
             instructions: tally.instructions,
             seconds: results.elapsed.as_micros() as f64 / 1e6,
-            queries: layers.chain([("total".to_owned(), tally.queries.total())]).collect(),
+            queries,
             coverage: Coverage {
                 instructions: results.covered_instructions,
                 branches: results.covered_branches,
@@ -149,16 +176,11 @@ impl Summary {
                 seconds: tally.pruning.time.as_micros() as f64 / 1e6,
                 bytes: tally.pruning.peak_bytes,
             },
-            findings: (findings.iter().cloned())
-                .map(|found| Finding {
-                    kind: found.kind,
-                    place: found.place,
-                    signal: found.signal.map(|signal| signal.to_string()),
-                    test: found.test,
-                    detail: found.detail,
-                    backtrace: found.backtrace,
-                })
-                .collect(),
+            fuzzing: job
+                .fuzz
+                .as_ref()
+                .map(|_| Fuzzing { executions: tally.executions, corpus: results.corpus }),
+            findings: findings.iter().map(Finding::new).collect(),
             notes: results.notes.clone(),
         }
     }

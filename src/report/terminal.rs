@@ -8,7 +8,7 @@ use super::{Summary, Verdict};
 use crate::decide::Layer;
 use crate::explore::{Finding, Frame, Outcome, Results, SkipCounts};
 use crate::machine::Reason;
-use crate::text::{self, count};
+use crate::text::{self, count, counted};
 
 /// How much of a long input or backtrace is shown. The files have all of it.
 const SHOWN_BYTES: usize = 64;
@@ -19,10 +19,6 @@ pub struct Terminal<'a> {
     pub summary: &'a Summary,
     pub results: &'a Results,
     pub folder: &'a Path,
-}
-
-fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 impl Display for Frame {
@@ -47,12 +43,20 @@ pub fn describe(outcome: &Outcome) -> String {
 }
 
 pub fn progress_line(results: &Results) -> String {
-    let Results { tally, elapsed, findings, .. } = results;
+    let Results { tally, elapsed, findings, corpus, .. } = results;
+    let work = match (tally.executions as f64 / elapsed.as_secs_f64()) as u64 {
+        0 => format!(
+            "{}, {} waiting",
+            counted(tally.paths, "path"),
+            count(tally.open.saturating_sub(1))
+        ),
+        rate => {
+            format!("{} a second, {} in the corpus", counted(rate, "execution"), count(*corpus))
+        }
+    };
     format!(
-        "{}s: {}, {} waiting, {} covered, {}",
+        "{}s: {work}, {} covered, {}",
         elapsed.as_secs(),
-        counted(tally.paths, "path"),
-        count(tally.open.saturating_sub(1)),
         counted(results.covered_instructions, "instruction"),
         counted(findings.len() as u64, "finding"),
     )
@@ -60,9 +64,11 @@ pub fn progress_line(results: &Results) -> String {
 
 fn advice(reason: &Reason) -> &'static str {
     match reason {
-        Reason::MaxTime => "; raise --max-time, or declare a smaller input",
+        Reason::MaxTime => "; go on with --resume, or declare a smaller input",
         Reason::MaxMemory => "; raise --max-memory, or try --search dfs",
         Reason::MaxSteps => "; raise --max-steps, unless the program loops for ever",
+        Reason::Split => "; run each unit with --resume, and join them with rvase report",
+        Reason::Interrupted => "; go on with --resume",
         Reason::SolverTimeout => "; raise --solver-timeout",
         Reason::Skipped => {
             "; the skipped code may still crash, so run without --skip for a verdict"
@@ -125,6 +131,15 @@ impl Terminal<'_> {
     }
 
     fn write_techniques(&self, f: &mut Formatter) -> fmt::Result {
+        let Results { tally, corpus, .. } = self.results;
+        if tally.executions > 0 {
+            writeln!(
+                f,
+                "  fuzzed  {}, and kept {}",
+                counted(tally.executions, "input"),
+                count(*corpus)
+            )?;
+        }
         let merging = &self.results.tally.merging;
         if merging.merges > 0 {
             writeln!(

@@ -18,9 +18,25 @@ const MANIFEST: &str = "test.json";
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
-enum Argument {
+pub enum Argument {
     Text(String),
     Bytes(Vec<u8>),
+}
+
+impl From<&[u8]> for Argument {
+    fn from(bytes: &[u8]) -> Self {
+        str::from_utf8(bytes)
+            .map_or(Self::Bytes(bytes.to_vec()), |text| Self::Text(text.to_owned()))
+    }
+}
+
+impl Argument {
+    pub fn bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Text(text) => text.clone().into_bytes(),
+            Self::Bytes(bytes) => bytes.clone(),
+        }
+    }
 }
 
 /// A program's hash in hexadecimal. It is computed when first needed: many runs write no test.
@@ -73,6 +89,12 @@ pub enum TestError {
     Damaged(PathBuf, String),
     #[error("{} has format {}, which needs a newer rvase", .0.display(), .1)]
     Newer(PathBuf, u64),
+    #[error("{} is not an output folder or work unit: {}", .0.display(), .1)]
+    NoRun(PathBuf, io::Error),
+    #[error("{} is not the program that {} was made with: its hash differs; explore it afresh", .0.display(), .1.display())]
+    Changed(PathBuf, PathBuf),
+    #[error("{}: {}", .0.display(), .1)]
+    NoProgram(PathBuf, crate::program::LoadError),
 }
 
 fn sha256(program: &Program) -> String {
@@ -101,15 +123,12 @@ impl Test {
                 path::absolute(path).unwrap_or(path.to_owned()).to_string_lossy().into_owned(),
             )
         };
-        let argument = |arg: &Vec<u8>| {
-            String::from_utf8(arg.clone()).map_or(Argument::Bytes(arg.clone()), Argument::Text)
-        };
         let loaded = launch.program.clone();
         Self {
             format: FORMAT,
             program: absolute(program),
             sha256: Fingerprint::new(move || sha256(&loaded)),
-            args: launch.args.iter().map(argument).collect(),
+            args: launch.args.iter().map(|arg| Argument::from(&arg[..])).collect(),
             input_args: 0,
             files: Vec::new(),
             sysroot: launch.sysroot.as_deref().map(absolute),
@@ -191,18 +210,22 @@ impl Test {
         Ok((test, input))
     }
 
+    pub fn sha256(&self) -> &str {
+        &self.sha256.0
+    }
+
+    pub fn values(&self) -> &[NamedValue] {
+        &self.values
+    }
+
     pub fn is_of(&self, program: &Program) -> bool {
         **self.sha256.0 == sha256(program)
     }
 
-    pub fn launch(&self, program: Program, memory_limit: u64) -> Launch {
-        let bytes = |argument: &Argument| match argument {
-            Argument::Text(text) => text.clone().into_bytes(),
-            Argument::Bytes(bytes) => bytes.clone(),
-        };
+    pub fn launch(&self, program: impl Into<Arc<Program>>, memory_limit: u64) -> Launch {
         Launch {
-            program: Arc::new(program),
-            args: self.args.iter().map(bytes).collect(),
+            program: program.into(),
+            args: self.args.iter().map(Argument::bytes).collect(),
             sysroot: self.sysroot.clone(),
             dirs: self.dirs.clone(),
             entry: self.entry.clone(),

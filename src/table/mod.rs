@@ -83,9 +83,19 @@ impl Cell {
             max_time: Some(budget),
             max_steps: u64::MAX,
             exit_on_error: false,
+            seeds: Vec::new(),
+            fuzz: None,
+            checkpoint_every: None,
+            split_at: None,
             stress_collector: false,
         };
-        let results = explore::explore(job, Box::new(Discard), interrupt, progress)?;
+        let results = explore::explore(
+            job,
+            explore::Checkpoint::fresh(),
+            Box::new(Discard),
+            interrupt,
+            progress,
+        )?;
         Ok(Self {
             benchmark: benchmark.clone(),
             solver,

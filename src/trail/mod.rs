@@ -107,9 +107,16 @@ impl<T: Trailed> Tree<T> {
         self.current
     }
 
-    /// Every id, whether in use or not.
-    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        (0..self.nodes.len() as u32).map(NodeId)
+    /// Neighbours in the tree are neighbours in the list.
+    pub fn leaves(&self) -> Vec<NodeId> {
+        let (mut work, mut leaves) = (vec![self.root], Vec::new());
+        while let Some(node) = work.pop() {
+            match self.nodes[node.index()].children {
+                Some(children) => work.extend(children),
+                None => leaves.push(node),
+            }
+        }
+        leaves
     }
 
     pub fn segments(&self) -> impl Iterator<Item = &T::Segment> {

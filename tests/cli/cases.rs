@@ -68,10 +68,16 @@ fn check_kinds(linking: &str) {
         println!("{}", case.path);
         let compiler = format!("riscv64-linux-gnu-gcc -g -O1 {linking}");
         let program = workspace.compile(&compiler, &case.path);
-        let found =
+        let explored =
             workspace.explore(&program, &format!("--exit-on-error {}", case.input_options()));
-        let finding = found.only_finding(&case.words["kind"]);
-        assert!(case.path.ends_with(finding["file"].as_str().unwrap()), "{finding:#}");
+        let fuzzed = (!case.words.contains_key("arg")).then(|| {
+            let file = if case.words.contains_key("file") { "-- @@" } else { "" };
+            workspace.fuzz(&program, &format!("--exit-on-error --max-time 300 {file}"))
+        });
+        for found in [explored].into_iter().chain(fuzzed) {
+            let finding = found.only_finding(&case.words["kind"]);
+            assert!(case.path.ends_with(finding["file"].as_str().unwrap()), "{finding:#}");
+        }
     }
 }
 

@@ -8,6 +8,8 @@ use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const RVASE: &str = env!("CARGO_BIN_EXE_rvase");
+
 /// Turns a hang into a failure. No test comes near it.
 const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -91,20 +93,39 @@ impl Workspace {
     }
 
     pub fn rvase(&self, args: &[&str], stdin: &[u8]) -> Outcome {
-        self.execute(env!("CARGO_BIN_EXE_rvase"), args, stdin)
+        self.execute(RVASE, args, stdin)
     }
 
     /// Runs `rvase explore --json --out FRESH_FOLDER PROGRAM OPTIONS`, which must exit with 0.
     /// `options` is split at white space and may end with `-- ARGS`.
     pub fn explore(&self, program: &str, options: &str) -> Exploration {
+        self.search("explore", program, options)
+    }
+
+    pub fn fuzz(&self, program: &str, options: &str) -> Exploration {
+        self.search("fuzz", program, options)
+    }
+
+    fn search(&self, command: &str, program: &str, options: &str) -> Exploration {
         let out = tempfile::Builder::new().prefix("out-").tempdir_in(self.0.path()).unwrap().keep();
-        let mut args = vec!["explore", "--json", "--out", out.to_str().unwrap(), program];
-        args.extend(options.split_whitespace());
+        let start = [command, "--out", out.to_str().unwrap(), program];
+        Exploration {
+            summary: self.summary(start.into_iter().chain(options.split_whitespace())),
+            out,
+        }
+    }
+
+    /// What `rvase COMMAND_LINE` prints with `--json`. It must exit with 0.
+    pub fn json(&self, command_line: &str) -> Value {
+        self.summary(command_line.split_whitespace())
+    }
+
+    fn summary<'a>(&self, words: impl Iterator<Item = &'a str>) -> Value {
+        let mut args: Vec<&str> = words.collect();
+        args.insert(1, "--json");
         let outcome = self.rvase(&args, b"");
         assert_eq!(outcome.code, 0, "rvase {}:\n{}", args.join(" "), outcome.stderr);
-        let summary =
-            serde_json::from_slice(&outcome.stdout).expect("stdout holds the summary alone");
-        Exploration { summary, out }
+        serde_json::from_slice(&outcome.stdout).expect("stdout holds the summary alone")
     }
 
     /// Runs a program, static or dynamic, under qemu. `command` is the program and its arguments.

@@ -7,7 +7,8 @@
 //! into a rare state.
 //!
 //! Bugs sit where a loop has gone the same way again and again, which coin tosses never do. So half
-//! of the paths have a habit: a side for each branch, which they take every time.
+//! of the paths have a habit: a side for each branch, which they take every time. And paths are
+//! classed by the length of the streak that they continue or break.
 //!
 //! One call of the SMT solver can take as long as a thousand paths without it. So paths that need
 //! it run up a debt, and are passed over until cheap paths have paid it off.
@@ -40,6 +41,22 @@ struct Lineage {
     is_costly: bool,
     /// A seed that gives the path a side for each branch.
     habit: Option<u64>,
+    streaks: Streaks,
+}
+
+/// For a few recent branches: part of the address, the side last taken, and how often in a row.
+#[derive(Clone, Copy, Default)]
+struct Streaks([(u16, bool, u8); 8]);
+
+impl Streaks {
+    /// Returns the length of the streak that the side continues, or else minus that of the one it ends.
+    fn take(&mut self, pc: u64, side: bool) -> i16 {
+        let slot = self.0.iter().position(|it| it.0 == pc as u16);
+        self.0[..=slot.unwrap_or(7)].rotate_right(1);
+        let (_, last, length) = if slot.is_some() { self.0[0] } else { (0, side, 0) };
+        self.0[0] = (pc as u16, side, if last == side { length.saturating_add(1) } else { 1 });
+        if last == side { length.into() } else { -i16::from(length) }
+    }
 }
 
 fn habitual_side(habit: u64, pc: u64) -> bool {
@@ -54,6 +71,7 @@ pub struct Guided {
     by_context: Classes<(u64, Edge)>,
     /// By the places where the path has forked, and the one where it waits.
     by_history: Classes<(History, u64)>,
+    by_streak: Classes<(Edge, i16)>,
     /// By leaf, and of the running path.
     lineages: Vec<Lineage>,
     lineage: Lineage,
@@ -75,6 +93,7 @@ impl Guided {
             by_program,
             by_context,
             by_history,
+            by_streak: Classes::default(),
             lineages,
             lineage,
             effort: 0,
@@ -125,7 +144,8 @@ impl Guided {
             4..7 => self
                 .next_novel(1, machine)
                 .or_else(|| self.by_context.neglected(&mut self.random.rng)),
-            7..10 => self.by_program.neglected(&mut self.random.rng),
+            7..9 => self.by_program.neglected(&mut self.random.rng),
+            9..12 => self.by_streak.neglected(&mut self.random.rng),
             _ => self.by_history.neglected(&mut self.random.rng),
         };
         drawn.unwrap_or_else(|| self.random.draw(tree))
@@ -149,6 +169,7 @@ impl Guided {
         self.by_program.remove(leaf);
         self.by_context.remove(leaf);
         self.by_history.remove(leaf);
+        self.by_streak.remove(leaf);
         self.target.iter_mut().for_each(|(_, classes)| classes.remove(leaf));
         leaf
     }
@@ -156,7 +177,6 @@ impl Guided {
 
 impl Searcher for Guided {
     fn add(&mut self, leaf: NodeId, site: Site, machine: &Machine) {
-        self.random.add(leaf, site, machine);
         self.lineages.resize(self.lineages.len().max(leaf.index() + 1), Lineage::default());
         let has_spent = machine.solver.effort() > self.effort;
         let Site::Fork { cause, side } = site else {
@@ -164,6 +184,7 @@ impl Searcher for Guided {
             self.by_program.insert(leaf, (0, false));
             self.by_context.insert(leaf, (0, (0, false)));
             self.by_history.insert(leaf, (0, 0));
+            self.by_streak.insert(leaf, ((0, false), 0));
             return self.aim(leaf, machine, false);
         };
         let pc = machine.hart().pc;
@@ -173,8 +194,11 @@ impl Searcher for Guided {
         let mark = |side: bool| 1 << ((context + u64::from(side && caller == pc)) % 128);
         let history = self.lineage.history | mark(side);
         let habit = self.new_habit(pc, side);
+        let mut streaks = self.lineage.streaks;
+        self.by_streak.insert(leaf, ((pc, side), streaks.take(pc, side)));
+        self.lineage.streaks.take(pc, !side);
         self.lineages[leaf.index()] =
-            Lineage { history, is_costly: has_spent || self.lineage.is_costly, habit };
+            Lineage { history, is_costly: has_spent || self.lineage.is_costly, habit, streaks };
         self.by_history.insert(leaf, (history, context));
         self.lineage.history |= mark(!side);
         self.by_program.insert(leaf, (caller, side && caller == pc));
@@ -190,7 +214,6 @@ impl Searcher for Guided {
             machine.solver.effort() - std::mem::replace(&mut self.effort, machine.solver.effort());
         self.debt = (self.debt + spent).saturating_sub(1).min(MOST_DEBT);
         let leaf = self.choose(tree, machine);
-        self.random.waiting -= 1;
         self.lineage = self.lineages[leaf.index()];
         self.forget(leaf)
     }

@@ -7,17 +7,17 @@ mod split;
 pub use split::Split;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::ValueEnum;
 
-use super::Job;
+use super::Shared;
 use crate::analysis::Distances;
 use crate::machine::{Cause, Machine};
 use crate::os::Guest;
 use crate::trail::{NodeId, Tree};
 
-/// About what one waiting path takes, with its share of the trace and of the terms.
-const BYTES_PER_STATE: u64 = 8 << 10;
 const FORKS_PER_SLICE: u32 = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -73,10 +73,9 @@ pub trait Searcher {
 }
 
 impl Search {
-    pub(super) fn searcher(self, guest: &Guest, job: &Job) -> Box<dyn Searcher> {
-        let most_waiting = job.launch.memory_limit / job.jobs as u64 / BYTES_PER_STATE;
-        let random =
-            RandomPath { rng: fastrand::Rng::with_seed(job.seed), waiting: 0, most_waiting };
+    pub(super) fn searcher(self, guest: &Guest, shared: &Shared) -> Box<dyn Searcher> {
+        let rng = fastrand::Rng::with_seed(shared.job.seed);
+        let random = RandomPath { rng, is_crowded: shared.is_crowded.clone() };
         match self {
             Self::Dfs => Box::new(DepthFirst(VecDeque::new())),
             Self::Bfs => Box::new(BreadthFirst(VecDeque::new())),
@@ -133,14 +132,13 @@ impl Searcher for BreadthFirst {
 /// part of the program can starve another.
 struct RandomPath {
     rng: fastrand::Rng,
-    waiting: u64,
-    most_waiting: u64,
+    is_crowded: Arc<AtomicBool>,
 }
 
 impl RandomPath {
     /// Rather than run out of memory, the search then goes depth first, which adds few paths.
     fn is_crowded(&self) -> bool {
-        self.waiting > self.most_waiting
+        self.is_crowded.load(Ordering::Relaxed)
     }
 
     fn draw(&mut self, tree: &Tree<Machine>) -> NodeId {
@@ -154,14 +152,10 @@ impl RandomPath {
 }
 
 impl Searcher for RandomPath {
-    fn add(&mut self, _: NodeId, _: Site, _: &Machine) {
-        self.waiting += 1;
-    }
+    fn add(&mut self, _: NodeId, _: Site, _: &Machine) {}
 
     fn take(&mut self, tree: &Tree<Machine>, _: &Machine) -> NodeId {
-        let leaf = self.draw(tree);
-        self.waiting -= 1;
-        leaf
+        self.draw(tree)
     }
 
     fn prefers_taken(&mut self, _: &Machine) -> bool {

@@ -31,6 +31,13 @@ pub enum Byte {
 }
 
 impl Byte {
+    pub fn term(self) -> Option<TermId> {
+        match self {
+            Self::Known(_) => None,
+            Self::Of(term, _) => Some(term),
+        }
+    }
+
     pub fn known(self) -> Option<u8> {
         match self {
             Self::Known(byte) => Some(byte),

@@ -232,6 +232,11 @@ impl Files {
     }
 
     /// A descriptor is a C `int`, so its upper half does not count.
+    /// The node of a file that was there from the start.
+    pub fn named(&self, name: &str) -> Option<usize> {
+        *self.names.get(&host::normal(name.as_bytes()))?
+    }
+
     pub fn handle(&self, descriptor: u64) -> Call<&Handle> {
         Ok(self
             .descriptors

@@ -33,7 +33,7 @@ pub fn model(name: &str) -> Option<Model> {
             }
             "float" => |guest| float(guest, Size::Word),
             "double" => |guest| float(guest, Size::Double),
-            _ => |_| Err(Reason::Concretized("__VERIFIER_nondet of an unknown type").into()),
+            _ => |_| Err(Reason::Concretized("__VERIFIER_nondet of an unknown type".into()).into()),
         },
     })
 }

@@ -28,7 +28,7 @@ pub fn program(seed: u64) -> String {
     text += "static u64 (*const functions[4])(u64, u64) = {f0, f1, f2, f1};\nu64 run(void) {\n";
 
     (writer.variables, writer.may_call) = (VARIABLES, true);
-    text += &if seed / 4 % 2 == 0 { writer.mixed_body() } else { writer.phased_body() };
+    text += &if (seed / 4).is_multiple_of(2) { writer.mixed_body() } else { writer.phased_body() };
     let (condition, ending, result) = (writer.condition(), writer.ending(), writer.expression(1));
     text + &format!("if ({condition}) {ending}\nreturn {result};\n}}\n")
 }

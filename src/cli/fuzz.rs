@@ -1,0 +1,65 @@
+//! `rvase fuzz`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::explore::Explore;
+use super::session::Session;
+use super::{Exit, Failure, values};
+use crate::explore::{self, Switch};
+
+/// The argument that stands for the input file, and that file's name.
+const PLACEHOLDER: &str = "@@";
+const FILE: &str = "input";
+const LONGEST: usize = 4096;
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// The longest input to try, unless a seed needs more [default: 4096]
+    #[arg(long, value_name = "N", value_parser = values::size, help_heading = "Fuzzing")]
+    max_length: Option<usize>,
+    /// Whether to solve for new branches when mutation stalls
+    #[arg(long, value_name = "SWITCH", default_value = "on", help_heading = "Fuzzing")]
+    solve: Switch,
+    /// Exchange inputs with AFL++ in its output folder
+    #[arg(long, value_name = "DIR", help_heading = "Fuzzing")]
+    afl_sync: Option<PathBuf>,
+    #[command(flatten)]
+    explore: Explore,
+}
+
+impl Fuzz {
+    pub fn resolve(self) -> Result<(Explore, explore::Fuzz), Failure> {
+        let mut options = self.explore;
+        let is_explorers =
+            options.stdin.is_some() || options.split.is_some() || !options.sym_arg.is_empty();
+        if is_explorers || options.sym_file.len() > 1 {
+            let advice = "fuzz has one input, stdin or a file; use explore for --stdin, --sym-arg and --split";
+            return Err(Failure::Usage(advice.to_owned()));
+        }
+        let sizes = options
+            .sym_stdin
+            .iter()
+            .map(|it| *it.end())
+            .chain(options.sym_file.iter().map(|it| it.1));
+        let longest = self.max_length.or(sizes.max()).unwrap_or(LONGEST).max(1);
+        for arg in &mut options.start.args {
+            if let Some(text) = arg.to_str().filter(|text| text.contains(PLACEHOLDER)) {
+                options
+                    .sym_file
+                    .extend(options.sym_file.is_empty().then(|| (FILE.to_owned(), longest)));
+                *arg = text.replace(PLACEHOLDER, &options.sym_file[0].0).into();
+            }
+        }
+        Ok((options, explore::Fuzz { longest, solving: self.solve, afl_sync: self.afl_sync }))
+    }
+
+    pub fn run(self) -> Exit {
+        match self.resolve()? {
+            (options, _) if options.resume.is_some() => Session::resume(options),
+            (options, fuzz) => Session::start(options, Some(fuzz)),
+        }?
+        .run()
+    }
+}

@@ -1,0 +1,110 @@
+//! The calling thread's part: the budgets, progress and checkpoints.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use super::ledger::Ledger;
+use super::share::Queue;
+use super::{Checkpoint, Error, Finding, Job, Results, Shared, Sink, fuzz, thread};
+use crate::machine::Reason;
+
+/// How often budgets are looked at and progress is shown.
+const TICK: Duration = Duration::from_millis(20);
+/// How long threads have to stop by themselves, and to write out their paths once they have.
+const GRACE: Duration = Duration::from_millis(500);
+const EXPORT: Duration = Duration::from_secs(5);
+/// The time between checkpoints is at least so many times what the last one took.
+const CHECKPOINT_SHARE: u32 = 30;
+/// Boolector recurses on the depth of a term.
+const WORKER_STACK: usize = 256 << 20;
+
+/// Explores from a checkpoint until every path has ended, a budget is spent, or `interrupt` is set.
+pub fn explore(
+    mut job: Job,
+    mut from: Checkpoint,
+    sink: Box<dyn Sink>,
+    interrupt: &AtomicBool,
+    mut progress: impl FnMut(&Results),
+) -> Result<Results, Error> {
+    job.solver.deadline = job.max_time.and_then(|budget| Instant::now().checked_add(budget));
+    let mut findings = Vec::new();
+    for (case, test) in from.findings.drain(..) {
+        findings
+            .extend(Finding::confirm(&job.launch, case)?.map(|found| Finding { test, ..found }));
+    }
+    let queue = Queue::new(job.jobs, std::mem::take(&mut from.work));
+    let ledger = Ledger::new(sink, job.jobs, from, findings);
+    let (is_exporting, is_crowded) = Default::default();
+    let shared = Arc::new(Shared { job, ledger, queue, is_exporting, is_crowded });
+    let reports = spawn(&shared)?;
+
+    let (mut running, mut stopped) = (shared.job.jobs, None);
+    let mut due = shared.job.checkpoint_every.and_then(|it| Instant::now().checked_add(it));
+    let grace = || if shared.is_exporting.load(Ordering::Relaxed) { EXPORT } else { GRACE };
+    while running > 0 && stopped.is_none_or(|at: Instant| at.elapsed() < grace()) {
+        let outcome = match reports.recv_timeout(TICK) {
+            Ok(outcome) => outcome.map(|()| running -= 1),
+            Err(_) => {
+                spent_budget(&shared, interrupt).into_iter().for_each(|it| shared.stop(it));
+                stopped = stopped.or(shared.ledger.is_stopped().then(Instant::now));
+                progress(&shared.ledger.snapshot());
+                shared.checkpoint_if(&mut due)
+            }
+        };
+        outcome.inspect_err(|_| shared.stop(Reason::Interrupted))?;
+    }
+    if running == 0 && shared.job.checkpoint_every.is_some() {
+        shared.ledger.store(shared.ledger.checkpoint(shared.queue.drain()))?;
+    }
+    Ok(shared.ledger.close(shared.queue.len()))
+}
+
+fn spawn(shared: &Arc<Shared>) -> Result<mpsc::Receiver<Result<(), Error>>, Error> {
+    let (done, reports) = mpsc::channel();
+    let run = if shared.job.fuzz.is_some() { fuzz::run } else { thread::run };
+    for index in 0..shared.job.jobs {
+        let (shared, done) = (shared.clone(), done.clone());
+        std::thread::Builder::new().stack_size(WORKER_STACK).spawn(move || {
+            let work = std::panic::AssertUnwindSafe(|| run(&shared, index));
+            done.send(std::panic::catch_unwind(work).unwrap_or(Err(Error::Panicked))).ok();
+        })?;
+    }
+    Ok(reports)
+}
+
+fn spent_budget(Shared { job, is_crowded, .. }: &Shared, interrupt: &AtomicBool) -> Option<Reason> {
+    // Memory is sampled, so a little is kept in hand for what is allocated between two samples.
+    let most = job.launch.memory_limit - job.launch.memory_limit / 16;
+    if interrupt.load(Ordering::Relaxed) {
+        Some(Reason::Interrupted)
+    } else if job.is_late() {
+        Some(Reason::MaxTime)
+    } else {
+        let used = memory_stats::memory_stats()?.physical_mem as u64;
+        is_crowded.store(used > most / 3 * 2, Ordering::Relaxed);
+        (used > most).then_some(Reason::MaxMemory)
+    }
+}
+
+impl Job {
+    pub(super) fn is_late(&self) -> bool {
+        self.solver.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+impl Shared {
+    /// Takes a checkpoint if one is `due` and the threads have paused for it.
+    fn checkpoint_if(&self, due: &mut Option<Instant>) -> Result<(), Error> {
+        if let Some((at, least)) = due.zip(self.job.checkpoint_every)
+            && Instant::now() >= at
+        {
+            self.queue.ask_to_pause();
+            if let Some(checkpoint) = self.queue.while_paused(|work| self.ledger.checkpoint(work)) {
+                self.ledger.store(checkpoint)?;
+                *due = Instant::now().checked_add(least.max(at.elapsed() * CHECKPOINT_SHARE));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! Running one input after another on the fast path, each from a snapshot at the first read.
+//!
+//! The snapshot is a node of the trace tree, so a reset undoes only the words that the run wrote.
+
+use crate::machine::{Ending, Hart, Machine, Reason, Stop};
+use crate::os::{Feed, Guest, Input, Launch, Process, Purpose, StartError};
+use crate::trail::{NodeId, Tree};
+
+/// How long a program may run before it first looks at its input.
+const START_UP: u64 = 1 << 30;
+
+pub struct Executor {
+    /// As the latest run left it.
+    pub guest: Guest,
+    tree: Tree<Machine>,
+    hart: Hart,
+    process: Process,
+    /// The leaf at which the snapshot waits while the guest is elsewhere.
+    snapshot: Option<NodeId>,
+}
+
+impl Executor {
+    /// `empty` says where the input goes.
+    pub fn new(launch: &Launch, empty: &Input) -> Result<Self, StartError> {
+        let start =
+            || Guest::new(launch, Feed::Given(empty.clone()), Purpose::Explore, Default::default());
+        let mut guest = start()?;
+        guest.expect_input();
+        // A program that reads in a way that is not seen coming is run from its start.
+        if !matches!(guest.run(START_UP, None), Err(Stop::Call)) || guest.was_stdin_read() {
+            guest = start()?;
+        }
+        let (hart, process) = (guest.machine.hart().clone(), guest.process.clone());
+        Ok(Self { guest, tree: Tree::default(), hart, process, snapshot: None })
+    }
+
+    /// How the input ends, and after how many of at most `most_steps` instructions.
+    pub fn run(&mut self, input: &[u8], most_steps: u64) -> (Ending, u64) {
+        let machine = &mut self.guest.machine;
+        if let Some(snapshot) = self.snapshot {
+            let left = self.tree.current();
+            self.tree.switch(machine, snapshot);
+            self.tree.remove(left);
+        }
+        self.snapshot = Some(self.tree.fork(machine));
+        (*machine.hart_mut(), self.guest.process) = (self.hart.clone(), self.process.clone());
+        self.guest.supply(input.to_vec());
+        let ending = match self.guest.run(self.hart.steps.saturating_add(most_steps), None) {
+            Err(Stop::End(ending)) => *ending,
+            _ => Ending::Incomplete(Reason::MaxSteps),
+        };
+        (ending, self.guest.machine.hart().steps - self.hart.steps)
+    }
+}

@@ -1,0 +1,62 @@
+//! Making a crash input as short and as plain as it can be while it is still the same bug.
+
+use crate::explore::concrete::Run;
+use crate::explore::finding::Case;
+use crate::os::{Console, Feed, Input, Launch, Purpose, StartError};
+
+/// How many inputs are tried, and how many instructions they may take in all.
+const MOST_RUNS: u32 = 300;
+const MOST_STEPS: u64 = 300_000_000;
+
+struct Minimiser<'a> {
+    launch: &'a Launch,
+    case: Case,
+    runs: u32,
+    steps: u64,
+}
+
+impl Minimiser<'_> {
+    fn has_budget(&self) -> bool {
+        self.runs < MOST_RUNS && self.steps < MOST_STEPS
+    }
+
+    /// Takes `bytes` for the main input if they lead to the same bug.
+    fn tries(&mut self, bytes: Vec<u8>) -> Result<(), StartError> {
+        let mut input: Input = self.case.input.clone();
+        *input.files.first_mut().map_or(&mut input.stdin, |(_, main)| main) = bytes;
+        let (feed, most) = (Feed::Given(input.clone()), 2 * self.case.steps + 1_000_000);
+        let mut run = Run::new(self.launch, feed, Purpose::Replay(Console::Discard), most)?;
+        (self.runs, self.steps) = (self.runs + 1, self.steps + run.guest.machine.hart().steps);
+        if run.outcome().is_same_bug(&self.case.outcome) {
+            self.case.input = input;
+        }
+        Ok(())
+    }
+
+    /// Applies `change` to ever smaller parts, from the end.
+    fn pass(&mut self, change: fn(&mut Vec<u8>, std::ops::Range<usize>)) -> Result<(), StartError> {
+        let mut size = self.case.input.main().len().next_power_of_two();
+        while size > 0 {
+            let mut end = self.case.input.main().len();
+            while end > 0 && self.has_budget() {
+                let (start, mut bytes) =
+                    (end.saturating_sub(size), self.case.input.main().to_vec());
+                change(&mut bytes, start..end);
+                if bytes != self.case.input.main() {
+                    self.tries(bytes)?;
+                }
+                end = start;
+            }
+            size /= 2;
+        }
+        Ok(())
+    }
+}
+
+pub fn minimise(launch: &Launch, case: Case) -> Result<Case, StartError> {
+    let mut minimiser = Minimiser { launch, case, runs: 0, steps: 0 };
+    minimiser.pass(|bytes, part| drop(bytes.drain(part)))?;
+    minimiser.runs /= 2;
+    minimiser.pass(|bytes, part| bytes[part].fill(0))?;
+    Ok(minimiser.case)
+}

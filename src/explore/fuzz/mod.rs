@@ -1,0 +1,341 @@
+//! Fuzzing: coverage-guided mutation, and solving where that stalls.
+//!
+//! Mutation runs on the concrete fast path with every check on. Once it has gone a while with no new
+//! coverage, it shares the time with a worker that follows an input of the corpus symbolically, and
+//! then takes the branches that no input has. What either covers first joins the corpus.
+
+mod afl;
+mod executor;
+mod minimise;
+mod mutate;
+
+pub use minimise::minimise;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use hashbrown::HashSet;
+
+use super::finding::{Case, Outcome};
+use super::ledger::Tally;
+use super::share::Work;
+use super::triage::{self, Triaged};
+use super::worker::{Extra, Role, Worker};
+use super::{Error, Job, Shared, Switch, Tests};
+use crate::machine::{Ending, Reason};
+use crate::os::Stdin;
+use executor::Executor;
+
+/// In instructions on the fast path: what a run costs beyond its own, what is mutated between two
+/// looks at the other threads, and how much without new coverage is a stall.
+const RUN: u64 = 1000;
+const BATCH: u64 = 1_000_000;
+const STALL: u64 = 10_000_000;
+/// What the solver first spends on an input, and on each of its bytes. Each round doubles it.
+const SOLVING: u64 = 20_000_000;
+const SOLVING_PER_BYTE: u64 = 50_000;
+/// How many of the paths that the solver leaves open are run concretely.
+const MOST_OPEN: usize = 2048;
+/// The size of the input to start from if there is no seed.
+const FIRST_INPUT: usize = 64;
+/// A run counts as a hang after this many steps, or after so many times the slowest seed's.
+const HANG: u64 = 5_000_000;
+const HANG_FACTOR: u64 = 10;
+const SEED_STEPS: u64 = 1 << 30;
+const SYNC: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Fuzz {
+    pub longest: usize,
+    pub solving: Switch,
+    pub afl_sync: Option<PathBuf>,
+}
+
+impl Job {
+    /// Makes it a job for the fuzzer, if there are options for one.
+    pub fn fuzzing(mut self, options: Option<Fuzz>) -> Self {
+        let Some(mut options) = options else { return self };
+        let longest_seed = self.seeds.iter().map(|seed| seed.main().len()).max().unwrap_or(0);
+        options.longest = options.longest.max(longest_seed + longest_seed / 4).min(1 << 20);
+        match self.unknowns.files.first_mut() {
+            Some((_, size)) => *size = options.longest,
+            None => self.unknowns.stdin = Stdin::Unknown(0..=options.longest),
+        }
+        Self { fuzz: Some(options), ..self }
+    }
+}
+
+/// Where an input has come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Mutation,
+    /// The shared corpus, which has it already.
+    Corpus,
+    Solver,
+    Afl,
+}
+
+struct Fuzzer<'a> {
+    shared: &'a Shared,
+    options: &'a Fuzz,
+    everything: &'a Work,
+    executor: Executor,
+    rng: fastrand::Rng,
+    corpus: Vec<Vec<u8>>,
+    /// How much of the shared corpus it has run, and how much of that and of the findings AFL++ has
+    /// been given.
+    imported: usize,
+    exported: (usize, usize),
+    from_afl: HashSet<Vec<u8>>,
+    /// The orders of magnitude of the runs' lengths. A longer run has gone round some loop more often.
+    lengths: HashSet<u32>,
+    places: HashSet<triage::Place>,
+    most_steps: u64,
+    /// The inputs to solve from, the next one last, and how often that list has run out. Mutants
+    /// wait longest, since most are seeds with something broken.
+    unsolved: VecDeque<usize>,
+    round: u32,
+    solver: Option<(Worker<'a>, u64)>,
+    /// Work spent on mutation since the last new coverage, less what the solver has had.
+    barren: i64,
+    tally: Tally,
+}
+
+pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
+    let (job, everything) = (&shared.job, Work::everything());
+    let Some(options) = &job.fuzz else { return Ok(()) };
+    let mut sync =
+        options.afl_sync.as_deref().filter(|_| index == 0).map(afl::Sync::new).transpose()?;
+    let mut fuzzer = Fuzzer::new(shared, options, &everything, index)?;
+    let mut synced: Option<Instant> = None;
+    while !shared.ledger.is_stopped() {
+        if let Some(sync) = sync.as_mut().filter(|_| synced.is_none_or(|at| at.elapsed() > SYNC)) {
+            fuzzer.exchange(sync)?;
+            synced = Some(Instant::now());
+        }
+        fuzzer.import()?;
+        match fuzzer.barren > STALL as i64 && options.solving == Switch::On {
+            true => fuzzer.solve()?,
+            false => fuzzer.mutate()?,
+        }
+        let mut tally = fuzzer.tally;
+        fuzzer.solver.iter().for_each(|(solver, _)| tally += Tally { open: 0, ..solver.tally });
+        shared.ledger.publish(index, tally);
+        if shared.queue.is_pausing() {
+            shared.queue.pause(Vec::new());
+        }
+    }
+    sync.as_mut().map_or(Ok(()), |sync| fuzzer.export(sync))?;
+    shared.ledger.book().add_notes(fuzzer.executor.guest.notes());
+    fuzzer.solver.iter_mut().for_each(|(solver, _)| solver.report());
+    // Freeing the solver's states one by one would only delay the summary.
+    std::mem::forget(fuzzer.solver.take());
+    Ok(())
+}
+
+impl<'a> Fuzzer<'a> {
+    fn new(
+        shared: &'a Shared,
+        options: &'a Fuzz,
+        everything: &'a Work,
+        index: usize,
+    ) -> Result<Self, Error> {
+        let job = &shared.job;
+        let mut book = shared.ledger.book();
+        if book.corpus.is_empty() {
+            book.corpus.extend(job.seeds.iter().map(|seed| seed.main().to_vec()));
+            book.corpus
+                .extend(job.seeds.is_empty().then(|| vec![0; FIRST_INPUT.min(options.longest)]));
+        }
+        drop(book);
+        let (corpus, from_afl, lengths, places, unsolved, tally) = Default::default();
+        Ok(Self {
+            shared,
+            options,
+            everything,
+            executor: Executor::new(&job.launch, &job.unknowns.seeded(Vec::new()))?,
+            rng: fastrand::Rng::with_seed(job.seed.wrapping_add(index as u64)),
+            corpus,
+            imported: 0,
+            exported: (0, 0),
+            from_afl,
+            lengths,
+            places,
+            most_steps: HANG.min(job.max_steps),
+            unsolved,
+            round: 0,
+            solver: None,
+            barren: 0,
+            tally,
+        })
+    }
+
+    /// Runs what the seeds, the solver and the other threads have added to the shared corpus.
+    fn import(&mut self) -> Result<(), Error> {
+        let new = self.shared.ledger.book().corpus[self.imported..].to_vec();
+        self.imported += new.len();
+        for bytes in
+            new.into_iter().filter(|bytes| !self.corpus.contains(bytes)).collect::<Vec<_>>()
+        {
+            self.execute(bytes, Source::Corpus)?;
+        }
+        Ok(())
+    }
+
+    fn exchange(&mut self, sync: &mut afl::Sync) -> Result<(), Error> {
+        for bytes in sync.take().into_iter().take_while(|_| !self.shared.ledger.is_stopped()) {
+            self.from_afl.insert(bytes.clone());
+            self.execute(bytes, Source::Afl)?;
+        }
+        self.export(sync)
+    }
+
+    fn export(&mut self, sync: &mut afl::Sync) -> Result<(), Error> {
+        let book = self.shared.ledger.book();
+        let crashes = book.results.findings[self.exported.1..].iter();
+        let mut new = book.corpus[self.exported.0..].to_vec();
+        new.extend(crashes.map(|finding| finding.case.input.main().to_vec()));
+        self.exported = (book.corpus.len(), book.results.findings.len());
+        drop(book);
+        let mut own = new.iter().filter(|bytes| !self.from_afl.contains(*bytes));
+        Ok(own.try_for_each(|bytes| sync.give(bytes))?)
+    }
+
+    fn mutate(&mut self) -> Result<(), Error> {
+        let mut spent = 0;
+        while spent < BATCH {
+            // The later of two draws, since new inputs have had the fewest turns.
+            let [first, second, other] = [(); 3].map(|()| self.rng.usize(..self.corpus.len()));
+            let mut bytes = self.corpus[first.max(second)].clone();
+            mutate::mutate(&mut self.rng, &mut bytes, &self.corpus[other], self.options.longest);
+            spent += RUN + self.execute(bytes, Source::Mutation)?;
+        }
+        self.barren += spent as i64;
+        Ok(())
+    }
+
+    /// Runs an input and keeps it if it is worth that. Returns its steps.
+    fn execute(&mut self, bytes: Vec<u8>, source: Source) -> Result<u64, Error> {
+        let (job, is_seed) = (&self.shared.job, source == Source::Corpus);
+        let most_steps = if is_seed { SEED_STEPS.min(job.max_steps) } else { self.most_steps };
+        let (ending, steps) = self.executor.run(&bytes, most_steps);
+        let has_ended = !matches!(ending, Ending::Incomplete(Reason::MaxSteps));
+        if is_seed && has_ended {
+            self.most_steps = self.most_steps.max(steps * HANG_FACTOR).min(job.max_steps);
+        }
+        self.tally.executions += 1;
+        self.tally.paths += u64::from(has_ended);
+        self.tally.instructions += steps;
+        self.tally.was_stdin_read |= self.executor.guest.was_stdin_read();
+        let fresh = &mut self.executor.guest.machine.coverage.fresh;
+        let is_new_here = !fresh.is_empty();
+        let covers_new = is_new_here && self.shared.ledger.book().cover(fresh.drain(..));
+        let is_longer = has_ended && self.lengths.insert((steps + 1).saturating_pow(2).ilog2());
+        let is_reported = self.triage(&bytes, &ending)?;
+        if covers_new && !is_reported && matches!(job.tests, Tests::Coverage | Tests::All) {
+            triage::save_by_replay(
+                self.shared,
+                job.unknowns.seeded(bytes.clone()),
+                Vec::new(),
+                steps,
+            )?;
+        }
+        // The solver has claimed the coverage of a path that it has begun.
+        let covers_new = covers_new || (source == Source::Solver && is_new_here);
+        if covers_new || is_longer || is_seed {
+            if !is_seed {
+                self.shared.ledger.book().corpus.push(bytes.clone());
+            }
+            self.barren = self.barren.min(if covers_new { 0 } else { i64::MAX });
+            match source {
+                Source::Mutation | Source::Solver if !covers_new => {}
+                Source::Mutation => self.unsolved.push_front(self.corpus.len()),
+                _ => self.unsolved.push_back(self.corpus.len()),
+            }
+            self.corpus.push(bytes);
+        }
+        Ok(steps)
+    }
+
+    /// Whether the run has ended in a new finding.
+    fn triage(&mut self, bytes: &[u8], ending: &Ending) -> Result<bool, Error> {
+        let (job, guest) = (&self.shared.job, &mut self.executor.guest);
+        let kind = match ending {
+            Ending::Fault(fault) if job.launch.checks.has(fault.kind) => fault.kind,
+            Ending::Incomplete(reason) if *reason != Reason::MaxSteps => {
+                self.shared.ledger.book().leave_unfinished(reason.clone());
+                return Ok(false);
+            }
+            _ => return Ok(false),
+        };
+        if !self.places.insert(triage::place(&guest.machine, kind)) {
+            return Ok(false);
+        }
+        let case = Case {
+            input: job.unknowns.seeded(bytes.to_vec()),
+            values: Vec::new(),
+            was_stdin_read: guest.was_stdin_read(),
+            outcome: Outcome::new(&mut guest.machine, ending),
+            steps: guest.machine.hart().steps,
+        };
+        Ok(triage::replay(self.shared, case)? == Triaged::New)
+    }
+
+    /// Runs a slice of the solver, on the next input if it is done with the last.
+    fn solve(&mut self) -> Result<(), Error> {
+        let is_done = |(solver, budget): &mut (Worker, u64)| {
+            !solver.is_busy() || (solver.spent() > *budget && !solver.frontier.path.follows_seed)
+        };
+        if let Some((mut solver, _)) = self.solver.take_if(is_done) {
+            solver.report();
+            for bytes in solver.is_busy().then(|| solver.open_inputs()).into_iter().flatten() {
+                self.execute(bytes, Source::Solver)?;
+            }
+            self.tally += Tally { open: 0, ..solver.tally };
+        }
+        let solver = match self.solver.take() {
+            Some(solver) => solver,
+            None => self.next_solver()?,
+        };
+        let (solver, _) = self.solver.insert(solver);
+        let before = solver.spent();
+        solver.advance()?;
+        self.barren -= (solver.spent() - before) as i64;
+        Ok(())
+    }
+
+    fn next_solver(&mut self) -> Result<(Worker<'a>, u64), Error> {
+        if self.unsolved.is_empty() {
+            self.round += 1;
+            self.unsolved.extend([(); 2].map(|()| self.rng.usize(..self.corpus.len())));
+            self.unsolved.push_back(0);
+        }
+        let bytes = &self.corpus[self.unsolved.pop_back().unwrap_or(0)];
+        let budget = (SOLVING + SOLVING_PER_BYTE * bytes.len() as u64) << self.round.min(8);
+        let seed = self.shared.job.unknowns.seeded(bytes.clone());
+        let mut solver =
+            Worker::new(self.shared, Role::Seeded, self.everything, Extra::Seed(&seed))?;
+        // Its searcher then goes first to the branches that no input has taken.
+        solver.frontier.guest.machine.coverage = self.shared.ledger.book().coverage.clone();
+        self.barren -= BATCH as i64;
+        Ok((solver, budget))
+    }
+}
+
+impl Worker<'_> {
+    /// The inputs of the paths that it leaves open. A concrete run is the cheapest way to try each.
+    fn open_inputs(&mut self) -> Vec<Vec<u8>> {
+        self.frontier.suspend();
+        let leaves = self.frontier.leaves(|state| !state.is_snapshot);
+        let step = leaves.len().div_ceil(MOST_OPEN).max(1);
+        let covering = self.frontier.leaves(|state| state.path.covers_new);
+        let others = leaves.into_iter().step_by(step).filter(|leaf| !covering.contains(leaf));
+        let chosen: Vec<_> = covering.iter().copied().chain(others).collect();
+        let input = |leaf| {
+            self.frontier.resume(leaf);
+            self.frontier.guest.witness().0.main().to_vec()
+        };
+        chosen.into_iter().map(input).collect()
+    }
+}

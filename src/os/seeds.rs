@@ -1,0 +1,122 @@
+//! Concrete inputs beside unknown ones: as the witness that a path starts with, or put in place
+//! just before the program first looks at its input.
+
+use std::rc::Rc;
+
+use super::files::Node;
+use super::{Guest, Input, Stdin, Unknowns, linux};
+use crate::expr::{TermId, Value};
+use crate::machine::{Byte, Step, Stop};
+
+impl Input {
+    /// The bytes that a seed file stands for: those of the first file, or else of stdin.
+    pub fn main(&self) -> &[u8] {
+        self.files.first().map_or(&self.stdin, |(_, bytes)| bytes)
+    }
+
+    /// Unknowns of the same sizes.
+    pub fn shape(&self) -> Unknowns {
+        Unknowns {
+            stdin: Stdin::Unknown(self.stdin.len()..=self.stdin.len()),
+            args: self.args.iter().map(Vec::len).collect(),
+            files: self.files.iter().map(|(name, bytes)| (name.clone(), bytes.len())).collect(),
+        }
+    }
+}
+
+impl Unknowns {
+    /// The input that a seed file stands for.
+    pub fn seeded(&self, bytes: Vec<u8>) -> Input {
+        match self.files.first() {
+            Some((name, _)) => Input { files: vec![(name.clone(), bytes)], ..Input::default() },
+            None => Input { stdin: bytes, ..Input::default() },
+        }
+    }
+}
+
+impl Guest {
+    /// The unknown bytes of stdin, of each argument and of each file.
+    fn streams(&self) -> Vec<(String, Vec<Byte>)> {
+        let inputs = &self.world.inputs;
+        let stdin = inputs.stdin.iter().flat_map(|stdin| stdin.bytes(0..usize::MAX)).collect();
+        let args = inputs.args.iter().zip(1..).map(|(bytes, n)| (format!("arg{n}"), bytes.clone()));
+        let files = (inputs.files.iter().zip(1..)).map(|((_, contents), n)| {
+            (format!("file{n}"), contents.bytes(0..usize::MAX).collect())
+        });
+        [("stdin".to_owned(), stdin)].into_iter().chain(args).chain(files).collect()
+    }
+
+    /// Makes `seed` the witness, as far as it fits the unknowns.
+    pub fn suggest(&mut self, seed: &Input) {
+        let mut args = seed.args.clone();
+        args.resize(self.world.inputs.args.len(), Vec::new());
+        let given = [&seed.stdin].into_iter().chain(&args).chain(seed.files.iter().map(|it| &it.1));
+        for ((_, unknown), bytes) in self.streams().into_iter().zip(given) {
+            for (term, &byte) in unknown.into_iter().filter_map(Byte::term).zip(bytes) {
+                self.machine.solver.suggest(Value::Term(term), byte.into());
+            }
+        }
+        if let Some(length) = self.world.inputs.stdin_length {
+            self.machine.solver.suggest(length, seed.stdin.len() as u64);
+        }
+        self.world.inputs.suggested = seed.values.iter().rev().copied().collect();
+    }
+
+    /// A symbol for each input: `stdin_0`, `arg1_0`, `file1_0`, `value_0` and so on.
+    pub fn input_names(&self) -> Vec<(TermId, String)> {
+        let streams = self.streams().into_iter();
+        let terms =
+            streams.map(|(name, bytes)| (name, bytes.into_iter().filter_map(Byte::term).collect()));
+        let all: Vec<(String, Vec<TermId>)> =
+            terms.chain([("value".into(), self.drawn_terms().collect())]).collect();
+        let named = all.iter().flat_map(|(name, terms)| {
+            terms.iter().enumerate().map(move |(at, &term)| (term, format!("{name}_{at}")))
+        });
+        named.collect()
+    }
+
+    /// Makes a run stop with [`Stop::Call`] before it first depends on the main input.
+    pub fn expect_input(&mut self) {
+        self.world.inputs.is_awaited = true;
+    }
+
+    fn main_node(&self) -> Option<usize> {
+        self.world.inputs.files.first().map_or(Some(0), |(name, _)| self.process.files.named(name))
+    }
+
+    /// Gives the main input these bytes. The path must not have depended on it yet.
+    pub fn supply(&mut self, bytes: Vec<u8>) {
+        let Some(node) = self.main_node() else { return };
+        let inputs = &mut self.world.inputs;
+        inputs.is_awaited = false;
+        let contents = bytes.into();
+        if node == 0 {
+            inputs.stdin = Some(Clone::clone(&contents));
+        }
+        Rc::make_mut(&mut self.process.files).nodes[node] = Node::file(contents);
+    }
+
+    pub(super) fn await_input(&self) -> Step {
+        if self.world.inputs.is_awaited { Err(Stop::Call) } else { Ok(()) }
+    }
+
+    pub(super) fn await_input_before(&self, system_call: u64) -> Step {
+        if !self.world.inputs.is_awaited {
+            return Ok(());
+        }
+        let is_main = |argument: u8| {
+            let descriptor = self.machine.hart().argument(argument).known();
+            let handle = descriptor.and_then(|it| self.process.files.handle(it).ok());
+            handle.map(|handle| handle.node) == self.main_node()
+        };
+        let is_file = !self.world.inputs.files.is_empty() && !self.is_in_loader();
+        let depends = match linux::name(system_call).unwrap_or_default() {
+            "read" | "pread64" | "readv" | "lseek" | "fstat" | "ioctl" => is_main(0),
+            "newfstatat" => is_file || is_main(0),
+            "openat" | "unlinkat" | "renameat2" => is_file,
+            "mmap" => is_main(4),
+            _ => false,
+        };
+        if depends { self.await_input() } else { Ok(()) }
+    }
+}

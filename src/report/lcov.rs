@@ -1,0 +1,47 @@
+//! Coverage as an lcov trace file. A count is 1 or 0: it is known what ran, not how often.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::Joined;
+use super::listing::Listing;
+use crate::text;
+
+pub struct Lcov<'a>(pub &'a Joined, pub &'a Listing);
+
+impl Display for Lcov<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Self(joined, listing) = self;
+        for (name, lines) in &listing.files {
+            let path = joined
+                .find_source(name)
+                .map_or(name.clone(), |it| it.to_string_lossy().into_owned());
+            writeln!(f, "TN:\nSF:{}", text::line(&path))?;
+            let (mut functions, mut entered) = (0, 0);
+            for (function, code) in &listing.functions {
+                if let Some((_, line)) = code[0].lines.last().filter(|(file, _)| file == name) {
+                    let (function, count) =
+                        (text::line(function).replace(',', ";"), u32::from(code[0].is_covered));
+                    writeln!(f, "FN:{line},{function}\nFNDA:{count},{function}")?;
+                    (functions, entered) = (functions + 1, entered + count);
+                }
+            }
+            writeln!(f, "FNF:{functions}\nFNH:{entered}")?;
+            let (mut sides, mut taken) = (0, 0);
+            for (number, line) in lines {
+                for (index, &is_taken) in line.branches.as_flattened().iter().enumerate() {
+                    let count =
+                        if line.is_covered { ["0", "1"][usize::from(is_taken)] } else { "-" };
+                    writeln!(f, "BRDA:{number},0,{index},{count}")?;
+                    (sides, taken) = (sides + 1, taken + u32::from(is_taken));
+                }
+            }
+            writeln!(f, "BRF:{sides}\nBRH:{taken}")?;
+            lines.iter().try_for_each(|(number, line)| {
+                writeln!(f, "DA:{number},{}", u8::from(line.is_covered))
+            })?;
+            let covered = lines.values().filter(|line| line.is_covered).count();
+            writeln!(f, "LF:{}\nLH:{covered}\nend_of_record", lines.len())?;
+        }
+        Ok(())
+    }
+}

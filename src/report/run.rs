@@ -1,0 +1,133 @@
+//! What an output folder holds so that its run can go on: `run.json` and `checkpoint`.
+//!
+//! A work unit is such a folder too, with a copy of the program in it.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::test::Argument;
+use super::{Folder, Test, TestError};
+use crate::explore::Checkpoint;
+use crate::machine::Reason;
+use crate::os::Unknowns;
+use crate::program::Program;
+use crate::text;
+
+const FORMAT: u32 = 1;
+const MANIFEST: &str = "run.json";
+const CHECKPOINT: &str = "checkpoint";
+const PROGRAM: &str = "program";
+pub const UNITS: &str = "units";
+
+/// How a run was started.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    format: u32,
+    /// The same in a run and in its work units.
+    pub id: String,
+    /// 0 for the run itself, else the number of the unit; and how many units there are.
+    pub unit: usize,
+    pub units: usize,
+    /// The command line, and the folder that its paths are relative to.
+    pub command: Vec<Argument>,
+    pub directory: PathBuf,
+    /// They may have come from files, which need not be there when the run goes on.
+    pub unknowns: Unknowns,
+    pub template: Test,
+}
+
+impl Manifest {
+    pub fn new(command: Vec<Argument>, unknowns: Unknowns, template: Test) -> Self {
+        let directory =
+            std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned().into();
+        let id = format!("{:032x}", fastrand::u128(..));
+        Self { format: FORMAT, id, unit: 0, units: 0, command, directory, unknowns, template }
+    }
+}
+
+/// The first line of a checkpoint. The hash is of the rest, which is taken on trust if it agrees.
+fn heading(body: &[u8]) -> String {
+    format!("rvase checkpoint {FORMAT} {}\n", text::hex(&Sha256::digest(body)))
+}
+
+impl Folder {
+    pub fn write_manifest(&self, manifest: &Manifest) -> io::Result<()> {
+        self.write(MANIFEST, &serde_json::to_vec_pretty(manifest)?)
+    }
+
+    pub fn has_manifest(&self) -> bool {
+        self.path.join(MANIFEST).exists()
+    }
+
+    pub fn manifest(&self) -> Result<Manifest, TestError> {
+        let path = self.path.join(MANIFEST);
+        let bytes = fs::read(&path).map_err(|error| TestError::NoRun(self.path.clone(), error))?;
+        let damaged =
+            |error: serde_json::Error| TestError::Damaged(path.clone(), error.to_string());
+        let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        match json["format"].as_u64().filter(|&format| format > FORMAT.into()) {
+            Some(format) => Err(TestError::Newer(path, format)),
+            None => serde_json::from_value(json).map_err(damaged),
+        }
+    }
+
+    pub fn write_checkpoint(&self, checkpoint: &Checkpoint) -> io::Result<()> {
+        let body = serde_json::to_vec(checkpoint)?;
+        self.write(CHECKPOINT, &[heading(&body).as_bytes(), &body].concat())
+    }
+
+    /// A run that was killed before its first checkpoint has all its work before it.
+    pub fn checkpoint(&self) -> Result<Checkpoint, TestError> {
+        let path = self.path.join(CHECKPOINT);
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Checkpoint::fresh()),
+            read => read.map_err(|error| TestError::NoRun(self.path.clone(), error))?,
+        };
+        let (first, body) =
+            bytes.split_at(bytes.iter().position(|&it| it == b'\n').map_or(0, |at| at + 1));
+        if first != heading(body).as_bytes() {
+            return Err(TestError::Damaged(path, "its first line does not match the rest".into()));
+        }
+        serde_json::from_slice(body).map_err(|error| TestError::Damaged(path, error.to_string()))
+    }
+
+    /// The program that the run was made with: at `given`, in the folder, or where it was.
+    pub fn program(
+        &self,
+        template: &Test,
+        given: Option<&Path>,
+    ) -> Result<(Program, PathBuf), TestError> {
+        let own = Some(self.path.join(PROGRAM)).filter(|copy| copy.exists());
+        let path = given.map(Path::to_owned).or(own).unwrap_or(template.program.clone());
+        match Program::load(&path) {
+            Ok(program) if template.is_of(&program) => Ok((program, path)),
+            Ok(_) => Err(TestError::Changed(path, self.path.clone())),
+            Err(error) => Err(TestError::NoProgram(path, error)),
+        }
+    }
+
+    /// Moves the work that is left into `count` units. Neither they nor this folder can be `safe`
+    /// alone, so each keeps a path that is unfinished for the split.
+    pub fn split(
+        &self,
+        manifest: &Manifest,
+        mut all: Checkpoint,
+        program: &Program,
+        count: usize,
+    ) -> io::Result<()> {
+        let open = all.open() as u64;
+        for (mut checkpoint, unit) in all.split(count).into_iter().zip(1..) {
+            let folder = Self::create(Some(&self.path.join(UNITS).join(unit.to_string())))?;
+            checkpoint.incomplete.push((Reason::Split, 1));
+            folder.write(PROGRAM, &program.image.bytes)?;
+            folder.write_checkpoint(&checkpoint)?;
+            folder.write_manifest(&Manifest { unit, units: count, ..manifest.clone() })?;
+        }
+        all.incomplete.extend((open > 0).then_some((Reason::Split, open)));
+        self.write_manifest(&Manifest { units: count, ..manifest.clone() })?;
+        self.write_checkpoint(&all)
+    }
+}

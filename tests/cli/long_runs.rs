@@ -1,0 +1,176 @@
+//! Runs that are stopped and resumed, or split and joined, against one plain run.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::expect::{STATIC, build, example, read_json};
+use crate::support::{RVASE, Workspace, repository};
+
+/// `maze.c` has one path for each choice of a side at each of its bytes, and one more for each bug.
+const BYTES: u32 = 9;
+const PATHS: u64 = (1 << BYTES) + 2;
+
+fn maze() -> (Workspace, String) {
+    build(&format!("{STATIC} -O1"), "maze.c")
+}
+
+#[track_caller]
+fn assert_whole(summary: &Value, paths: Option<u64>) {
+    let findings = summary["findings"].as_array().unwrap();
+    let mut kinds: Vec<_> = findings.iter().map(|it| it["kind"].as_str().unwrap()).collect();
+    kinds.sort();
+    assert!(kinds == ["abort", "invalid-access"] && summary["complete"] == true, "{summary:#}");
+    assert!(paths.is_none_or(|paths| summary["paths"] == paths), "{summary:#}");
+}
+
+#[test]
+fn a_run_that_is_killed_at_random_moments_ends_as_a_plain_one() {
+    let (workspace, program) = maze();
+    let mut random = fastrand::Rng::with_seed(8);
+    for options in ["--all-paths", "--all-paths --search coverage --jobs 2"] {
+        let out = format!("out{}", options.len());
+        let mut command = format!("explore {program} --sym-stdin {BYTES} {options} --out {out}");
+        let mut paths_at_kills = Vec::new();
+        while !workspace.path(&out).join("summary.json").exists() {
+            let mut rvase = Command::new(RVASE);
+            rvase.args(command.split(' ')).args(["--checkpoint-every", "10ms"]);
+            rvase.current_dir(workspace.path(".")).stdout(Stdio::null()).stderr(Stdio::null());
+            let mut child = rvase.spawn().unwrap();
+            while !workspace.path(&out).join("run.json").exists() {
+                assert!(child.try_wait().unwrap().is_none());
+            }
+            let longest = 100 + 20 * paths_at_kills.len() as u64;
+            std::thread::sleep(Duration::from_millis(random.u64(..longest)));
+            child.kill().unwrap();
+            child.wait().unwrap();
+            paths_at_kills
+                .push(workspace.json(&format!("report {out}"))["paths"].as_u64().unwrap());
+            command = format!("explore --resume {out} --jobs {}", random.u8(1..3));
+        }
+        assert!(
+            paths_at_kills.iter().any(|paths| (1..PATHS).contains(paths)),
+            "{paths_at_kills:?}"
+        );
+        assert_whole(&read_json(workspace.path(&out).join("summary.json")), Some(PATHS));
+    }
+}
+
+#[test]
+fn a_run_goes_on_after_its_budget_with_any_technique() {
+    let (workspace, program) = maze();
+    let techniques = ["", "--merge static", "--merge off --prune on", "--skip toil", "--skip auto"];
+    for (index, options) in ["--all-paths"].into_iter().chain(techniques).enumerate() {
+        let start = format!("explore {program} --sym-stdin {BYTES} {options} --out {index}");
+        let mut summary = workspace.json(&format!("{start} --exit-on-error"));
+        for budget in (1..30).map(|round| 20 * round * round) {
+            if summary["incomplete"].as_array().unwrap().iter().any(|it| it["reason"] != "skipped")
+            {
+                summary =
+                    workspace.json(&format!("explore --resume {index} --max-time {budget}ms"));
+            }
+        }
+        // What was skipped before a stop is not discharged after it.
+        if options != "--skip toil" {
+            assert_whole(&summary, (index == 0).then_some(PATHS));
+        }
+        assert_eq!(summary["findings"].as_array().unwrap().len(), 2);
+        for finding in summary["findings"].as_array().unwrap() {
+            let test = format!("{index}/{}", finding["test"].as_str().unwrap());
+            assert_eq!(workspace.rvase(&["replay", &test], b"").code, 0);
+        }
+    }
+}
+
+#[test]
+fn eight_units_under_gnu_parallel_add_up_to_a_plain_run() {
+    let (workspace, program) = maze();
+    let (recipe, bytes) = (repository("scripts/cluster/parallel.sh"), BYTES.to_string());
+    let command = [&format!("RVASE={RVASE}"), &recipe, "8", "out", &program];
+    let options = ["--all-paths", "--sym-stdin", &bytes];
+    let outcome = workspace.execute("env", &[&command[..], &options].concat(), b"");
+    assert!(outcome.code == 0 && outcome.text().contains("bugs: 2 findings"), "{outcome:?}");
+    assert_whole(&workspace.json("report out"), Some(PATHS));
+    let paths_of =
+        |unit| read_json(workspace.path(format!("out/units/{unit}/summary.json")))["paths"].clone();
+    assert!((1..=8).all(|unit| paths_of(unit) != 0));
+
+    workspace.execute("cp", &["-r", "out/units/3", "copy"], b"");
+    assert_whole(&workspace.json("report out copy out/units/5"), Some(PATHS));
+}
+
+#[test]
+fn units_need_nothing_beside_them_and_only_all_of_them_are_safe() {
+    let (workspace, program) = maze();
+    let split =
+        workspace.json(&format!("explore {program} --all-paths --sym-stdin 7 --split 2 --out out"));
+    assert_eq!(split["verdict"], "unknown");
+    fs::rename(workspace.path("out/units"), workspace.path("away")).unwrap();
+    fs::remove_file(program).unwrap();
+    let reasons = |folders: &str| {
+        let joined = workspace.json(&format!("report {folders}"));
+        assert_eq!(joined["verdict"], "unknown", "{joined:#}");
+        joined["incomplete"].to_string()
+    };
+
+    assert_eq!(workspace.json("explore --resume away/1")["verdict"], "unknown");
+    assert!(reasons("away/1 away/1 out").contains("missing-unit"));
+    assert!(reasons("away/1 away/2 out").contains("unexplored"));
+    let task = [
+        &format!("RVASE={RVASE}"),
+        "SLURM_ARRAY_TASK_ID=2",
+        &repository("scripts/cluster/slurm.sh"),
+        "away",
+    ];
+    assert_eq!(workspace.execute("env", &task, b"").code, 0);
+    assert!(reasons("away/1 away/2").contains("missing-unit"));
+    let joined = workspace.json("report out away/1 away/2");
+    assert!(joined["verdict"] == "safe" && joined["paths"] == 1 << 7, "{joined:#}");
+}
+
+#[test]
+fn a_changed_program_or_a_damaged_folder_is_not_resumed() {
+    let workspace = Workspace::new();
+    fs::copy(example("spin"), workspace.path("program")).unwrap();
+    workspace.json("explore program --max-time 0.05 --out out");
+    let resume = || workspace.rvase(&["explore", "--resume", "out", "--max-time", "0.05"], b"");
+    for name in ["out/checkpoint", "out/run.json"] {
+        let whole = fs::read(workspace.path(name)).unwrap();
+        workspace.write(name, &whole[..whole.len() - 9]);
+        resume().assert_refused("damaged");
+        workspace.write(name, whole);
+    }
+    assert_eq!(resume().code, 0);
+    fs::copy(example("password"), workspace.path("program")).unwrap();
+    resume().assert_refused("hash");
+    workspace.rvase(&["explore", "--resume", "nowhere"], b"").assert_refused("nowhere");
+}
+
+/// Writes to /dev/full fail as they do on a full disk.
+#[test]
+fn a_full_disk_is_an_error_that_leaves_a_folder_to_go_on_from() {
+    let (workspace, program) = maze();
+    workspace.json(&format!(
+        "explore {program} --all-paths --sym-stdin {BYTES} --exit-on-error --out out"
+    ));
+    let before = workspace.json("report out");
+    std::os::unix::fs::symlink("/dev/full", workspace.path("out/.draft")).unwrap();
+    let outcome = workspace.rvase(&["explore", "--resume", "out"], b"");
+    assert!(outcome.code == 1 && outcome.stderr.contains("No space left"), "{outcome:?}");
+    assert_eq!(workspace.json("report out"), before);
+    assert_whole(&workspace.json("explore --resume out"), Some(PATHS));
+}
+
+#[test]
+fn stored_folders_of_each_format_open() {
+    let (workspace, program) = (Workspace::new(), example("password"));
+    workspace.execute("cp", &["-r", &repository("tests/stored"), "."], b"");
+    let joined = workspace.json(&format!("report stored/folder-without-run --program {program}"));
+    assert!(joined["verdict"] == "bugs" && joined["complete"] == true, "{joined:#}");
+
+    let resumed = workspace
+        .json(&format!("explore --resume stored/run-format-1 {}", example("merge_sort_1")));
+    assert!(resumed["paths"] == 300 && resumed["complete"] == true, "{resumed:#}");
+}
