@@ -37,7 +37,11 @@ if ((${#missing[@]})); then
 fi
 
 cargo test --locked -- "$@"
+cargo run --locked --quiet --example find_crash | grep open
 
 # A term collection at every fork shows any term that is in use but not a root. The skipped tests
 # walk thousands of paths, which would take minutes this way.
 RVASE_STRESS_COLLECTOR=1 cargo test --locked --test '*' -- --skip cases_get_their_kind_of_bug "$@"
+
+# The README's commands install rvase, which no other test may run beside.
+cargo test --locked --test cli -- --ignored "$@"

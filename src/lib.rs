@@ -1,8 +1,20 @@
 //! rvase is a symbolic emulator for RISC-V binaries: it finds the inputs that crash a program, or
-//! shows that there are none. This library is the `rvase` command; see the README for its use and
-//! `docs/architecture.md` for a tour of the code.
+//! shows that there are none. [`Explorer`] does that from Rust, and [`main`] is the `rvase` command.
 //!
-//! Each module uses only those declared before it.
+//! ```
+//! use rvase::{Explorer, Kind, Verdict};
+//!
+//! let exploration = Explorer::load("selfie-programs/bin/password")?.sym_stdin(4..=4).explore()?;
+//! assert_eq!(exploration.verdict(), Verdict::Bugs);
+//!
+//! let finding = exploration.findings().next().unwrap();
+//! assert_eq!((finding.kind(), finding.stdin()), (Kind::InvalidAccess, &b"open"[..]));
+//! # Ok::<(), rvase::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+// Each module uses only those declared before it. `docs/architecture.md` is a tour of them.
 
 mod text;
 
@@ -30,4 +42,9 @@ mod table;
 
 mod cli;
 
+mod api;
+
+pub use api::{Error, Exploration, Explorer, Finding};
 pub use cli::main;
+pub use machine::Kind;
+pub use report::Verdict;

@@ -30,7 +30,7 @@ pub fn libc(bench: &Bench) {
         let [baseline, auto] = ["baseline", "auto"].map(|solver| {
             bench.explore(
                 &program,
-                &format!("--merge off --exit-on-error --max-time 30 --solver {solver} {options}"),
+                &format!("--merge off --prune off --skip off --exit-on-error --max-time 30 --solver {solver} {options}"),
             )
         });
         let (queries, ratio, more) =

@@ -31,8 +31,12 @@ pub fn merging(bench: &Bench) {
     let (mut times, mut calls, mut worst) = (Vec::new(), Vec::new(), 0f64);
     let cases = subjects(bench, "tests/programs/cases", "merge_");
     for (program, options) in subjects(bench, "benches/merging", "").into_iter().chain(cases) {
-        let runs = ["off", "static", "dynamic"]
-            .map(|mode| bench.explore(&program, &format!("{BUDGET} --merge {mode} {options}")));
+        let runs = ["off", "static", "dynamic"].map(|mode| {
+            bench.explore(
+                &program,
+                &format!("{BUDGET} --merge {mode} --prune off --skip off {options}"),
+            )
+        });
         print!("| {} |", name(&program));
         for run in &runs {
             print!(
@@ -71,10 +75,10 @@ pub fn skipping(bench: &Bench) {
         let Some((program, options)) = bench.case(&source) else { continue };
         print!("| {} |", name(&program));
         let named = format!("--skip {names}");
-        for skip in ["", &named, &format!("{named} --slice off"), "--skip auto"] {
+        for skip in ["--skip off", &named, &format!("{named} --slice off"), "--skip auto"] {
             let run = bench.explore(
                 &program,
-                &format!("{BUDGET} --merge off --exit-on-error {skip} {options}"),
+                &format!("{BUDGET} --merge off --prune off --exit-on-error {skip} {options}"),
             );
             print!(" {}{:.0} |", run.bound(), run.seconds * 1e3);
         }
@@ -189,7 +193,9 @@ pub fn pruning(bench: &Bench, folder: Option<&Path>, seconds: f64) {
         // Side by side, so that both meet the same load.
         let [off, on] = thread::scope(|scope| {
             let measure = |switch: &str| {
-                let all = format!("--max-time {seconds} --merge off --prune {switch} {options}");
+                let all = format!(
+                    "--max-time {seconds} --merge off --skip off --prune {switch} {options}"
+                );
                 let program = &program;
                 scope.spawn(move || Curve::measure(bench, program, &all))
             };

@@ -249,6 +249,8 @@ impl Explore {
             checkpoint_every: Some(self.checkpoint_every),
             split_at: self.split.map(|units| u64::from(units) * PATHS_PER_UNIT),
             stress_collector: std::env::var_os("RVASE_STRESS_COLLECTOR").is_some(),
+            stress_team: std::env::var_os("RVASE_STRESS_TEAM").is_some(),
+            ends_process: true,
         };
         Ok((job, note))
     }

@@ -3,6 +3,7 @@
 mod explore;
 mod fuzz;
 mod inspect;
+mod manual;
 mod options;
 mod report;
 mod resume;
@@ -51,6 +52,10 @@ enum Command {
     Info { program: PathBuf },
     /// List a program's instructions
     Disasm { program: PathBuf },
+    /// Print a shell's script for completing rvase's commands and options
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, for `rvase man | man -l -`
+    Man,
 }
 
 /// Why a command could not do its job.
@@ -101,6 +106,8 @@ pub fn main() -> ExitCode {
         Command::Table(command) => command.run(),
         Command::Info { program } => load(&program).and_then(|program| inspect::info(&program)),
         Command::Disasm { program } => load(&program).and_then(|program| inspect::disasm(&program)),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::page(),
     };
     ExitCode::from(exit.unwrap_or_else(|failure| {
         let (code, message) = match failure {

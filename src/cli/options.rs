@@ -33,7 +33,7 @@ pub struct Start {
     #[arg(long, value_name = "MiB", default_value = "4096", value_parser = values::memory, help_heading = "Budgets")]
     pub max_memory: u64,
     /// Give up a path after this many instructions
-    #[arg(long, value_name = "N", help_heading = "Budgets")]
+    #[arg(long, value_name = "N", value_parser = values::steps, help_heading = "Budgets")]
     max_steps: Option<u64>,
 }
 

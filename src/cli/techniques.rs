@@ -3,10 +3,11 @@
 use clap::Args;
 
 use super::values;
-use crate::explore::{Merge, Plan, Switch, Techniques};
+use crate::explore::{Merge, Plan, Prune, Switch, Techniques};
 use crate::os::{Guest, StartError};
 
 const AUTOMATIC: &str = "auto";
+const OFF: &str = "off";
 
 #[derive(Args)]
 #[group(skip)]
@@ -14,10 +15,10 @@ pub struct Options {
     /// Merge paths where they meet [default: dynamic; off with --all-paths]
     #[arg(long, value_name = "HOW", help_heading = "Techniques")]
     merge: Option<Merge>,
-    /// Drop a path that can do nothing that others have not done
-    #[arg(long, value_name = "SWITCH", default_value = "off", help_heading = "Techniques")]
-    prune: Switch,
-    /// Run these calls only when their results are needed: FUNCTION, FUNCTION:LINE, 0xADDRESS or auto
+    /// Drop a path that can do nothing that others have not done [default: auto; off with --all-paths]
+    #[arg(long, value_name = "WHEN", help_heading = "Techniques")]
+    prune: Option<Prune>,
+    /// Run these calls only when their results are needed: FUNCTION, FUNCTION:LINE, 0xADDRESS, auto or off [default: auto, while it pays; off with --all-paths]
     #[arg(long = "skip", value_name = "CALLS", value_delimiter = ',', help_heading = "Techniques")]
     skips: Vec<String>,
     /// Whether a recovery runs only the branches that the needed result depends on
@@ -40,17 +41,20 @@ pub struct Options {
 impl Options {
     pub fn resolve(&self, guest: &mut Guest, all_paths: bool) -> Result<Techniques, StartError> {
         let mut functions = Vec::new();
-        for name in self.skips.iter().filter(|name| *name != AUTOMATIC) {
+        for name in self.skips.iter().filter(|name| *name != AUTOMATIC && *name != OFF) {
             functions.extend(guest.skippable(name)?);
         }
-        let is_automatic = self.skips.iter().any(|name| name == AUTOMATIC);
+        let is_skip_chosen = self.skips.iter().any(|name| name == AUTOMATIC);
+        let default = if all_paths { Techniques::default() } else { Techniques::automatic() };
         Ok(Techniques {
-            merge: self.merge.unwrap_or(if all_paths { Merge::Off } else { Merge::Dynamic }),
+            merge: self.merge.unwrap_or(default.merge),
             is_merge_chosen: self.merge.is_some(),
-            prune: self.prune,
+            is_skip_chosen,
+            prune: self.prune.unwrap_or(default.prune),
             skip: Plan {
                 functions,
-                is_automatic,
+                is_automatic: is_skip_chosen
+                    || (self.skips.is_empty() && default.skip.is_automatic),
                 slicing: self.slice,
                 discharging: self.discharge,
                 split_ratio: self.split_ratio,

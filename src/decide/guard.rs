@@ -197,6 +197,7 @@ impl Solver {
         if let Some(truth) = self.facts.truth(term) {
             return Value::Known(truth.into());
         }
+        self.terms.note_visits(4);
         let node = *self.terms.node(term);
         let operands = node.operands.map(|operand| self.specialise(operand));
         if operands == node.operands { value } else { self.terms.rebuild(node.kind, operands) }

@@ -199,7 +199,9 @@ impl Solver {
             return Ok(Assumption { literal, repair: Assignment::new(), cut, boxes });
         }
         let (layer, answer) = self.search(literal, cut.as_ref());
-        self.queries.count(layer);
+        if layer != Layer::Smt || !self.settings.timeout.is_zero() {
+            self.queries.count(layer);
+        }
         match answer {
             Answer::Feasible(repair) => Ok(Assumption { literal, repair, cut, boxes: None }),
             other => Err(other),
@@ -251,6 +253,9 @@ impl Solver {
     }
 
     fn ask_smt(&mut self, question: Literal, mut literals: Vec<Literal>, slice: &Slice) -> Answer {
+        if self.settings.timeout.is_zero() {
+            return Answer::Unknown;
+        }
         literals.push(question);
         let sizes = literals.iter().map(|literal| self.terms.size(literal.term).min(LARGE) as u64);
         self.effort += 8 + sizes.sum::<u64>() / 16;
@@ -280,8 +285,9 @@ impl Solver {
     fn check(&mut self, literals: &[Literal], slice: &Slice) -> smt::Outcome {
         let left = self.settings.deadline.map(|end| end.saturating_duration_since(Instant::now()));
         let timeout = left.map_or(self.settings.timeout, |left| left.min(self.settings.timeout));
-        let before = self.smt.conflicts();
+        let (before, started) = (self.smt.conflicts(), Instant::now());
         let outcome = self.smt.check(&self.terms, literals, &slice.inputs, timeout);
+        self.smt_time += started.elapsed();
         self.effort += 8 * (self.smt.conflicts() - before);
         outcome
     }

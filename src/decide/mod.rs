@@ -138,6 +138,7 @@ impl Default for Settings {
 pub struct Solver {
     pub terms: Terms,
     pub queries: Queries,
+    pub smt_time: Duration,
     effort: u64,
     settings: Settings,
     layers: Layers,
@@ -156,6 +157,7 @@ impl Solver {
         Self {
             terms: Terms::default(),
             queries: Queries::default(),
+            smt_time: Duration::ZERO,
             effort: 0,
             layers: Layers::new(settings.mode, &settings.without),
             settings,

@@ -2,9 +2,10 @@
 
 use super::finding::Case;
 use super::frontier::Frontier;
+use super::role::Role;
 use super::share::Work;
 use super::triage::{self, Triaged};
-use super::worker::{Role, Worker};
+use super::worker::Worker;
 use super::{Error, Tests};
 use crate::machine::{Ending, Kind, Reason};
 use crate::os::{Input, NamedValue};
@@ -94,9 +95,12 @@ impl Worker<'_> {
             self.shared.ledger.book().corpus.push(input.main().to_vec());
         }
         let identity = self.frontier.guest.machine.hart().identity();
-        let is_new = matches!(self.role, Role::Main | Role::Hedge)
-            && identity.is_none_or(|route| self.shared.ledger.book().routes.insert(route));
+        let is_new = identity.is_none_or(|route| match self.role {
+            Role::Main => self.shared.ledger.book().routes.insert(route),
+            _ => self.routes.insert(route),
+        });
         self.tally.paths += u64::from(is_new);
+        let is_new = is_new && matches!(self.role, Role::Main | Role::Hedge);
         match self.shared.job.tests {
             Tests::All => is_new || self.frontier.path.covers_new,
             Tests::Coverage => self.frontier.path.covers_new,
@@ -105,7 +109,7 @@ impl Worker<'_> {
     }
 
     fn save_test(&mut self, ending: &Ending) -> Result<(), Error> {
-        if self.frontier.path.skips.has_gaps() {
+        if self.frontier.path.skips.has_gaps() || self.role == Role::Scout {
             let input = self.frontier.guest.witness();
             return self.save_untested(input);
         }

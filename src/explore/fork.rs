@@ -49,6 +49,9 @@ impl Worker<'_> {
 
     fn count_fork(&mut self) {
         self.forks += 1;
+        if self.role.is_speculative(&self.shared.job) && self.shared.job.fuzz.is_none() {
+            return;
+        }
         let weight = if self.forks <= COUNTED_FORKS { 1 } else { SAMPLE };
         if self.forks.is_multiple_of(weight) {
             *self.fork_sites.entry(fork_site(&self.frontier.guest.machine)).or_default() += weight;

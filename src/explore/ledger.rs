@@ -32,12 +32,22 @@ pub trait Sink: Send {
     }
 }
 
+/// Keeps no tests.
+pub struct Discard;
+
+impl Sink for Discard {
+    fn save(&mut self, _: &Case) -> io::Result<Option<String>> {
+        Ok(None)
+    }
+}
+
 /// One worker's counters, or their sum.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub paths: u64,
     pub instructions: u64,
     pub queries: Queries,
+    pub smt_time: Duration,
     /// Paths that have been started or forked off, and have not ended.
     pub open: u64,
     /// Concrete runs of a fuzzer.
@@ -52,6 +62,7 @@ impl AddAssign for Tally {
         self.paths += other.paths;
         self.instructions += other.instructions;
         self.queries += other.queries;
+        self.smt_time += other.smt_time;
         self.open += other.open;
         self.executions += other.executions;
         self.was_stdin_read |= other.was_stdin_read;
@@ -64,6 +75,8 @@ impl AddAssign for Tally {
 pub struct Results {
     pub tally: Tally,
     pub elapsed: Duration,
+    /// The part of that since the run was last resumed.
+    pub sitting: Duration,
     pub findings: Vec<Finding>,
     /// How many paths were left unfinished for each reason.
     pub incomplete: BTreeMap<Reason, u64>,
@@ -71,6 +84,8 @@ pub struct Results {
     pub covered_branches: u64,
     /// Each time that coverage grew: when, and the two counts above. Empty until the run has ended.
     pub progress: Vec<(f64, u64, u64)>,
+    /// Empty until then too.
+    pub forks: BTreeMap<ForkSite, u64>,
     pub corpus: u64,
     pub tests: u64,
     /// By what `--skip` named, or by the function that it chose.
@@ -250,6 +265,7 @@ impl Ledger {
         Results {
             tally,
             elapsed: book.elapsed(),
+            sitting: book.clock.0.elapsed(),
             corpus: book.corpus.len() as u64,
             covered_instructions,
             covered_branches,
@@ -262,7 +278,7 @@ impl Ledger {
         let mut book = self.book();
         book.sink = None;
         let mut results = self.results(&book);
-        results.progress = book.progress.clone();
+        (results.progress, results.forks) = (book.progress.clone(), book.forks.clone());
         let open = results.tally.open + queued as u64;
         if open > 0 {
             *results

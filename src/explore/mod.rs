@@ -16,19 +16,22 @@ mod fuzz;
 mod ledger;
 mod merge;
 mod prune;
+mod role;
 mod search;
 mod share;
+mod team;
 mod thread;
 mod triage;
 mod worker;
 
-pub use checkpoint::Checkpoint;
+pub use checkpoint::{Checkpoint, ForkSite};
 pub use chop::{Counts as SkipCounts, Plan};
 pub use coordinate::explore;
 pub use finding::{Case, Finding, Frame, Outcome};
 pub use fuzz::Fuzz;
-pub use ledger::{Results, Sink};
+pub use ledger::{Discard, Results, Sink};
 pub use merge::{Merge, Refusal};
+pub use role::{Prune, Techniques};
 pub use search::Search;
 
 use std::io;
@@ -62,16 +65,6 @@ pub enum Switch {
     Off,
 }
 
-/// The ways to cover many paths without walking each.
-#[derive(Clone, Default)]
-pub struct Techniques {
-    pub merge: Merge,
-    /// Whether the user has asked for that, so that it may have most of the time.
-    pub is_merge_chosen: bool,
-    pub skip: Plan,
-    pub prune: Switch,
-}
-
 #[derive(Clone)]
 pub struct Job {
     pub launch: Launch,
@@ -94,6 +87,36 @@ pub struct Job {
     pub split_at: Option<u64>,
     /// Collects terms after every fork, to flush out a holder that does not list its roots.
     pub stress_collector: bool,
+    /// Starts every helper at once, so that a small program tests them too.
+    pub stress_team: bool,
+    /// Whether the process ends after it, so that its memory need not be freed.
+    pub ends_process: bool,
+}
+
+impl Job {
+    /// With no technique and no budget.
+    pub fn new(launch: Launch, unknowns: Unknowns) -> Self {
+        Self {
+            launch,
+            unknowns,
+            solver: decide::Settings::default(),
+            search: Search::Coverage,
+            techniques: Techniques::default(),
+            seed: 0,
+            tests: Tests::None,
+            jobs: 1,
+            max_time: None,
+            max_steps: u64::MAX,
+            exit_on_error: false,
+            seeds: Vec::new(),
+            fuzz: None,
+            checkpoint_every: None,
+            split_at: None,
+            stress_collector: false,
+            stress_team: false,
+            ends_process: false,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -79,6 +79,12 @@ pub fn save_by_replay(
     let mut run = Run::new(launch, feed, Purpose::Replay(Console::Discard), most_steps)?;
     let (steps, was_stdin_read) = (run.guest.machine.hart().steps, run.guest.was_stdin_read());
     let case = Case { input, values, was_stdin_read, outcome: run.outcome(), steps };
+    if shared.job.techniques.skip.is_automatic {
+        // A replay also runs the library's code for printing, which no path does.
+        let machine = &run.guest.machine;
+        let own = machine.coverage.items().filter(|item| machine.modules.is_user_code(item.pc));
+        shared.ledger.book().cover(own);
+    }
     match run.ending {
         Ending::Fault(fault) if launch.checks.has(fault.kind) => {
             if replay(shared, case.clone())? == Triaged::Known {

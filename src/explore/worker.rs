@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::time::Duration;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::checkpoint::ForkSite;
 use super::chop::{Chopper, Selector};
@@ -12,13 +12,15 @@ use super::frontier::Frontier;
 use super::ledger::Tally;
 use super::merge::{Merge, Merger};
 use super::prune::{Pruner, Verdict};
+use super::role::{Extra, Role};
 use super::search::{Search, Site, Split};
 use super::share::Work;
 use super::triage::Triage;
-use super::{Error, Shared, Switch};
+use super::{Error, Shared};
+use crate::decide::Layer;
 use crate::expr::Roots;
 use crate::machine::{Cause, Ending, Following, Reason, Step, Stop};
-use crate::os::{Feed, Guest, Input, Purpose, Skippable};
+use crate::os::{Feed, Guest, Purpose};
 use crate::trail::NodeId;
 
 /// How many instructions a path runs before the searcher is asked again.
@@ -26,47 +28,20 @@ const SLICE: u64 = 100_000;
 /// How many it runs while others wait for it, before they are asked whether they still do.
 const HURRIED_SLICE: u64 = 10_000;
 const SLICES_PER_START: u64 = 8;
-/// How long one question on a merged path may first keep the hedge waiting, and how long one on a
-/// seed's path may keep the others.
+/// How long one question on a merged path may first keep the hedge waiting, and how long one of a
+/// speculative worker may keep the others.
 const FIRST_PATIENCE: Duration = Duration::from_secs(1);
 /// What other work costs, in instructions on the fast path.
 const FORK: u64 = 1000;
 const QUERY: u64 = 500;
+const SET_QUERY: u64 = 100;
 const OBSERVED_STEP: u64 = 12;
 const MEETING: u64 = 4000;
 const SOLVER_EFFORT: u64 = 1000;
 const SECOND: u64 = 200_000_000;
+/// What the hedge may do before a merged path first calls the SMT solver.
+const FIRST_CALL: u64 = 4_000_000;
 const ABSTRACT_STEP: u64 = 30;
-
-/// What a worker's paths count for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    /// The verdict rests on them.
-    Main,
-    /// They start from a seed. Only what they find and cover counts.
-    Seeded,
-    /// They skip what `--skip auto` has chosen. Only what they find and cover counts.
-    Scout,
-    /// They are never merged, in case merging is what holds the main paths up.
-    Hedge,
-    /// They run in full what the main paths have skipped.
-    Discharge,
-}
-
-/// What sets a worker apart from others on the same work.
-#[derive(Clone, Copy)]
-pub enum Extra<'a> {
-    Nothing,
-    /// It skips these functions too.
-    Skips(&'a [Skippable]),
-    /// Its first path is this input's.
-    Seed(&'a Input),
-}
-
-/// Whether a seed is too long for a question at every branch.
-pub fn is_long(seed: &Input) -> bool {
-    seed.main().len() > 128
-}
 
 /// Why the running path's slice is over.
 pub enum Turn {
@@ -85,7 +60,11 @@ pub struct Worker<'a> {
     pub(super) origin: Option<NodeId>,
     pub(super) slices: u64,
     pub(super) forks: u64,
-    /// Those that have not been reported yet.
+    /// How many of its slices have covered something new.
+    pub(super) discoveries: u64,
+    /// In a helper: the finished paths that may have a twin.
+    pub(super) routes: HashSet<u64>,
+    /// The forks that have not been reported yet.
     pub(super) fork_sites: HashMap<ForkSite, u64>,
     pub(super) frontier: Frontier,
     pub(super) merger: Merger,
@@ -100,7 +79,8 @@ pub struct Worker<'a> {
     pub(super) explored: f64,
     /// Instructions and forks, as a measure of time that is the same in every run.
     spent: u64,
-    /// The solver's time on a merged path, while that is less than the user allows.
+    /// The solver's time on a merged path, while that is less than the user allows. At first it
+    /// has none.
     patience: Option<Duration>,
 }
 
@@ -118,25 +98,20 @@ impl<'a> Worker<'a> {
         };
         let feed = Feed::Unknown(unknowns);
         let mut guest = Guest::new(&job.launch, feed, Purpose::Explore, job.solver.clone())?;
-        let is_hasty = matches!(extra, Extra::Seed(seed) if is_long(seed));
         let draw = || job.seed ^ shared.ledger.snapshot().tally.instructions;
-        guest.machine.following = is_hasty.then(|| Following::curiously(draw()));
-        let merge = if work.may_merge && role != Role::Hedge && !is_hasty {
-            job.techniques.merge
-        } else {
-            Merge::Off
-        };
+        guest.machine.following = extra.is_long_seed().then(|| Following::curiously(draw()));
+        let merge =
+            if work.may_merge && !extra.is_long_seed() { role.merge(job) } else { Merge::Off };
         let chosen = if let Extra::Skips(chosen) = extra { chosen } else { &[] };
-        let chopper = match role {
-            Role::Discharge => Chopper::default(),
-            _ => Chopper::new(&mut guest, plan, chosen),
-        };
+        let chopper =
+            if role.skips() { Chopper::new(&mut guest, plan, chosen) } else { Chopper::default() };
         let selects = plan.is_automatic && role == Role::Main && work.conditions.is_everything();
-        let mut searcher = job.search.searcher(&guest, shared);
-        let prunes = job.techniques.prune == Switch::On && role != Role::Seeded;
-        let defers = prunes && job.search != Search::Dfs;
-        let most_bytes = (job.launch.memory_limit / job.jobs as u64 / 2) as usize;
-        if plan.is_on() || defers {
+        let (search, prunes) = (role.search(job), role.prunes(job));
+        let mut searcher = search.searcher(&guest, shared);
+        let defers = prunes && search != Search::Dfs;
+        let most_bytes = (job.launch.memory_limit / job.jobs as u64) as usize
+            / if role == Role::Pruner { 8 } else { 2 };
+        if chopper.is_on() || defers {
             searcher = Box::new(Split::new(searcher, plan.split_ratio, job.seed));
         }
         let mut worker = Self {
@@ -147,20 +122,21 @@ impl<'a> Worker<'a> {
             origin: None,
             slices: 0,
             forks: 0,
+            discoveries: 0,
+            routes: HashSet::new(),
             fork_sites: HashMap::new(),
             merger: Merger::new(merge),
             chopper,
             pruner: prunes.then(|| Box::new(Pruner::new(&mut guest, most_bytes, defers))),
-            selector: selects.then(|| Selector::new(&guest)),
+            selector: selects.then(|| Selector::new(&guest, job.stress_team)),
             frontier: Frontier::new(guest, searcher),
             triage: Triage::default(),
             tally: Tally { open: work.conditions.len() as u64, ..Tally::default() },
             unfinished: BTreeMap::new(),
             explored: 0.0,
             spent: 0,
-            patience: Some(FIRST_PATIENCE).filter(|&it| {
-                merge == Merge::Dynamic && role == Role::Main && it < job.solver.timeout
-            }),
+            patience: Some(Duration::ZERO)
+                .filter(|_| merge == Merge::Dynamic && role == Role::Main && !job.solver.validate),
         };
         worker.origin = (worker.backlog.len() > 1).then(|| worker.frontier.snapshot());
         worker.assume_next();
@@ -178,9 +154,12 @@ impl<'a> Worker<'a> {
     /// All its work so far, in instructions on the fast path.
     pub fn spent(&self) -> u64 {
         let (effort, merging) = (self.frontier.guest.machine.solver.effort(), &self.tally.merging);
+        let queries = &self.tally.queries;
+        let by_sets = queries[Layer::Known] + queries[Layer::Svi];
         let meetings = merging.merges + merging.refusals().map(|(_, count)| count).sum::<u64>();
         self.spent
-            + self.tally.queries.total() * QUERY
+            + by_sets * SET_QUERY
+            + (queries.total() - by_sets) * QUERY
             + meetings * MEETING
             + effort * SOLVER_EFFORT
             + self.chopper.work * ABSTRACT_STEP
@@ -273,9 +252,9 @@ impl<'a> Worker<'a> {
         let Some(patience) = self.patience.filter(|_| self.frontier.path.weight.is_merged()) else {
             return false;
         };
-        self.spent += patience.as_secs() * SECOND;
-        self.patience =
-            Some(2 * patience).filter(|&longer| longer < self.shared.job.solver.timeout);
+        self.spent += (patience.as_secs() * SECOND).max(FIRST_CALL);
+        self.patience = Some(FIRST_PATIENCE.max(2 * patience))
+            .filter(|&longer| longer < self.shared.job.solver.timeout);
         true
     }
 
@@ -305,9 +284,9 @@ impl<'a> Worker<'a> {
             (*left, 1)
         };
         let start = guest.machine.hart().steps;
-        let patience = match self.role {
-            Role::Seeded => Some(FIRST_PATIENCE.min(self.shared.job.solver.timeout)),
-            _ => self.patience.filter(|_| path.weight.is_merged()),
+        let patience = match self.role.is_speculative(&self.shared.job) {
+            true => Some(FIRST_PATIENCE.min(self.shared.job.solver.timeout)),
+            false => self.patience.filter(|_| path.weight.is_merged()),
         };
         guest.machine.solver.set_timeout(patience.unwrap_or(self.shared.job.solver.timeout));
         let until = start.saturating_add(most).min(self.shared.job.max_steps);
@@ -321,6 +300,7 @@ impl<'a> Worker<'a> {
         let (ran, queries) = (machine.hart().steps - start, mem::take(&mut machine.solver.queries));
         self.tally.instructions += ran;
         self.tally.queries += queries;
+        self.tally.smt_time += mem::take(&mut machine.solver.smt_time);
         (self.spent, *left) = (self.spent + ran * cost + FORK, left.saturating_sub(ran));
         self.merger.note_work(machine, path.weight, ran);
         result
@@ -362,13 +342,43 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// Adds where its paths have forked, and what they have skipped, to the results.
+    pub(super) fn report(&mut self) {
+        let mut book = self.shared.ledger.book();
+        for (site, count) in self.fork_sites.drain() {
+            *book.forks.entry(site).or_default() += count;
+        }
+        self.chopper.report(&mut self.frontier.guest, &mut book.results.skipping);
+    }
+
+    pub(super) fn retire(mut self) -> Result<(), Error> {
+        if self.is_busy() {
+            self.save_open_paths()?;
+        }
+        self.report();
+        self.shared.ledger.book().add_notes(self.frontier.guest.notes());
+        if self.shared.ledger.is_stopped() && self.shared.job.ends_process {
+            // Freeing a million states one by one would only delay the summary.
+            mem::forget(self);
+        }
+        Ok(())
+    }
+
     /// Whether the slice covered anything new.
     fn record_coverage(&mut self) -> bool {
         let fresh = &mut self.frontier.guest.machine.coverage.fresh;
         if fresh.is_empty() {
             return false;
         }
-        let is_new = self.shared.ledger.book().cover(fresh.drain(..));
+        let mut book = self.shared.ledger.book();
+        // A scout may be where no input leads, so only the replay of its test covers anything.
+        let is_new = match self.role {
+            Role::Scout => {
+                fresh.drain(..).filter(|it| !book.coverage.has(it.pc, it.taken)).count() > 0
+            }
+            _ => book.cover(fresh.drain(..)),
+        };
+        self.discoveries += u64::from(is_new);
         self.frontier.path.covers_new |= is_new;
         self.selector.iter_mut().filter(|_| is_new).for_each(Selector::note_coverage);
         is_new

@@ -154,11 +154,11 @@ impl Machine {
     /// Narrows the path to where `condition` holds, and forgets the rest. False if nothing is left.
     pub fn restrict(&mut self, condition: Value) -> Step<bool> {
         let fork = match self.decide(condition) {
-            Err(Stop::Fork(fork)) => fork,
+            Err(Stop::Fork(fork)) if fork.sides[1].is_some() => fork,
             settled => return settled,
         };
         let [_, holds] = fork.sides;
-        self.solver.assume(holds.ok_or(Reason::SolverTimeout)?);
+        holds.into_iter().for_each(|holds| self.solver.assume(holds));
         Ok(true)
     }
 }

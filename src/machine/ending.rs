@@ -37,22 +37,34 @@ impl Fault {
 /// A kind of bug, and the check that finds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Kind {
+    /// A read or write that the mappings do not allow
     InvalidAccess,
+    /// An access outside a heap block
     HeapOverflow,
+    /// An access to a freed block
     UseAfterFree,
+    /// A second free, or one of an address that is not a block
     InvalidFree,
+    /// An integer division or remainder by zero
     DivisionByZero,
+    /// An abort, a failed assertion, or another fatal signal that the program sends itself
     Abort,
+    /// An ebreak or unimp instruction
     Trap,
+    /// A jump to something that is not code, or a return through an overwritten address
     BadJump,
+    /// An access past the end of the stack
     StackOverflow,
+    /// An exit status other than 0
     NonzeroExit,
+    /// A target, or reach_error
     Reached,
 }
 
 impl Kind {
-    pub const HEAP: [Self; 3] = [Self::HeapOverflow, Self::UseAfterFree, Self::InvalidFree];
+    pub(crate) const HEAP: [Self; 3] = [Self::HeapOverflow, Self::UseAfterFree, Self::InvalidFree];
 }
 
 impl fmt::Display for Kind {

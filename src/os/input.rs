@@ -19,6 +19,8 @@ pub const INTERVAL: u64 = 0x5256_0001;
 pub const BYTES: u64 = 0x5256_0002;
 pub const ASSUME: u64 = 0x5256_0003;
 
+/// The most unknown bytes of one input.
+pub const MOST_UNKNOWN_BYTES: usize = 1 << 20;
 /// The most unknowns that one path may draw.
 const MOST_DRAWN: u64 = 1 << 20;
 
@@ -36,8 +38,14 @@ pub enum Stdin {
     Unknown(RangeInclusive<usize>),
 }
 
+impl Default for Stdin {
+    fn default() -> Self {
+        Self::Known(Vec::new())
+    }
+}
+
 /// The declared inputs of an exploration.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unknowns {
     pub stdin: Stdin,
     /// The greatest length of each extra argument.

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::machine::{Checks, Kind};
+use super::{Feed, Guest, Input};
+use crate::machine::{Checks, Kind, Module};
 use crate::program::{Platform, Program};
 
 #[derive(Clone)]
@@ -70,6 +71,28 @@ fn near(similar: &[String]) -> String {
 }
 
 impl Launch {
+    /// With no arguments but its `name`, and those of the default checks that can work.
+    pub fn new(program: Arc<Program>, name: &[u8]) -> Self {
+        let can_work = |kind: &Kind| !Kind::HEAP.contains(kind) || Self::can_check_heap(&program);
+        Self {
+            checks: Self::default_checks(&program).filter(can_work).collect(),
+            program,
+            args: vec![name.to_vec()],
+            sysroot: None,
+            dirs: Vec::new(),
+            entry: None,
+            targets: Vec::new(),
+            memory_limit: 4 << 30,
+        }
+    }
+
+    /// The program where it is loaded.
+    pub fn module(&self) -> Result<Module, StartError> {
+        let guest =
+            Guest::new(self, Feed::Given(Input::default()), Purpose::Explore, Default::default())?;
+        Ok(guest.machine.modules.program().clone())
+    }
+
     /// Whether the program's allocator is one that the checked heap can stand in for.
     pub fn can_check_heap(program: &Program) -> bool {
         let image = &program.image;

@@ -17,7 +17,7 @@ mod selfie;
 mod skipped;
 
 pub use host::Console;
-pub use input::{Feed, Input, NamedValue, Stdin, Unknowns};
+pub use input::{Feed, Input, MOST_UNKNOWN_BYTES, NamedValue, Stdin, Unknowns};
 pub use launch::{Launch, Purpose, StartError};
 pub use skipped::Skippable;
 

@@ -11,7 +11,7 @@ use super::run::{Manifest, UNITS};
 use super::{Folder, Test, TestError, Verdict};
 use crate::explore::{Case, Checkpoint, Finding, Outcome, concrete};
 use crate::machine::{Coverage, Covered, Module, Reason};
-use crate::os::{Console, Feed, Guest, Input, Launch, Purpose, StartError};
+use crate::os::{Console, Feed, Input, Launch, Purpose, StartError};
 
 const MEMORY_LIMIT: u64 = 4 << 30;
 
@@ -150,19 +150,13 @@ impl Joined {
         let (loaded, place) = load(&parts[0])
             .or_else(|error| parts.iter().find_map(|part| load(part).ok()).ok_or(error))?;
         let launch = template.launch(loaded, MEMORY_LIMIT);
-        let guest = Guest::new(
-            &launch,
-            Feed::Given(Input::default()),
-            Purpose::Explore,
-            Default::default(),
-        )?;
         let beside = place.parent().map(Path::to_owned);
         let (folders, queries, incomplete, findings, coverage, progress, forks) =
             Default::default();
         let mut joined = Self {
             template,
+            program: launch.module()?,
             launch,
-            program: guest.machine.modules.program().clone(),
             directories: [parts[0].manifest.directory.clone(), ".".into()]
                 .into_iter()
                 .chain(beside)

@@ -3,6 +3,7 @@
 
 pub mod export;
 mod folder;
+mod hotspots;
 mod joined;
 mod lcov;
 mod listing;

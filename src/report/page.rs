@@ -5,6 +5,7 @@ use std::fs;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::hotspots::hotspots;
 use super::listing::{Instruction, Listing};
 use super::{Joined, describe};
 use crate::explore::Finding;
@@ -120,29 +121,14 @@ fn layers(joined: &Joined) -> Markup {
 }
 
 fn forks(joined: &Joined) -> Markup {
-    let (image, bias) = (&joined.program.image, joined.program.bias);
-    let mut sites: Vec<_> = joined.forks.iter().collect();
-    sites.sort_by_key(|&(_, &forks)| std::cmp::Reverse(forks));
-    let function =
-        |pc: u64| image.symbols.containing(pc.wrapping_sub(bias)).map(|it| it.name.clone());
-    let place = |pc: u64| match image
-        .locate(pc.wrapping_sub(bias))
-        .into_iter()
-        .next()
-        .map(|it| (it.file, it.line))
-    {
-        Some((Some(file), Some(line))) => format!("{}:{line}", text::line(&file)),
-        _ => format!("{:#x}", pc.wrapping_sub(bias)),
-    };
+    let spots = hotspots(&joined.program, &joined.forks);
     html! {
-        @if sites.is_empty() { p { "Nowhere." } } @else { table {
+        @if spots.is_empty() { p { "Nowhere." } } @else { table {
             tr { th.number { "forks, about" } th { "place" } th { "to try" } }
-            @for (&(own, inner), &forks) in sites.into_iter().take(SHOWN_SITES) { tr {
-                td.number { (count(forks)) }
-                td { code { (place(own)) } @if let Some(name) = function(own) { " in " (text::line(&name)) } }
-                td { @if let Some(name) = function(inner).or(function(own)).filter(|name| name != "main") {
-                    code { "--skip " (text::shell(name.as_bytes())) }
-                } }
+            @for spot in spots.iter().take(SHOWN_SITES) { tr {
+                td.number { (count(spot.forks)) }
+                td { code { (spot.place) } }
+                td { @if let Some(name) = &spot.skip { code { "--skip " (text::shell(name.as_bytes())) } } }
             } }
         } }
     }

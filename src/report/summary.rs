@@ -4,17 +4,24 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::hotspots::{Hotspot, advice, hotspots, smt_share};
 use crate::explore::{self, Frame, Job, Merge, Refusal, Results, SkipCounts};
 use crate::machine::Kind;
 use crate::os::Stdin;
 
 const FORMAT: u32 = 1;
+const HOTSPOTS: usize = 3;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+/// What is known of a program on its declared inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
+    /// There is at least one finding.
     Bugs,
+    /// There is none, and every input is accounted for.
     Safe,
+    /// There is none so far.
     Unknown,
 }
 
@@ -37,6 +44,13 @@ pub struct Summary {
     fuzzing: Option<Fuzzing>,
     findings: Vec<Finding>,
     pub notes: Vec<String>,
+    /// The rest is for a run that is not complete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) smt_share: Option<f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) hotspots: Vec<Hotspot>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) advice: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -115,7 +129,7 @@ impl Verdict {
         }
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["bugs", "safe", "unknown"][self as usize]
     }
 }
@@ -140,7 +154,13 @@ impl Summary {
         let verdict = Verdict::new(findings.is_empty(), incomplete.is_empty());
         let mut queries = tally.queries.named();
         queries.insert("total".to_owned(), tally.queries.total());
+        let program = (!incomplete.is_empty()).then(|| job.launch.module().ok()).flatten();
+        let mut hotspots = program.map_or(Vec::new(), |it| hotspots(&it, &results.forks));
+        hotspots.truncate(HOTSPOTS);
         Self {
+            smt_share: (!incomplete.is_empty()).then(|| smt_share(job, results)),
+            advice: advice(job, results, &hotspots),
+            hotspots,
             format: FORMAT,
             verdict,
             complete: incomplete.is_empty(),

@@ -64,11 +64,10 @@ pub fn progress_line(results: &Results) -> String {
 
 fn advice(reason: &Reason) -> &'static str {
     match reason {
-        Reason::MaxTime => "; go on with --resume, or declare a smaller input",
+        Reason::MaxTime | Reason::Interrupted => "; go on with --resume",
         Reason::MaxMemory => "; raise --max-memory, or try --search dfs",
         Reason::MaxSteps => "; raise --max-steps, unless the program loops for ever",
         Reason::Split => "; run each unit with --resume, and join them with rvase report",
-        Reason::Interrupted => "; go on with --resume",
         Reason::SolverTimeout => "; raise --solver-timeout",
         Reason::Skipped => {
             "; the skipped code may still crash, so run without --skip for a verdict"
@@ -174,6 +173,26 @@ impl Terminal<'_> {
         Ok(())
     }
 
+    /// Where the time of a run with no verdict went, and what to try.
+    fn write_advice(&self, f: &mut Formatter) -> fmt::Result {
+        let Summary { smt_share, hotspots, advice, .. } = self.summary;
+        let smt = (100.0 * smt_share.unwrap_or(0.0)).round();
+        writeln!(
+            f,
+            "  time    {smt}% in Boolector, {}% on running paths and in the cheap layers",
+            100.0 - smt
+        )?;
+        for (index, spot) in hotspots.iter().enumerate() {
+            let label = if index == 0 { "forks" } else { "" };
+            writeln!(f, "  {label:<7} {:.0}% {}", 100.0 * spot.share, spot.place)?;
+        }
+        let label = |index: usize| if index == 0 { "try" } else { "" };
+        advice
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, tip)| writeln!(f, "  {:<7} {tip}", label(index)))
+    }
+
     fn write_scope(&self, f: &mut Formatter) -> fmt::Result {
         let scope = &self.summary.scope;
         let stdin = match scope.stdin {
@@ -241,6 +260,9 @@ impl Display for Terminal<'_> {
             count(tally.queries.total()),
         )?;
         self.write_techniques(f)?;
+        if self.summary.verdict == Verdict::Unknown {
+            self.write_advice(f)?;
+        }
         writeln!(
             f,
             "  output  {} in {}",

@@ -9,7 +9,6 @@ pub use chart::Chart;
 pub use programs::EMBEDDED;
 pub use render::{Csv, Text};
 
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -18,12 +17,11 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use crate::decide::{Layer, Mode, Settings};
-use crate::explore::{self, Case, Job, Results, Search, Sink, Tests};
-use crate::os::{Launch, Stdin, Unknowns};
+use crate::explore::{self, Discard, Job, Results, Search};
+use crate::os::{Launch, Unknowns};
 use crate::program::Program;
 
 const FORMAT: u32 = 1;
-const MEMORY_LIMIT: u64 = 4 << 30;
 
 /// One benchmark under one solver. If it is not complete, its figures are lower bounds.
 #[derive(Clone, Serialize)]
@@ -45,14 +43,6 @@ fn by_name<S: serde::Serializer>(solver: &Mode, serializer: S) -> Result<S::Ok, 
     serializer.serialize_str(&name(*solver))
 }
 
-struct Discard;
-
-impl Sink for Discard {
-    fn save(&mut self, _: &Case) -> io::Result<Option<String>> {
-        Ok(None)
-    }
-}
-
 impl Cell {
     /// Searches depth first, as the paper does.
     pub fn measure(
@@ -63,31 +53,10 @@ impl Cell {
         progress: impl FnMut(&Results),
     ) -> Result<Self, explore::Error> {
         let job = Job {
-            launch: Launch {
-                program: program.clone(),
-                args: vec![benchmark.clone().into_bytes()],
-                sysroot: None,
-                dirs: Vec::new(),
-                entry: None,
-                targets: Vec::new(),
-                checks: Launch::default_checks(program).collect(),
-                memory_limit: MEMORY_LIMIT,
-            },
-            unknowns: Unknowns { stdin: Stdin::Known(Vec::new()), args: vec![], files: vec![] },
             solver: Settings { mode: solver, timeout: budget, ..Settings::default() },
             search: Search::Dfs,
-            techniques: Default::default(),
-            seed: 0,
-            tests: Tests::None,
-            jobs: 1,
             max_time: Some(budget),
-            max_steps: u64::MAX,
-            exit_on_error: false,
-            seeds: Vec::new(),
-            fuzz: None,
-            checkpoint_every: None,
-            split_at: None,
-            stress_collector: false,
+            ..Job::new(Launch::new(program.clone(), benchmark.as_bytes()), Unknowns::default())
         };
         let results = explore::explore(
             job,

@@ -50,7 +50,7 @@ fn a_graft_starts_from_the_common_ancestor_and_hidden_leaves_are_never_drawn() {
     let mut rng = fastrand::Rng::with_seed(11);
     let (mut tree, mut cells) = (Tree::<Cells>::default(), Cells::default());
     // Each leaf with whether it is hidden, and the values at every fork above it.
-    let mut leaves: Vec<(NodeId, bool, Vec<(u32, [u32; 8])>)> = Vec::new();
+    let mut leaves: Vec<(NodeId, bool, Vec<_>)> = Vec::new();
     let mut forks = Vec::new();
     for serial in 0..5_000 {
         let at = rng.usize(0..8);

@@ -88,7 +88,9 @@ fn cases_get_their_verdict_with_no_options() {
 
 #[test]
 fn cases_that_need_no_technique_get_their_verdict_with_none() {
-    check_both_levels(|case| (!case.words.contains_key("needs")).then(|| "--merge off".to_owned()));
+    check_both_levels(|case| {
+        (!case.words.contains_key("needs")).then(|| "--merge off --prune off --skip off".to_owned())
+    });
 }
 
 #[test]
@@ -102,12 +104,16 @@ fn cases_about_merging_get_their_verdict_in_both_modes() {
 
 #[test]
 fn cases_about_skipping_get_their_verdict_with_their_functions_skipped() {
-    check_both_levels(|case| Some(format!("--merge off --skip {}", case.words.get("skip")?)));
+    check_both_levels(|case| {
+        Some(format!("--merge off --prune off --skip {}", case.words.get("skip")?))
+    });
 }
 
 #[test]
 fn cases_about_skipping_get_their_verdict_with_automatic_skipping() {
-    check_both_levels(|case| case.words.get("skip").map(|_| "--merge off --skip auto".to_owned()));
+    check_both_levels(|case| {
+        case.words.get("skip").map(|_| "--merge off --prune off --skip auto".to_owned())
+    });
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod support;
 
 mod expect;
 
+mod api;
 mod bad_input;
 mod budgets;
 mod cases;
@@ -17,6 +18,7 @@ mod inputs;
 mod inspect;
 mod library;
 mod long_runs;
+mod manual;
 mod merging;
 mod output;
 mod pruning;

@@ -19,6 +19,8 @@ const DEEPEST: usize = 32;
 pub struct Selector {
     distances: Option<Distances>,
     main: Option<u64>,
+    /// Whether one fork is enough.
+    is_eager: bool,
     forks: u64,
     barren: HashMap<u64, u32>,
     chosen: Vec<Skippable>,
@@ -28,13 +30,14 @@ pub struct Selector {
 }
 
 impl Selector {
-    pub fn new(guest: &Guest) -> Self {
+    pub fn new(guest: &Guest, is_eager: bool) -> Self {
         let (program, targets) = (guest.machine.modules.program(), guest.targets());
         let (barren, chosen, needed) = Default::default();
         Self {
             distances: (!targets.is_empty())
                 .then(|| Distances::new(&program.image, program.bias, targets)),
             main: program.image.main().map(|main| main + program.bias),
+            is_eager,
             forks: 0,
             barren,
             chosen,
@@ -58,15 +61,18 @@ impl Selector {
 
     pub fn note_fork(&mut self, machine: &mut Machine) {
         self.forks += 1;
-        let Some(entry) =
-            self.forks.is_multiple_of(SAMPLE).then(|| self.culprit(machine)).flatten()
+        let Some(entry) = (self.is_eager || self.forks.is_multiple_of(SAMPLE))
+            .then(|| self.culprit(machine))
+            .flatten()
         else {
             return;
         };
         let barren = self.barren.entry(entry).or_default();
         *barren += 1;
         let enough = if self.distances.is_some() { BARREN_WITH_TARGET } else { BARREN };
-        if *barren >= enough && self.chosen.iter().all(|function| function.entry != entry) {
+        if (*barren >= enough || self.is_eager)
+            && self.chosen.iter().all(|function| function.entry != entry)
+        {
             let name = machine.modules.locate(entry).pop().and_then(|place| place.function);
             let name = name.unwrap_or_else(|| format!("{entry:#x}"));
             self.chosen.push(Skippable { name, entry, sites: None });

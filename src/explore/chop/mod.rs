@@ -48,8 +48,9 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn is_on(&self) -> bool {
-        self.is_automatic || !self.functions.is_empty()
+    pub fn automatic() -> Self {
+        let (slicing, discharging) = (Switch::On, Switch::On);
+        Self { functions: Vec::new(), is_automatic: true, slicing, discharging, split_ratio: 0.2 }
     }
 }
 
@@ -126,6 +127,10 @@ impl Chopper {
             Function { call: call.clone(), is_optional, counts, reported }
         });
         Self { functions: functions.collect(), slicing: plan.slicing, ..Self::default() }
+    }
+
+    pub fn is_on(&self) -> bool {
+        !self.functions.is_empty()
     }
 
     /// The entries of the chosen functions that have turned out to be needed all the same.

@@ -19,9 +19,10 @@ use hashbrown::HashSet;
 
 use super::finding::{Case, Outcome};
 use super::ledger::Tally;
+use super::role::{Extra, Role};
 use super::share::Work;
 use super::triage::{self, Triaged};
-use super::worker::{Extra, Role, Worker};
+use super::worker::Worker;
 use super::{Error, Job, Shared, Switch, Tests};
 use crate::machine::{Ending, Reason};
 use crate::os::Stdin;
@@ -62,6 +63,7 @@ impl Job {
             Some((_, size)) => *size = options.longest,
             None => self.unknowns.stdin = Stdin::Unknown(0..=options.longest),
         }
+        self.techniques.skip.is_automatic = false;
         Self { fuzz: Some(options), ..self }
     }
 }
@@ -120,7 +122,10 @@ pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
             false => fuzzer.mutate()?,
         }
         let mut tally = fuzzer.tally;
-        fuzzer.solver.iter().for_each(|(solver, _)| tally += Tally { open: 0, ..solver.tally });
+        fuzzer
+            .solver
+            .iter()
+            .for_each(|(solver, _)| tally += Tally { open: 0, paths: 0, ..solver.tally });
         shared.ledger.publish(index, tally);
         if shared.queue.is_pausing() {
             shared.queue.pause(Vec::new());
@@ -128,10 +133,7 @@ pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
     }
     sync.as_mut().map_or(Ok(()), |sync| fuzzer.export(sync))?;
     shared.ledger.book().add_notes(fuzzer.executor.guest.notes());
-    fuzzer.solver.iter_mut().for_each(|(solver, _)| solver.report());
-    // Freeing the solver's states one by one would only delay the summary.
-    std::mem::forget(fuzzer.solver.take());
-    Ok(())
+    fuzzer.solver.take().map_or(Ok(()), |(solver, _)| solver.retire())
 }
 
 impl<'a> Fuzzer<'a> {
@@ -292,7 +294,7 @@ impl<'a> Fuzzer<'a> {
             for bytes in solver.is_busy().then(|| solver.open_inputs()).into_iter().flatten() {
                 self.execute(bytes, Source::Solver)?;
             }
-            self.tally += Tally { open: 0, ..solver.tally };
+            self.tally += Tally { open: 0, paths: 0, ..solver.tally };
         }
         let solver = match self.solver.take() {
             Some(solver) => solver,

@@ -23,6 +23,7 @@ pub struct Stretch {
     open: u32,
     /// Of those that are.
     relevant: Relevant,
+    paths: f64,
     has_provisional_record: bool,
 }
 
@@ -91,13 +92,14 @@ impl Roots for Graph {
 
 impl Pruner {
     /// A stretch has no more future than `relevant` depends on. The machine is on a path through it,
-    /// unless that is unknown.
+    /// unless that is unknown. That future has so many `paths`.
     pub(super) fn complete(
         &mut self,
         mut id: StretchId,
-        mut relevant: Relevant,
+        (mut relevant, mut paths): (Relevant, f64),
         machine: &mut Machine,
     ) {
+        self.counts.accounted += paths;
         self.refresh(machine);
         loop {
             let Stretch { parent, log, .. } = self.graph.remove(id);
@@ -107,6 +109,8 @@ impl Pruner {
                 self.graph[parent].relevant.absorb(relevant);
             }
             self.graph[parent].open -= 1;
+            self.graph[parent].paths += paths;
+            paths = self.graph[parent].paths;
             if self.graph[parent].open > 0 {
                 return self.anticipate(parent, machine);
             }
@@ -145,7 +149,7 @@ impl Pruner {
         }
         let point = self.graph[id].point.as_ref().expect("a stretch with a future has a point");
         if point.code_epoch == self.code_epoch {
-            let record = Record::new(point, relevant, machine);
+            let record = Record::new(point, relevant, self.graph[id].paths, machine);
             self.records[soundness as usize].insert(point.hart.pc, point.context, record);
             self.counts.records += u64::from(soundness == Soundness::Sound);
         }

@@ -58,6 +58,8 @@ pub struct Counts {
     pub pruned: u64,
     pub deferred: u64,
     pub records: u64,
+    /// The paths that have ended, and those that the pruned ones stand for.
+    pub accounted: f64,
     /// Spent on slicing and matching.
     pub time: Duration,
     pub peak_bytes: usize,
@@ -68,6 +70,7 @@ impl AddAssign for Counts {
         self.pruned += other.pruned;
         self.deferred += other.deferred;
         self.records += other.records;
+        self.accounted += other.accounted;
         self.time += other.time;
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
     }
@@ -164,9 +167,9 @@ impl Pruner {
                 record.matches(machine, process, &self.constants)
             };
             if let Some(record) = sound.find(machine, matches) {
-                let relevant = record.relevant(&self.constants);
+                let future = (record.relevant(&self.constants), record.paths);
                 if let Some(stretch) = cursor.stretch.take() {
-                    self.complete(stretch, relevant, machine);
+                    self.complete(stretch, future, machine);
                 }
                 self.counts.pruned += 1;
                 verdict = Verdict::Redundant;
@@ -215,7 +218,7 @@ impl Pruner {
     /// Stops following a path. It need not be the running one.
     pub fn abandon(&mut self, machine: &mut Machine, cursor: &mut Cursor) {
         if let Some(stretch) = cursor.stretch.take() {
-            self.complete(stretch, Relevant::unknown(), machine);
+            self.complete(stretch, (Relevant::unknown(), 0.0), machine);
         }
     }
 
@@ -244,7 +247,7 @@ impl Pruner {
             // Another path might have got further.
             Ending::Incomplete(_) => relevant = Relevant::unknown(),
         }
-        self.complete(stretch, relevant, machine);
+        self.complete(stretch, (relevant, 1.0), machine);
         self.counts.time += started.elapsed();
     }
 }

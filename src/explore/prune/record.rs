@@ -49,11 +49,13 @@ pub struct Record {
     /// With the clock.
     process: Option<(Process, u64)>,
     constants: ConstantSet,
+    /// How many paths a state that matches stands for.
+    pub paths: f64,
 }
 
 impl Record {
     /// The machine is on a path through `point`.
-    pub fn new(point: &Point, relevant: &Relevant, machine: &Machine) -> Self {
+    pub fn new(point: &Point, relevant: &Relevant, paths: f64, machine: &Machine) -> Self {
         let is_relevant =
             |register: &Reg| (relevant.registers | Reg::SP.bit()) & register.bit() != 0;
         let registers: Vec<_> =
@@ -73,6 +75,7 @@ impl Record {
             heap: relevant.heap.then_some(point.heap),
             process: relevant.process.then(|| (point.process.clone(), point.hart.clock())),
             constants: relevant.constants.clone(),
+            paths,
         }
     }
 

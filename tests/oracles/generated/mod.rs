@@ -1,10 +1,9 @@
 //! Random C programs over two input bytes, against running all 65,536 inputs.
 
 mod interpreter;
+mod soak;
 mod source;
 mod subject;
-
-use std::fs;
 
 use serde_json::Value;
 
@@ -89,9 +88,7 @@ fn agrees_with_brute_force(compiler: usize) {
             match subject.check(&command, &promise) {
                 Ok(summary) => summaries.push(summary),
                 Err(difference) => {
-                    let kept = format!("{}/generated-{seed}", env!("CARGO_TARGET_TMPDIR"));
-                    fs::copy(&subject.program, &kept).unwrap();
-                    fs::write(format!("{kept}.c"), &source).unwrap();
+                    let kept = subject.keep(&format!("generated-{seed}"));
                     failures.push(format!("{command} {kept}\n    {difference}"));
                 }
             }

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::interpreter::{Behaviour, Ending, Interpreter};
-use crate::support::Workspace;
+use crate::support::{RVASE, Workspace};
 
 /// A program with more paths is passed over, to keep the test quick.
 const MOST_PATHS: usize = 150;
@@ -20,6 +20,8 @@ pub enum Promise {
     Paths,
     /// The findings, the verdict and the coverage, by however few paths.
     Results,
+    /// The findings and the verdict.
+    Verdict,
     /// The findings outside these functions, and no false one.
     FindingsOutside(Vec<&'static str>),
 }
@@ -39,7 +41,7 @@ fn ensure(holds: bool, difference: impl FnOnce() -> String) -> Result<(), String
 
 pub struct Subject {
     workspace: Workspace,
-    pub program: String,
+    program: String,
     interpreter: Interpreter,
     behaviour: Behaviour,
 }
@@ -53,23 +55,52 @@ impl Subject {
         Some(Self { workspace, program, interpreter, behaviour })
     }
 
+    /// Copies the program and its source to where they outlast the test, and gives that path.
+    pub fn keep(&self, name: &str) -> String {
+        let kept = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
+        fs::copy(&self.program, &kept).unwrap();
+        fs::copy(self.workspace.path("random.c"), format!("{kept}.c")).unwrap();
+        kept
+    }
+
+    fn rvase(&self, command: &str) -> Result<Value, String> {
+        let words =
+            command.split_whitespace().map(|word| if word == "rvase" { RVASE } else { word });
+        let outcome =
+            self.workspace.execute("env", &words.chain(["--json"]).collect::<Vec<_>>(), b"");
+        ensure(outcome.code == 0, || format!("exit code {}: {}", outcome.code, outcome.stderr))?;
+        Ok(serde_json::from_slice(&outcome.stdout).unwrap())
+    }
+
+    /// The summary of a command line, once what it has stopped at or split off has been run too.
+    fn finish(&self, command: &str, out: &Path) -> Result<Value, String> {
+        let (settings, folder) = (command.split("rvase").next().unwrap(), out.display());
+        let mut summary =
+            self.rvase(&format!("{command} --tests all --out {folder} {}", self.program))?;
+        if command.contains("--exit-on-error") {
+            summary = self.rvase(&format!("{settings} rvase explore --resume {folder}"))?;
+        }
+        if command.contains("--split ") {
+            for unit in fs::read_dir(out.join("units")).unwrap().map(|it| it.unwrap().path()) {
+                self.rvase(&format!("{settings} rvase explore --resume {}", unit.display()))?;
+            }
+            summary = self.rvase(&format!("rvase report {folder}"))?;
+        }
+        Ok(summary)
+    }
+
     /// Runs a command line. Gives its summary, or says how its results differ from brute force.
     pub fn check(&mut self, command: &str, promise: &Promise) -> Result<Value, String> {
         let out = tempfile::tempdir().unwrap();
-        let words = command.split_whitespace();
-        let mut args: Vec<&str> = words
-            .map(|word| if word == "rvase" { env!("CARGO_BIN_EXE_rvase") } else { word })
-            .collect();
-        args.extend(["--tests", "all", "--out", out.path().to_str().unwrap(), &self.program]);
-        let outcome = self.workspace.execute("env", &args, b"");
-        ensure(outcome.code == 0, || format!("exit code {}: {}", outcome.code, outcome.stderr))?;
-        let summary = read_json(&out.path().join("summary.json"));
+        let summary = self.finish(command, out.path())?;
         self.check_findings(&summary, promise)?;
         let paths = self.replay_tests(&out.path().join("tests"))?;
         let (tested, all) = (self.interpreter.take_coverage(), self.behaviour.coverage);
-        if !matches!(promise, Promise::FindingsOutside(_)) {
+        let is_complete =
+            summary["complete"] == true || matches!(promise, Promise::FindingsOutside(_));
+        ensure(is_complete, || format!("left {}", summary["incomplete"]))?;
+        if matches!(promise, Promise::Paths | Promise::Results) {
             let said = ["instructions", "branches"].map(|key| summary["coverage"][key].as_u64());
-            ensure(summary["complete"] == true, || format!("left {}", summary["incomplete"]))?;
             ensure(said == all.map(Some), || format!("covered {said:?}, not {all:?}"))?;
             ensure(tested == all, || format!("the inputs cover {tested:?}, not {all:?}"))?;
         }
