@@ -198,8 +198,9 @@ impl Solver {
             self.queries.count(Layer::Boxes);
             return Ok(Assumption { literal, repair: Assignment::new(), cut, boxes });
         }
+        self.has_put_off = false;
         let (layer, answer) = self.search(literal, cut.as_ref());
-        if layer != Layer::Smt || !self.settings.timeout.is_zero() {
+        if !self.has_put_off {
             self.queries.count(layer);
         }
         match answer {
@@ -249,13 +250,14 @@ impl Solver {
         rung!(self, Layer::Bounds, self.ask_all_bounds(question));
         rung!(self, Layer::Small, self.enumerate_all(question, &slice));
         rung!(self, Layer::Sweep, self.sweep(question, &slice));
-        (Layer::Smt, self.ask_smt(question, known, &slice))
+        self.has_put_off = self.allowance == Some(0);
+        (
+            Layer::Smt,
+            if self.has_put_off { Answer::Unknown } else { self.ask_smt(question, known, &slice) },
+        )
     }
 
     fn ask_smt(&mut self, question: Literal, mut literals: Vec<Literal>, slice: &Slice) -> Answer {
-        if self.settings.timeout.is_zero() {
-            return Answer::Unknown;
-        }
         literals.push(question);
         let sizes = literals.iter().map(|literal| self.terms.size(literal.term).min(LARGE) as u64);
         self.effort += 8 + sizes.sum::<u64>() / 16;
@@ -288,7 +290,9 @@ impl Solver {
         let (before, started) = (self.smt.conflicts(), Instant::now());
         let outcome = self.smt.check(&self.terms, literals, &slice.inputs, timeout);
         self.smt_time += started.elapsed();
-        self.effort += 8 * (self.smt.conflicts() - before);
+        let effort = 8 * (self.smt.conflicts() - before);
+        self.effort += effort;
+        self.allowance = self.allowance.map(|left| left.saturating_sub(effort));
         outcome
     }
 

@@ -139,6 +139,10 @@ pub struct Solver {
     pub terms: Terms,
     pub queries: Queries,
     pub smt_time: Duration,
+    /// The effort that the SMT solver may still spend before questions for it are put off, and
+    /// whether the latest one was. It is then undecided, and can be asked again.
+    pub allowance: Option<u64>,
+    pub has_put_off: bool,
     effort: u64,
     settings: Settings,
     layers: Layers,
@@ -158,6 +162,8 @@ impl Solver {
             terms: Terms::default(),
             queries: Queries::default(),
             smt_time: Duration::ZERO,
+            allowance: None,
+            has_put_off: false,
             effort: 0,
             layers: Layers::new(settings.mode, &settings.without),
             settings,

@@ -15,6 +15,7 @@ mod frontier;
 mod fuzz;
 mod ledger;
 mod merge;
+mod pace;
 mod prune;
 mod role;
 mod search;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::mem;
-use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
 
@@ -11,13 +10,13 @@ use super::chop::{Chopper, Selector};
 use super::frontier::Frontier;
 use super::ledger::Tally;
 use super::merge::{Merge, Merger};
+use super::pace::{FOLLOWED_STEP, OBSERVED_STEP, Patience, RUN};
 use super::prune::{Pruner, Verdict};
 use super::role::{Extra, Role};
 use super::search::{Search, Site, Split};
 use super::share::Work;
 use super::triage::Triage;
 use super::{Error, Shared};
-use crate::decide::Layer;
 use crate::expr::Roots;
 use crate::machine::{Cause, Ending, Following, Reason, Step, Stop};
 use crate::os::{Feed, Guest, Purpose};
@@ -28,20 +27,6 @@ const SLICE: u64 = 100_000;
 /// How many it runs while others wait for it, before they are asked whether they still do.
 const HURRIED_SLICE: u64 = 10_000;
 const SLICES_PER_START: u64 = 8;
-/// How long one question on a merged path may first keep the hedge waiting, and how long one of a
-/// speculative worker may keep the others.
-const FIRST_PATIENCE: Duration = Duration::from_secs(1);
-/// What other work costs, in instructions on the fast path.
-const FORK: u64 = 1000;
-const QUERY: u64 = 500;
-const SET_QUERY: u64 = 100;
-const OBSERVED_STEP: u64 = 12;
-const MEETING: u64 = 4000;
-const SOLVER_EFFORT: u64 = 1000;
-const SECOND: u64 = 200_000_000;
-/// What the hedge may do before a merged path first calls the SMT solver.
-const FIRST_CALL: u64 = 4_000_000;
-const ABSTRACT_STEP: u64 = 30;
 
 /// Why the running path's slice is over.
 pub enum Turn {
@@ -77,11 +62,9 @@ pub struct Worker<'a> {
     pub(super) unfinished: BTreeMap<Reason, u64>,
     /// The share of the tree of forks whose paths have ended, if each fork halves it.
     pub(super) explored: f64,
-    /// Instructions and forks, as a measure of time that is the same in every run.
-    spent: u64,
-    /// The solver's time on a merged path, while that is less than the user allows. At first it
-    /// has none.
-    patience: Option<Duration>,
+    /// The part of [`Worker::spent`] that no counter gives.
+    pub(super) run_cost: u64,
+    pub(super) patience: Patience,
 }
 
 impl<'a> Worker<'a> {
@@ -134,9 +117,8 @@ impl<'a> Worker<'a> {
             tally: Tally { open: work.conditions.len() as u64, ..Tally::default() },
             unfinished: BTreeMap::new(),
             explored: 0.0,
-            spent: 0,
-            patience: Some(Duration::ZERO)
-                .filter(|_| merge == Merge::Dynamic && role == Role::Main && !job.solver.validate),
+            run_cost: 0,
+            patience: Patience::new(job, merge == Merge::Dynamic && role == Role::Main),
         };
         worker.origin = (worker.backlog.len() > 1).then(|| worker.frontier.snapshot());
         worker.assume_next();
@@ -149,20 +131,6 @@ impl<'a> Worker<'a> {
 
     pub fn is_busy(&self) -> bool {
         self.tally.open > 0 && !self.shared.ledger.is_stopped()
-    }
-
-    /// All its work so far, in instructions on the fast path.
-    pub fn spent(&self) -> u64 {
-        let (effort, merging) = (self.frontier.guest.machine.solver.effort(), &self.tally.merging);
-        let queries = &self.tally.queries;
-        let by_sets = queries[Layer::Known] + queries[Layer::Svi];
-        let meetings = merging.merges + merging.refusals().map(|(_, count)| count).sum::<u64>();
-        self.spent
-            + by_sets * SET_QUERY
-            + (queries.total() - by_sets) * QUERY
-            + meetings * MEETING
-            + effort * SOLVER_EFFORT
-            + self.chopper.work * ABSTRACT_STEP
     }
 
     /// Runs one slice, and chooses the path for the next.
@@ -246,18 +214,6 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// After a question has timed out: whether it will be asked again with twice the time, once the
-    /// other workers have had as much.
-    fn waits_longer(&mut self) -> bool {
-        let Some(patience) = self.patience.filter(|_| self.frontier.path.weight.is_merged()) else {
-            return false;
-        };
-        self.spent += (patience.as_secs() * SECOND).max(FIRST_CALL);
-        self.patience = Some(FIRST_PATIENCE.max(2 * patience))
-            .filter(|&longer| longer < self.shared.job.solver.timeout);
-        true
-    }
-
     /// What pruning has against the running path, if anything.
     fn inspect(&mut self) -> Option<Verdict> {
         let (pruner, Frontier { guest, path, .. }) = (self.pruner.as_mut()?, &mut self.frontier);
@@ -277,18 +233,14 @@ impl<'a> Worker<'a> {
     /// Runs the guest for about as many instructions as are `left`, and accounts for those that it
     /// did run. Also says whether pruning has paused it.
     fn run(&mut self, left: &mut u64) -> (Step, bool) {
+        self.limit_solver();
         let Frontier { guest, path, .. } = &mut self.frontier;
         let (most, cost) = if self.merger.is_open() {
             (HURRIED_SLICE.min(*left), OBSERVED_STEP)
         } else {
-            (*left, 1)
+            (*left, if path.cursor.is_followed() { FOLLOWED_STEP } else { 1 })
         };
         let start = guest.machine.hart().steps;
-        let patience = match self.role.is_speculative(&self.shared.job) {
-            true => Some(FIRST_PATIENCE.min(self.shared.job.solver.timeout)),
-            false => self.patience.filter(|_| path.weight.is_merged()),
-        };
-        guest.machine.solver.set_timeout(patience.unwrap_or(self.shared.job.solver.timeout));
         let until = start.saturating_add(most).min(self.shared.job.max_steps);
         let result = match (self.merger.observer(), &mut self.pruner) {
             (None, Some(pruner)) => {
@@ -301,7 +253,7 @@ impl<'a> Worker<'a> {
         self.tally.instructions += ran;
         self.tally.queries += queries;
         self.tally.smt_time += mem::take(&mut machine.solver.smt_time);
-        (self.spent, *left) = (self.spent + ran * cost + FORK, left.saturating_sub(ran));
+        (self.run_cost, *left) = (self.run_cost + ran * cost + RUN, left.saturating_sub(ran));
         self.merger.note_work(machine, path.weight, ran);
         result
     }

@@ -97,7 +97,15 @@ impl Machine {
 
     /// Whether `condition` can be true, as far as the solver can tell. This never forks.
     pub(super) fn is_possible(&mut self, condition: Value) -> bool {
-        !matches!(self.decide(condition), Ok(false))
+        !matches!(self.decide_now(condition), Ok(false))
+    }
+
+    /// For a question that would not be asked again if it were put off.
+    fn decide_now(&mut self, condition: Value) -> Step<bool> {
+        let allowance = self.solver.allowance.take();
+        let answer = self.decide(condition);
+        self.solver.allowance = allowance;
+        answer
     }
 
     /// Goes on where `condition`, which holds for a picked value, is true. The other side will pick
@@ -143,7 +151,7 @@ impl Machine {
 
     /// Makes `condition` hold for the path's witness, if it can. No input is left out.
     pub(super) fn prefer(&mut self, condition: Value) -> bool {
-        match self.decide(condition) {
+        match self.decide_now(condition) {
             Err(Stop::Fork(fork)) => {
                 fork.sides[1].as_ref().map(|it| self.solver.lean_to(it)).is_some()
             }

@@ -86,6 +86,12 @@ pub struct Cursor {
     was_deferred: bool,
 }
 
+impl Cursor {
+    pub fn is_followed(self) -> bool {
+        self.stretch.is_some()
+    }
+}
+
 #[derive(Default)]
 pub struct Pruner {
     graph: Graph,

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::subject::{Promise, Subject};
+use super::subject::{Promise, Subject, was_cut_short};
 use super::{SEARCHES, source};
 use crate::{LAYERS, SOLVERS, seeds};
 
@@ -27,7 +27,7 @@ fn combination(rng: &mut Rng) -> (String, Promise) {
         option(rng, "", &["RVASE_STRESS_COLLECTOR=1"]),
         // These programs are over before any helper would start.
         if rng.u8(..4) > 0 { "RVASE_STRESS_TEAM=1 ".into() } else { String::new() },
-        format!("rvase explore --sym-stdin 2 --seed {} {skip}{stop}", rng.u16(..)),
+        format!("rvase explore --sym-stdin 2 --max-time 5 --seed {} {skip}{stop}", rng.u16(..)),
         option(rng, "", &["--all-paths", "--validate", "--slice off", "--discharge off"]),
         option(rng, "--merge", &["off", "static", "dynamic"]),
         option(rng, "--prune", &["off", "on", "auto"]),
@@ -49,7 +49,7 @@ fn combination(rng: &mut Rng) -> (String, Promise) {
 
 #[test]
 fn random_combinations_of_options_agree_with_brute_force() {
-    let (mut programs, mut failures) = (0, Vec::new());
+    let (mut programs, mut cut_short, mut failures) = (0, 0, Vec::new());
     for seed in seeds(36) {
         let compiler = format!("{} {}", COMPILERS[seed as usize % 2], LEVELS[seed as usize % 3]);
         // Other programs than those of the fixed combinations.
@@ -57,12 +57,16 @@ fn random_combinations_of_options_agree_with_brute_force() {
         let Some(mut subject) = Subject::build(&source, &compiler) else { continue };
         programs += 1;
         for (command, promise) in [(); COMBINATIONS].map(|()| combination(&mut rng)) {
-            if let Err(difference) = subject.check(&command, &promise) {
-                let kept = subject.keep(&format!("soak-{seed}"));
-                failures.push(format!("{command} {kept}\n    {difference}"));
+            match subject.check(&command, &promise) {
+                Ok(summary) => cut_short += usize::from(was_cut_short(&summary)),
+                Err(difference) => {
+                    let kept = subject.keep(&format!("soak-{seed}"));
+                    failures.push(format!("{command} {kept}\n    {difference}"));
+                }
             }
         }
     }
-    println!("{programs} programs, {} failures", failures.len());
-    assert!(programs > 0 && failures.is_empty(), "{}", failures.join("\n"));
+    println!("{programs} programs, {cut_short} runs out of time, {} failures", failures.len());
+    // With layers switched off, a few products are too hard for Boolector.
+    assert!(programs > 3 * cut_short && failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -20,6 +20,8 @@ pub enum Promise {
     Paths,
     /// The findings, the verdict and the coverage, by however few paths.
     Results,
+    /// No false finding.
+    Nothing,
     /// The findings and the verdict.
     Verdict,
     /// The findings outside these functions, and no false one.
@@ -37,6 +39,13 @@ fn fault(json: &Value) -> (&str, u64) {
 
 fn ensure(holds: bool, difference: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(difference()) }
+}
+
+/// Only a command line with `--max-time` can be.
+pub fn was_cut_short(summary: &Value) -> bool {
+    ["max-time", "unexplored"]
+        .iter()
+        .any(|reason| summary["incomplete"].to_string().contains(reason))
 }
 
 pub struct Subject {
@@ -78,11 +87,15 @@ impl Subject {
         let mut summary =
             self.rvase(&format!("{command} --tests all --out {folder} {}", self.program))?;
         if command.contains("--exit-on-error") {
-            summary = self.rvase(&format!("{settings} rvase explore --resume {folder}"))?;
+            summary =
+                self.rvase(&format!("{settings} rvase explore --max-time 5 --resume {folder}"))?;
         }
         if command.contains("--split ") {
             for unit in fs::read_dir(out.join("units")).unwrap().map(|it| it.unwrap().path()) {
-                self.rvase(&format!("{settings} rvase explore --resume {}", unit.display()))?;
+                self.rvase(&format!(
+                    "{settings} rvase explore --max-time 5 --resume {}",
+                    unit.display()
+                ))?;
             }
             summary = self.rvase(&format!("rvase report {folder}"))?;
         }
@@ -93,11 +106,12 @@ impl Subject {
     pub fn check(&mut self, command: &str, promise: &Promise) -> Result<Value, String> {
         let out = tempfile::tempdir().unwrap();
         let summary = self.finish(command, out.path())?;
+        let promise = if was_cut_short(&summary) { &Promise::Nothing } else { promise };
         self.check_findings(&summary, promise)?;
         let paths = self.replay_tests(&out.path().join("tests"))?;
         let (tested, all) = (self.interpreter.take_coverage(), self.behaviour.coverage);
-        let is_complete =
-            summary["complete"] == true || matches!(promise, Promise::FindingsOutside(_));
+        let is_complete = summary["complete"] == true
+            || matches!(promise, Promise::FindingsOutside(_) | Promise::Nothing);
         ensure(is_complete, || format!("left {}", summary["incomplete"]))?;
         if matches!(promise, Promise::Paths | Promise::Results) {
             let said = ["instructions", "branches"].map(|key| summary["coverage"][key].as_u64());
@@ -121,7 +135,7 @@ impl Subject {
 
     fn check_findings(&self, summary: &Value, promise: &Promise) -> Result<(), String> {
         let all = &self.behaviour.faults;
-        let mut due = all.clone();
+        let mut due = if let Promise::Nothing = promise { BTreeSet::new() } else { all.clone() };
         if let Promise::FindingsOutside(functions) = promise
             && summary["complete"] == false
         {

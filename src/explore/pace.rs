@@ -1,0 +1,90 @@
+//! How much a worker has done, in a measure that is the same in every run: instructions on the fast
+//! path. Also how long the SMT solver may keep the rest of its [team](super::team) waiting.
+
+use std::time::Duration;
+
+use super::Job;
+use super::worker::Worker;
+use crate::decide::{Layer, Solver};
+
+/// What each kind of work costs. The figures are from timing the benchmark programs.
+pub const RUN: u64 = 1000;
+pub const OBSERVED_STEP: u64 = 12;
+pub const FOLLOWED_STEP: u64 = 40;
+const ABSTRACT_STEP: u64 = 30;
+const SET_QUERY: u64 = 100;
+const QUERY: u64 = 500;
+const SWITCH: u64 = 3000;
+const MEETING: u64 = 4000;
+const SOLVER_EFFORT: u64 = 1000;
+const SECOND: u64 = 200_000_000;
+
+/// The time for one question of a speculative worker, and at first for one on a merged path.
+const FIRST_PATIENCE: Duration = Duration::from_secs(1);
+/// What the hedge may do before a merged path first calls the SMT solver, and the effort after
+/// which further calls wait for it again.
+const FIRST_CALL: u64 = 2_000_000;
+const ALLOWANCE: u64 = 2000;
+
+/// The limits on the SMT solver in a worker whose merged paths have a hedge.
+pub struct Patience {
+    /// For one question. None once that is as much as the user allows.
+    time: Option<Duration>,
+    /// The effort in one go.
+    allowance: u64,
+}
+
+impl Patience {
+    pub fn new(job: &Job, has_hedge: bool) -> Self {
+        Self {
+            time: Some(FIRST_PATIENCE).filter(|&it| has_hedge && it < job.solver.timeout),
+            allowance: 0,
+        }
+    }
+}
+
+impl Worker<'_> {
+    fn solver(&mut self) -> &mut Solver {
+        &mut self.frontier.guest.machine.solver
+    }
+
+    pub fn spent(&self) -> u64 {
+        let (merging, queries) = (&self.tally.merging, &self.tally.queries);
+        let meetings = merging.merges + merging.refusals().map(|(_, count)| count).sum::<u64>();
+        let by_sets = queries[Layer::Known] + queries[Layer::Svi];
+        let switches = if self.frontier.searcher.takes_turns() { self.forks } else { 0 };
+        self.run_cost
+            + by_sets * SET_QUERY
+            + (queries.total() - by_sets) * QUERY
+            + switches * SWITCH
+            + meetings * MEETING
+            + self.frontier.guest.machine.solver.effort() * SOLVER_EFFORT
+            + self.chopper.work * ABSTRACT_STEP
+    }
+
+    fn patience(&self) -> Option<Duration> {
+        self.patience.time.filter(|_| self.frontier.path.weight.is_merged())
+    }
+
+    /// Sets the solver's limits for the running path.
+    pub(super) fn limit_solver(&mut self) {
+        let (job, patience) = (&self.shared.job, self.patience());
+        let most = if self.role.is_speculative(job) { Some(FIRST_PATIENCE) } else { patience };
+        let timeout = job.solver.timeout.min(most.unwrap_or(Duration::MAX));
+        self.solver().set_timeout(timeout);
+        self.solver().allowance = patience.map(|_| self.patience.allowance);
+    }
+
+    /// After a question has been put off or has timed out: whether it will be asked again once the
+    /// other workers have had their turn.
+    pub(super) fn waits_longer(&mut self) -> bool {
+        let Some(time) = self.patience() else { return false };
+        if std::mem::replace(&mut self.patience.allowance, ALLOWANCE) == 0 {
+            self.run_cost += FIRST_CALL;
+        } else if !self.solver().has_put_off {
+            self.run_cost += time.as_secs() * SECOND;
+            self.patience.time = Some(2 * time).filter(|&it| it < self.shared.job.solver.timeout);
+        }
+        true
+    }
+}
