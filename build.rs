@@ -12,17 +12,26 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const FOLDERS: [&str; 6] = [".", "dumper", "parser", "preprocess", "sat", "utils"];
 
-/// Programs with a `main` of their own, and the parser that needs btor2tools.
-const LEFT_OUT: [&str; 7] =
-    ["boolectormain", "btormain", "btormbt", "btormcmain", "btoruntrace", "btorimc", "btorbtor2"];
+/// Programs with a `main` of their own, the parser that needs btor2tools, and the core, which
+/// `interrupt.c` includes.
+const LEFT_OUT: [&str; 8] = [
+    "boolectormain",
+    "btormain",
+    "btormbt",
+    "btormcmain",
+    "btoruntrace",
+    "btorimc",
+    "btorbtor2",
+    "btorcore",
+];
 
-const CONFLICTS: &str = "src/decide/smt/conflicts.c";
+const OWN: [&str; 2] = ["src/decide/smt/conflicts.c", "src/decide/smt/interrupt.c"];
 
 const CONFIG_STRINGS: [&str; 6] = ["GIT_ID", "CFLAGS", "CC", "OS", "COMPILED", "RELEASED"];
 
 fn main() -> Result<()> {
     println!("cargo:rerun-if-changed=build.rs");
-    println!("cargo:rerun-if-changed={CONFLICTS}");
+    OWN.iter().for_each(|file| println!("cargo:rerun-if-changed={file}"));
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let metadata = cargo_metadata::MetadataCommand::new()
         .other_options(["--filter-platform".to_owned(), env::var("TARGET")?])
@@ -42,13 +51,15 @@ fn main() -> Result<()> {
 
     cc::Build::new()
         .files(sources(&boolector)?)
-        .files([no_parser, CONFLICTS.into()])
+        .file(no_parser)
+        .files(OWN)
         .includes([&boolector, &out, &root_of("cadical")?.join("cadical/src")])
         .std("gnu99")
         .define("NDEBUG", None)
         .define("NBTORLOG", None)
         .define("BTOR_USE_CADICAL", None)
         .define("ccadical_init", "counting_ccadical_init")
+        .define("ccadical_set_terminate", "watching_ccadical_set_terminate")
         .opt_level(2)
         .debug(false)
         .warnings(false)

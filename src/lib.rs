@@ -48,3 +48,6 @@ pub use api::{Error, Exploration, Explorer, Finding};
 pub use cli::main;
 pub use machine::Kind;
 pub use report::Verdict;
+
+#[cfg(fuzzing)]
+pub mod fuzzing;

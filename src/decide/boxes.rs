@@ -26,6 +26,14 @@ type Sides = SmallVec<[(InputId, Set); 2]>;
 
 pub struct Update(Vec<(InputId, Boxed)>);
 
+impl Update {
+    /// What `input` becomes in a witness where it is `value`, once the box is taken on.
+    pub(super) fn moved(&self, input: InputId, value: u64) -> u64 {
+        let sets = self.0.iter().filter(|side| side.0 == input).map(|(_, boxed)| &boxed.set);
+        sets.fold(value, |value, set| if set.contains(value) { value } else { set.min() })
+    }
+}
+
 impl Solver {
     /// New sides for the box that keep it inside `literal`, if it reaches there.
     pub(super) fn box_within(&self, literal: Literal) -> Option<Update> {

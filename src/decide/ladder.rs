@@ -285,10 +285,10 @@ impl Solver {
     }
 
     fn check(&mut self, literals: &[Literal], slice: &Slice) -> smt::Outcome {
-        let left = self.settings.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-        let timeout = left.map_or(self.settings.timeout, |left| left.min(self.settings.timeout));
+        let deadline =
+            self.settings.deadline.clone().unwrap_or_default().within(self.settings.timeout);
         let (before, started) = (self.smt.conflicts(), Instant::now());
-        let outcome = self.smt.check(&self.terms, literals, &slice.inputs, timeout);
+        let outcome = self.smt.check(&self.terms, literals, &slice.inputs, deadline);
         self.smt_time += started.elapsed();
         let effort = 8 * (self.smt.conflicts() - before);
         self.effort += effort;

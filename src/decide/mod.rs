@@ -11,6 +11,7 @@ mod assume;
 mod bounds;
 mod boxes;
 mod cache;
+mod deadline;
 mod derive;
 mod facts;
 mod guard;
@@ -35,8 +36,9 @@ mod tests;
 mod witness;
 
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+pub use deadline::Deadline;
 pub use guard::Guard;
 pub use layers::{Layer, Mode, Queries};
 pub use portable::{Conditions, Exporter};
@@ -125,13 +127,19 @@ pub struct Settings {
     /// Whether to check every cheap answer against the SMT solver.
     pub validate: bool,
     pub timeout: Duration,
-    pub deadline: Option<Instant>,
+    pub deadline: Option<Deadline>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let timeout = Duration::from_secs(30);
         Self { mode: Mode::Auto, without: Vec::new(), validate: false, timeout, deadline: None }
+    }
+}
+
+impl Settings {
+    pub fn is_late(&self) -> bool {
+        self.deadline.as_ref().is_some_and(Deadline::has_passed)
     }
 }
 

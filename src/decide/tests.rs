@@ -159,6 +159,22 @@ fn a_box_proves_feasibility_and_leaves_the_rest_to_boolector() {
 }
 
 #[test]
+fn a_side_that_a_box_has_answered_is_exported_with_a_witness_of_its_own() {
+    use crate::isa::Values;
+    let mut solver = Solver::new(Settings { mode: Mode::AseO2, ..Settings::default() });
+    let [x, y] = [(); 2].map(|()| solver.declare(Domain::new(10, 20, 1)));
+    let condition = solver.terms.binary(ULess, x, y).term().unwrap();
+    let Split::Both([_, holds]) = solver.split(condition) else { panic!("both are feasible") };
+    let mut exporter = Exporter::default();
+    exporter.add(&solver, Some(&holds), false);
+
+    let mut other = Solver::new(Settings::default());
+    let [x, y] = [(); 2].map(|()| other.declare(Domain::new(10, 20, 1)));
+    other.import(&exporter.finish(), 0);
+    assert!(other.example(x) < other.example(y));
+}
+
+#[test]
 fn a_constraint_on_a_word_keeps_the_pinned_inputs_that_it_mentions() {
     use crate::isa::Values;
     let without = vec![Layer::Repair, Layer::Small, Layer::Linear, Layer::Sweep];

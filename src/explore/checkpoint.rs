@@ -12,6 +12,10 @@ use crate::machine::Reason;
 /// that it called, or else the same.
 pub type ForkSite = (u64, u64);
 
+/// No run comes near these, and sums that start from them cannot overflow.
+const MOST_COUNTED: u128 = 1 << 62;
+const MOST_SECONDS: f64 = 1e12;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
     pub work: Vec<Work>,
@@ -43,6 +47,40 @@ impl Checkpoint {
     /// How many paths are still to be explored.
     pub fn open(&self) -> usize {
         self.work.iter().map(|work| work.conditions.len()).sum()
+    }
+
+    /// For a run that a thread has not come back from. Paths and their counts must be of one moment,
+    /// so they stay as they are, but what has been found and covered by `now` is kept.
+    pub(super) fn with_discoveries(self, now: Self) -> Self {
+        let Self { seconds, findings, coverage, progress, corpus, .. } = now;
+        Self { seconds, findings, coverage, progress, corpus, ..self }
+    }
+
+    /// Whether the counts of all these checkpoints can be added up, in any way.
+    pub fn can_add_up<'a>(all: impl IntoIterator<Item = &'a Self>) -> bool {
+        let counts = all.into_iter().flat_map(|it| {
+            let paths = it.incomplete.iter().map(|entry| entry.1);
+            let forks = it.forks.iter().map(|entry| entry.1);
+            it.queries
+                .values()
+                .copied()
+                .chain([it.paths, it.instructions])
+                .chain(paths)
+                .chain(forks)
+        });
+        counts.map(u128::from).sum::<u128>() <= MOST_COUNTED
+    }
+
+    /// For one that comes from a file. The error says what is wrong.
+    pub fn validate(&self) -> Result<(), &'static str> {
+        let mut times = self.progress.iter().map(|point| point.0).chain([self.seconds]);
+        if !times.all(|seconds| (0.0..=MOST_SECONDS).contains(&seconds)) {
+            return Err("a time is impossible");
+        }
+        if !Self::can_add_up([self]) {
+            return Err("a count is impossibly large");
+        }
+        self.work.iter().try_for_each(|work| work.conditions.validate())
     }
 
     /// Takes out the work, and deals it to `count` new checkpoints. Paths that are neighbours in

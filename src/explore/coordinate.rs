@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::ledger::Ledger;
 use super::share::Queue;
 use super::{Checkpoint, Error, Finding, Job, Results, Shared, Sink, fuzz, thread};
+use crate::decide::Deadline;
 use crate::machine::Reason;
 
 /// How often budgets are looked at and progress is shown.
@@ -14,6 +15,8 @@ const TICK: Duration = Duration::from_millis(20);
 /// How long threads have to stop by themselves, and to write out their paths once they have.
 const GRACE: Duration = Duration::from_millis(500);
 const EXPORT: Duration = Duration::from_secs(5);
+/// By how many bytes, at least, they may pass the memory budget in the meantime.
+const OVERRUN: u64 = 32 << 20;
 /// The time between checkpoints is at least so many times what the last one took.
 const CHECKPOINT_SHARE: u32 = 30;
 /// Boolector recurses on the depth of a term.
@@ -27,7 +30,9 @@ pub fn explore(
     interrupt: &AtomicBool,
     mut progress: impl FnMut(&Results),
 ) -> Result<Results, Error> {
-    job.solver.deadline = job.max_time.and_then(|budget| Instant::now().checked_add(budget));
+    let deadline = Deadline::default().within(job.max_time.unwrap_or(Duration::MAX));
+    job.solver.deadline = Some(deadline.clone());
+    let mut latest = from.clone();
     let mut findings = Vec::new();
     for (case, test) in from.findings.drain(..) {
         findings
@@ -42,20 +47,26 @@ pub fn explore(
     let (mut running, mut stopped) = (shared.job.jobs, None);
     let mut due = shared.job.checkpoint_every.and_then(|it| Instant::now().checked_add(it));
     let grace = || if shared.is_exporting.load(Ordering::Relaxed) { EXPORT } else { GRACE };
-    while running > 0 && stopped.is_none_or(|at: Instant| at.elapsed() < grace()) {
+    let is_patient = |at: Instant| at.elapsed() < grace() && !shared.overruns_memory();
+    while running > 0 && stopped.is_none_or(is_patient) {
         let outcome = match reports.recv_timeout(TICK) {
             Ok(outcome) => outcome.map(|()| running -= 1),
             Err(_) => {
                 spent_budget(&shared, interrupt).into_iter().for_each(|it| shared.stop(it));
                 stopped = stopped.or(shared.ledger.is_stopped().then(Instant::now));
+                stopped.inspect(|_| deadline.bring_forward());
                 progress(&shared.ledger.snapshot());
-                shared.checkpoint_if(&mut due)
+                shared.checkpoint_if(&mut due, &mut latest)
             }
         };
         outcome.inspect_err(|_| shared.stop(Reason::Interrupted))?;
     }
-    if running == 0 && shared.job.checkpoint_every.is_some() {
-        shared.ledger.store(shared.ledger.checkpoint(shared.queue.drain()))?;
+    if shared.job.checkpoint_every.is_some() {
+        let last = match running {
+            0 => shared.ledger.checkpoint(shared.queue.drain()),
+            _ => latest.with_discoveries(shared.ledger.checkpoint(Vec::new())),
+        };
+        shared.ledger.store(last)?;
     }
     Ok(shared.ledger.close(shared.queue.len()))
 }
@@ -73,6 +84,10 @@ fn spawn(shared: &Arc<Shared>) -> Result<mpsc::Receiver<Result<(), Error>>, Erro
     Ok(reports)
 }
 
+fn memory_in_use() -> u64 {
+    memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64)
+}
+
 fn spent_budget(Shared { job, is_crowded, .. }: &Shared, interrupt: &AtomicBool) -> Option<Reason> {
     // Memory is sampled, so a little is kept in hand for what is allocated between two samples.
     let most = job.launch.memory_limit - job.launch.memory_limit / 16;
@@ -81,7 +96,7 @@ fn spent_budget(Shared { job, is_crowded, .. }: &Shared, interrupt: &AtomicBool)
     } else if job.is_late() {
         Some(Reason::MaxTime)
     } else {
-        let used = memory_stats::memory_stats()?.physical_mem as u64;
+        let used = memory_in_use();
         is_crowded.store(used > most / 3 * 2, Ordering::Relaxed);
         (used > most).then_some(Reason::MaxMemory)
     }
@@ -89,18 +104,30 @@ fn spent_budget(Shared { job, is_crowded, .. }: &Shared, interrupt: &AtomicBool)
 
 impl Job {
     pub(super) fn is_late(&self) -> bool {
-        self.solver.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.solver.is_late()
     }
 }
 
 impl Shared {
+    /// Whether a thread that was told to stop has gone on to allocate well past the budget.
+    fn overruns_memory(&self) -> bool {
+        let limit = self.job.launch.memory_limit;
+        !self.is_exporting.load(Ordering::Relaxed)
+            && memory_in_use().saturating_sub(limit) > OVERRUN.max(limit / 16)
+    }
+
     /// Takes a checkpoint if one is `due` and the threads have paused for it.
-    fn checkpoint_if(&self, due: &mut Option<Instant>) -> Result<(), Error> {
+    fn checkpoint_if(
+        &self,
+        due: &mut Option<Instant>,
+        latest: &mut Checkpoint,
+    ) -> Result<(), Error> {
         if let Some((at, least)) = due.zip(self.job.checkpoint_every)
             && Instant::now() >= at
         {
             self.queue.ask_to_pause();
             if let Some(checkpoint) = self.queue.while_paused(|work| self.ledger.checkpoint(work)) {
+                *latest = checkpoint.clone();
                 self.ledger.store(checkpoint)?;
                 *due = Instant::now().checked_add(least.max(at.elapsed() * CHECKPOINT_SHARE));
             }

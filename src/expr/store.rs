@@ -16,6 +16,11 @@ pub type Inputs = SmallVec<[InputId; 4]>;
 
 /// How many recent requests are remembered with their rewritten result.
 const RECENT: usize = 1 << 11;
+/// The deepest term that anything is decided about.
+const DEEPEST: u32 = 1_000_000;
+/// How many rewrites may be under way inside each other. A rule that peels one layer off a term
+/// would otherwise recurse as deep as the guest has built it.
+const MOST_NESTED: u32 = 256;
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub(super) struct Term {
@@ -25,6 +30,8 @@ pub(super) struct Term {
     pub hash: u64,
     /// The number of nodes when written out as a tree; saturates.
     size: u16,
+    /// The number of operations on the longest way down.
+    depth: u32,
     /// Whether it mentions a lazy value.
     pub is_lazy: bool,
     /// The inputs that the term mentions, unless there are more than fit inline.
@@ -80,6 +87,8 @@ pub struct Terms {
     /// Terms and table entries made since the last collection.
     pub(super) made: usize,
     visits: Cell<u64>,
+    /// The rewrites that are under way.
+    nested: u32,
     /// Lazy values made so far.
     pub(super) lazy: u64,
 }
@@ -165,6 +174,10 @@ impl Terms {
     /// The number of nodes when written out as a tree, up to 65,535.
     pub fn size(&self, term: TermId) -> usize {
         self.terms[term.index()].size.into()
+    }
+
+    pub fn is_too_deep(&self, term: TermId) -> bool {
+        self.terms[term.index()].depth > DEEPEST
     }
 
     pub fn inputs_of(&self, term: TermId) -> Inputs {
@@ -284,6 +297,7 @@ impl Terms {
     fn insert(&mut self, node: Node, hash: u64, range: Range) -> TermId {
         let children = || node.children().map(|child| &self.terms[child.index()]);
         let size = children().fold(1, |size: u16, child| size.saturating_add(child.size));
+        let depth = children().map(|child| child.depth + 1).max().unwrap_or(0);
         let inputs = match node.kind {
             Kind::Input(input) => Some(smallvec![input]),
             _ => {
@@ -291,7 +305,7 @@ impl Terms {
             }
         };
         let is_lazy = node.kind == Kind::Lazy || children().any(|child| child.is_lazy);
-        let term = Term { node, range, hash, size, is_lazy, inputs };
+        let term = Term { node, range, hash, size, depth, is_lazy, inputs };
         let id = match self.free.pop() {
             Some(id) => {
                 self.terms[id.index()] = term;
@@ -319,7 +333,12 @@ impl Terms {
         {
             return value;
         }
+        if self.nested == MOST_NESTED {
+            return self.intern(node);
+        }
+        self.nested += 1;
         let value = rewrite(self);
+        self.nested -= 1;
         self.remember(request, value);
         value
     }

@@ -269,3 +269,19 @@ fn nearly_right_reciprocals_keep_their_own_meaning() {
         pool.assert_last_is_right(seed);
     }
 }
+
+/// A test's thread has a small stack, which one call for each layer would overflow.
+#[test]
+fn rewriting_does_not_recurse_as_deep_as_the_term() {
+    let mut terms = Terms::default();
+    let input = terms.new_input(Domain::new(0, u64::MAX, 1), 0);
+    let (mut value, mut expected) = (Value::Term(terms.input(input)), 9u64);
+    for _ in 0..50_000 {
+        let sum = terms.offset(value, 3);
+        value = terms.binary(Xor, sum, Known(0x55));
+        expected = (expected + 3) ^ 0x55;
+    }
+    let is_expected = terms.equals(value, expected);
+    let under = |input| Evaluator::default().value(&terms, &[input], is_expected);
+    assert_eq!([9, 10].map(under), [1, 0]);
+}

@@ -159,7 +159,8 @@ impl Machine {
 
     /// Ends the path if guest memory, with `more` bytes, would pass its limit.
     pub fn check_room(&self, more: u64) -> Step {
-        let fits = self.core.memory.footprint().saturating_add(more) <= self.memory_limit;
+        let used = self.core.memory.footprint() + self.heap.footprint();
+        let fits = used.saturating_add(more) <= self.memory_limit;
         if fits { Ok(()) } else { Err(Reason::MaxMemory.into()) }
     }
 

@@ -5,7 +5,7 @@
 
 use std::mem;
 
-use super::{Fault, Kind, Machine, Step};
+use super::{Fault, Kind, Machine, Reason, Step};
 use crate::analysis::{Code, Transfer};
 use crate::expr::Value;
 use crate::isa::{Reg, Size, decode};
@@ -93,13 +93,14 @@ impl Machine {
         })
     }
 
-    pub(super) fn enter(&mut self, return_to: u64, length: u8) {
+    pub(super) fn enter(&mut self, return_to: u64, length: u8) -> Step {
         let sp = self.hart().get(Reg::SP).known().unwrap_or(0);
         if self.hart().depth >= MOST_FRAMES {
-            self.core.hart.depth = MOST_FRAMES / 2;
+            return Err(Reason::CallDepth.into());
         }
         self.core.calls.put(self.core.hart.depth, Frame { return_to, sp, length });
         self.core.hart.depth += 1;
+        Ok(())
     }
 
     /// The address that a return from the current function should go to, if the function is

@@ -57,6 +57,9 @@ impl Machine {
         if let Some(side) = self.go_with_witness(condition, cause) {
             return Ok(side);
         }
+        if self.solver.terms.is_too_deep(condition) {
+            return Err(Reason::TermDepth.into());
+        }
         match self.solver.split(condition) {
             Split::Implied(side) => Ok(side),
             split => Err(Self::fork(split, cause)),
@@ -113,9 +116,7 @@ impl Machine {
     pub(super) fn insist(&mut self, condition: Value, most: u32, what: &'static str) -> Step {
         match self.settle(condition, Cause::Pick) {
             Ok(true) => Ok(()),
-            Err(stop) if self.hart().refusals < most || matches!(stop, Stop::Needs(..)) => {
-                Err(stop)
-            }
+            Err(stop) if self.hart().refusals < most || !matches!(stop, Stop::Fork(_)) => Err(stop),
             _ => Err(Reason::Concretized(what.into()).into()),
         }
     }

@@ -146,6 +146,10 @@ pub enum Reason {
     Unconfirmed(String),
     /// The path went past skipped code, which has not been run in full.
     Skipped,
+    /// A decision depends on too long a chain of operations on unknown values.
+    TermDepth,
+    /// Too many calls have not returned.
+    CallDepth,
 }
 
 impl Reason {
@@ -165,6 +169,8 @@ impl Reason {
             Self::Loader(_) => "loader",
             Self::Unconfirmed(_) => "unconfirmed",
             Self::Skipped => "skipped",
+            Self::TermDepth => "term-depth",
+            Self::CallDepth => "call-depth",
         }
     }
 

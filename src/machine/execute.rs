@@ -127,7 +127,7 @@ impl Machine {
             self.check(target, Value::Known(2), Access::Execute)?;
         }
         if insn.is_call() {
-            self.enter(return_to, insn.len);
+            self.enter(return_to, insn.len)?;
         } else if insn.is_return() {
             self.leave(target)?;
         }

@@ -46,6 +46,11 @@ pub struct Heap {
 }
 
 impl Heap {
+    /// The bytes that it takes to keep track of the blocks, freed ones too.
+    pub fn footprint(&self) -> u64 {
+        (self.blocks.len() * (size_of::<Block>() + size_of::<Change>())) as u64
+    }
+
     /// The addresses of the blocks and the gaps around them.
     pub fn span(&self) -> Range<u64> {
         AREA.start..self.blocks.last().map_or(AREA.start, |last| last.span().end + (1 << 16))

@@ -53,6 +53,11 @@ pub struct Unknowns {
     pub files: Vec<(String, usize)>,
 }
 
+impl Unknowns {
+    /// The most unknown bytes of one input.
+    pub const MOST_BYTES: usize = 1 << 20;
+}
+
 /// One concrete input.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Input {

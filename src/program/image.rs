@@ -31,6 +31,7 @@ pub struct Image {
     pub(super) sections: Vec<Section>,
     pub(super) has_thread_locals: bool,
     pub(super) user_code: OnceLock<Vec<Range<u64>>>,
+    pub(super) has_shallow_dwarf: OnceLock<bool>,
 }
 
 /// A range of memory to set up before the program starts.
@@ -111,6 +112,7 @@ impl Image {
             has_thread_locals: find(PT_TLS).is_some(),
             libc: Libc::detect(&symbols),
             user_code: OnceLock::new(),
+            has_shallow_dwarf: OnceLock::new(),
             bytes,
             segments,
             symbols,
@@ -126,6 +128,10 @@ impl Image {
             .map(|section| (section.addresses.start, section.contents(&self.bytes)))
             .filter(|(address, bytes)| !bytes.is_empty() && self.is_executable(*address))
             .collect();
+        // Thousands of damaged sections may each claim the whole file.
+        if code.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() > self.bytes.len() {
+            code.clear();
+        }
         if code.is_empty() {
             let limit = self.ase_code_length().unwrap_or(usize::MAX);
             let segments = self.segments.iter().filter(|segment| segment.permissions.execute);

@@ -13,6 +13,9 @@ use crate::isa;
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
 
+/// `addr2line` recurses on inlined calls. Compilers nest entries a few dozen deep.
+const DEEPEST_ENTRY: isize = 1000;
+
 /// A position in the source, as far as it is known.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Place {
@@ -99,7 +102,8 @@ impl Image {
     }
 
     pub fn locator(&self) -> Locator<'_> {
-        let context = self.dwarf().and_then(Context::from_dwarf).ok();
+        let is_safe = |dwarf: &_| *self.has_shallow_dwarf.get_or_init(|| is_shallow(dwarf));
+        let context = self.dwarf().ok().filter(is_safe).and_then(|it| Context::from_dwarf(it).ok());
         Locator { image: self, context }
     }
 
@@ -128,6 +132,21 @@ impl Image {
     fn dwarf(&self) -> gimli::Result<Dwarf<Reader<'_>>> {
         Dwarf::load(|id| Ok(EndianSlice::new(self.section(id.name()), LittleEndian)))
     }
+}
+
+fn is_shallow(dwarf: &Dwarf<Reader>) -> bool {
+    let is_deep = |header: gimli::UnitHeader<Reader>| -> gimli::Result<bool> {
+        let abbreviations = dwarf.abbreviations(&header)?;
+        let mut entries = header.entries_raw(&abbreviations, None)?;
+        while !entries.is_empty() && entries.next_depth().abs() <= DEEPEST_ENTRY {
+            if let Some(abbreviation) = entries.read_abbreviation()? {
+                entries.skip_attributes(abbreviation.attributes())?;
+            }
+        }
+        Ok(entries.next_depth().abs() > DEEPEST_ENTRY)
+    };
+    let mut headers = dwarf.units();
+    !std::iter::from_fn(|| headers.next().ok()?).any(|header| is_deep(header) == Ok(true))
 }
 
 /// The statements on `line` that follow a statement on another line. Rows that are not statements

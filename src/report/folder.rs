@@ -34,8 +34,8 @@ impl Folder {
     /// An existing folder, to add to.
     pub fn open(path: &Path) -> Self {
         let mut folder = Self { path: path.to_owned(), tests: 0 };
-        let number = |test: PathBuf| test.file_name()?.to_str()?.parse().ok();
-        folder.tests = folder.tests().into_iter().filter_map(number).max().unwrap_or(0);
+        let number = |test: PathBuf| test.file_name()?.to_str()?.parse::<u32>().ok();
+        folder.tests = folder.tests().into_iter().filter_map(number).max().unwrap_or(0).into();
         folder
     }
 
@@ -74,6 +74,14 @@ impl Folder {
         let written =
             fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.path.join(name)));
         written.inspect_err(|_| _ = fs::remove_file(&draft))
+    }
+}
+
+/// Opening a FIFO would wait for a writer, and a device may never end.
+pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    match fs::metadata(path)?.is_file() {
+        true => fs::read(path),
+        false => Err(io::Error::other(format!("{} is not a regular file", path.display()))),
     }
 }
 

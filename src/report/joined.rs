@@ -1,12 +1,11 @@
 //! Several output folders as one result.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::folder::subfolders;
+use super::folder::{read_file, subfolders};
 use super::run::{Manifest, UNITS};
 use super::{Folder, Test, TestError, Verdict};
 use crate::explore::{Case, Checkpoint, Finding, Outcome, concrete};
@@ -63,11 +62,13 @@ impl Part {
 
     /// A folder with no `run.json`, as the first release wrote them. Its tests give its coverage.
     fn from_summary(folder: &Folder, program: Option<&Path>) -> Result<Option<Self>, JoinError> {
-        let summary = fs::read(folder.path.join("summary.json")).ok();
-        let summary = summary.and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
-        let (Some(summary), Some(first)) = (summary, folder.tests().first().cloned()) else {
+        let place = folder.path.join("summary.json");
+        let (Ok(bytes), Some(first)) = (read_file(&place), folder.tests().first().cloned()) else {
             return Ok(None);
         };
+        let damaged = |cause: &str| TestError::Damaged(place.clone(), cause.into());
+        let summary: Value =
+            serde_json::from_slice(&bytes).map_err(|error| damaged(&error.to_string()))?;
         let template = Test::read(&first)?.0;
         let launch = template.launch(folder.program(&template, program)?.0, MEMORY_LIMIT);
         let reason = |entry: &Value| {
@@ -90,14 +91,13 @@ impl Part {
                 .flatten()
                 .map(reason)
                 .collect(),
-            work: if summary["complete"].is_boolean() {
-                Vec::new()
-            } else {
-                Checkpoint::fresh().work
-            },
             ..Checkpoint::default()
         };
         checkpoint.queries.remove("total");
+        if summary["complete"] != checkpoint.incomplete.is_empty() {
+            return Err(damaged("`complete` does not agree with `incomplete`").into());
+        }
+        checkpoint.validate().map_err(damaged)?;
         for path in folder.tests() {
             let (test, input) = Test::read(&path)?;
             let (feed, steps) = (Feed::Given(input.clone()), concrete::patience(test.steps));
@@ -137,6 +137,10 @@ fn parts(paths: &[PathBuf], program: Option<&Path>) -> Result<Vec<Part>, JoinErr
             Some(_) => {}
             None => parts.push(part),
         }
+    }
+    if !Checkpoint::can_add_up(parts.iter().map(|part| &part.checkpoint)) {
+        let cause = "with the other folders, its counts are impossibly large";
+        return Err(TestError::Damaged(paths[0].clone(), cause.into()).into());
     }
     Ok(parts)
 }
@@ -188,10 +192,10 @@ impl Joined {
     }
 
     fn find_missing_units(&mut self, parts: &[Part]) {
-        for Manifest { id, units, .. } in parts.iter().map(|part| &part.manifest) {
-            let is_here =
-                |unit| parts.iter().any(|it| (&it.manifest.id, it.manifest.unit) == (id, unit));
-            for unit in (0..=*units).filter(|&unit| !is_here(unit)) {
+        let manifests = || parts.iter().map(|part| &part.manifest);
+        let here: BTreeSet<_> = manifests().map(|it| (&it.id, it.unit)).collect();
+        for (id, units) in manifests().map(|it| (&it.id, it.units)).collect::<BTreeSet<_>>() {
+            for unit in (0..=units).filter(|&unit| !here.contains(&(id, unit))) {
                 let what = if unit == 0 {
                     "the folder that was split".into()
                 } else {

@@ -21,6 +21,8 @@ pub use lcov::Lcov;
 pub use listing::Listing;
 pub use page::page;
 pub use run::Manifest;
+#[cfg(fuzzing)]
+pub use run::with_heading;
 pub use sarif::sarif;
 pub use summary::{Summary, Verdict};
 pub use terminal::{Terminal, describe, progress_line};

@@ -2,17 +2,18 @@
 //!
 //! A work unit is such a folder too, with a copy of the program in it.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::test::Argument;
+use super::folder::read_file;
+use super::test::{Argument, file_place};
 use super::{Folder, Test, TestError};
 use crate::explore::Checkpoint;
 use crate::machine::Reason;
-use crate::os::Unknowns;
+use crate::os::{Stdin, Unknowns};
 use crate::program::Program;
 use crate::text;
 
@@ -46,11 +47,34 @@ impl Manifest {
         let id = format!("{:032x}", fastrand::u128(..));
         Self { format: FORMAT, id, unit: 0, units: 0, command, directory, unknowns, template }
     }
+
+    /// Holds it to what the command line allows.
+    fn validate(&self) -> Result<(), &'static str> {
+        let Unknowns { stdin, args, files } = &self.unknowns;
+        let stdin = match stdin {
+            Stdin::Known(_) => 0..=0,
+            Stdin::Unknown(lengths) => lengths.clone(),
+        };
+        let mut sizes = files.iter().map(|file| &file.1).chain(args).chain([stdin.end()]);
+        if self.unit > self.units || self.units > u16::MAX.into() {
+            Err("its unit or the number of units is impossible")
+        } else if stdin.is_empty() || sizes.any(|&size| size > Unknowns::MOST_BYTES) {
+            Err("the size of an input is impossible")
+        } else if files.iter().any(|(name, _)| file_place(name).is_none()) {
+            Err("the name of an input file is impossible")
+        } else {
+            self.template.validate()
+        }
+    }
 }
 
-/// The first line of a checkpoint. The hash is of the rest, which is taken on trust if it agrees.
+/// The first line of a checkpoint. The hash is of the rest, and shows damage that leaves it valid.
 fn heading(body: &[u8]) -> String {
     format!("rvase checkpoint {FORMAT} {}\n", text::hex(&Sha256::digest(body)))
+}
+
+pub fn with_heading(body: &[u8]) -> Vec<u8> {
+    [heading(body).as_bytes(), body].concat()
 }
 
 impl Folder {
@@ -64,25 +88,26 @@ impl Folder {
 
     pub fn manifest(&self) -> Result<Manifest, TestError> {
         let path = self.path.join(MANIFEST);
-        let bytes = fs::read(&path).map_err(|error| TestError::NoRun(self.path.clone(), error))?;
+        let bytes = read_file(&path).map_err(|error| TestError::NoRun(self.path.clone(), error))?;
         let damaged =
             |error: serde_json::Error| TestError::Damaged(path.clone(), error.to_string());
         let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        match json["format"].as_u64().filter(|&format| format > FORMAT.into()) {
-            Some(format) => Err(TestError::Newer(path, format)),
-            None => serde_json::from_value(json).map_err(damaged),
+        if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT.into()) {
+            return Err(TestError::Newer(path, format));
         }
+        let manifest: Manifest = serde_json::from_value(json).map_err(damaged)?;
+        manifest.validate().map_err(|cause| TestError::Damaged(path, cause.into()))?;
+        Ok(manifest)
     }
 
     pub fn write_checkpoint(&self, checkpoint: &Checkpoint) -> io::Result<()> {
-        let body = serde_json::to_vec(checkpoint)?;
-        self.write(CHECKPOINT, &[heading(&body).as_bytes(), &body].concat())
+        self.write(CHECKPOINT, &with_heading(&serde_json::to_vec(checkpoint)?))
     }
 
     /// A run that was killed before its first checkpoint has all its work before it.
     pub fn checkpoint(&self) -> Result<Checkpoint, TestError> {
         let path = self.path.join(CHECKPOINT);
-        let bytes = match fs::read(&path) {
+        let bytes = match read_file(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Checkpoint::fresh()),
             read => read.map_err(|error| TestError::NoRun(self.path.clone(), error))?,
         };
@@ -91,7 +116,11 @@ impl Folder {
         if first != heading(body).as_bytes() {
             return Err(TestError::Damaged(path, "its first line does not match the rest".into()));
         }
-        serde_json::from_slice(body).map_err(|error| TestError::Damaged(path, error.to_string()))
+        let damaged = |cause: String| TestError::Damaged(path.clone(), cause);
+        let checkpoint: Checkpoint =
+            serde_json::from_slice(body).map_err(|error| damaged(error.to_string()))?;
+        checkpoint.validate().map_err(|cause| damaged(cause.into()))?;
+        Ok(checkpoint)
     }
 
     /// The program that the run was made with: at `given`, in the folder, or where it was.

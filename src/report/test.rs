@@ -7,6 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::folder::read_file;
 use crate::explore::{Case, Outcome};
 use crate::machine::Kind;
 use crate::os::{Input, Launch, NamedValue};
@@ -174,7 +175,7 @@ impl Test {
 
     pub fn read(folder: &Path) -> Result<(Self, Input), TestError> {
         let read = |name: &Path| {
-            fs::read(folder.join(name))
+            read_file(&folder.join(name))
                 .map_err(|error| TestError::Unreadable(folder.join(name), error))
         };
         let damaged = |cause: String| TestError::Damaged(folder.join(MANIFEST), cause);
@@ -187,9 +188,7 @@ impl Test {
         }
         let test: Self =
             serde_json::from_value(json).map_err(|error| damaged(error.to_string()))?;
-        if test.args.is_empty() {
-            return Err(damaged("`args` lacks the program's name".into()));
-        }
+        test.validate().map_err(|cause| damaged(cause.into()))?;
         let file = |name: &String| {
             let place = file_place(name)
                 .ok_or_else(|| damaged(format!("the file {name} is outside the test")))?;
@@ -208,6 +207,10 @@ impl Test {
             },
         };
         Ok((test, input))
+    }
+
+    pub(super) fn validate(&self) -> Result<(), &'static str> {
+        if self.args.is_empty() { Err("`args` lacks the program's name") } else { Ok(()) }
     }
 
     pub fn sha256(&self) -> &str {

@@ -68,24 +68,6 @@ fn absurd_segments_are_refused() {
 }
 
 #[test]
-fn damage_anywhere_in_a_program_is_refused_or_explored() {
-    let (workspace, elf) = (Workspace::new(), fs::read(example("password")).unwrap());
-    let mut random = fastrand::Rng::with_seed(1);
-    for round in 0..150 {
-        let mut bytes = elf.clone();
-        // The headers and the code, the section table, or anything.
-        let region = [0..0x2e0, word(&elf, 40)..elf.len(), 0..elf.len()][round % 3].clone();
-        for _ in 0..4 {
-            bytes[random.usize(region.clone())] = random.u8(..);
-        }
-        workspace.write("file", bytes);
-        let args = ["explore", "file", "--sym-stdin", "1", "--max-steps", "400"];
-        let outcome = workspace.rvase(&args, b"");
-        assert!(matches!(outcome.code, 0 | 2), "round {round}: {outcome:?}");
-    }
-}
-
-#[test]
 fn bad_options_are_refused_by_name() {
     let (workspace, program) = (Workspace::new(), example("password"));
     for (options, cause) in [

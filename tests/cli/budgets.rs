@@ -33,6 +33,51 @@ fn max_memory_stops_a_program_that_fills_memory() {
 }
 
 #[test]
+fn max_memory_stops_states_terms_and_heap_blocks() {
+    let (workspace, program) = build(&format!("{STATIC} -O1"), "deep.c");
+    for options in [
+        "--sym-stdin 300 --all-paths --search bfs -- forks",
+        "-- hashes_and_forgets 1000000000",
+        "-- allocates",
+    ] {
+        let found = workspace.explore(&program, &format!("--max-memory 64 {options}"));
+        assert_eq!(found.reasons(), ["max-memory"], "{options}");
+    }
+    assert_eq!(workspace.fuzz(&program, "--max-memory 64 -- allocates").reasons(), ["max-memory"]);
+    let args =
+        ["run", &program, "--check", "heap-overflow", "--max-memory", "64", "--", "allocates"];
+    let outcome = workspace.rvase(&args, b"");
+    assert!(outcome.code == 1 && outcome.stderr.contains("max-memory"), "{outcome:?}");
+}
+
+/// Its gates alone would take more memory than the run has.
+#[test]
+fn a_solver_timeout_stops_a_question_while_it_is_turned_into_gates() {
+    let (workspace, program) = build(&format!("{STATIC} -O1"), "deep.c");
+    let options = "--solver-timeout 0.1 --max-memory 1000 -- divides 5000";
+    assert_eq!(workspace.explore(&program, options).reasons(), ["solver-timeout"]);
+}
+
+#[test]
+fn a_question_that_the_end_of_a_run_cuts_short_is_asked_again_on_resuming() {
+    let (workspace, program) = build(&format!("{STATIC} -O1"), "deep.c");
+    let stopped = workspace.explore(&program, "--max-memory 64 -- divides 5000");
+    assert_eq!(stopped.reasons(), ["max-memory"]);
+    let resume = format!("explore --resume {} --max-time 0.3", stopped.out.display());
+    let resumed = Exploration { summary: workspace.json(&resume), out: stopped.out };
+    assert_eq!(resumed.reasons(), ["max-time"]);
+}
+
+#[test]
+fn a_thread_that_does_not_stop_in_time_loses_no_finding() {
+    let (workspace, program) = build(&format!("{STATIC} -O1"), "deep.c");
+    let found = workspace.explore(&program, "--max-time 1 -- chases 1000000");
+    let summary = workspace.json(&format!("report {}", found.out.display()));
+    let reported = Exploration { summary, out: found.out.clone() };
+    assert_eq!((reported.kinds(), reported.reasons()), (found.kinds(), vec!["unexplored"]));
+}
+
+#[test]
 fn a_solver_timeout_is_never_safe() {
     let (workspace, program) = build(STATIC, "inputs.c");
     let options = "--sym-stdin 8 --solver baseline --solver-timeout 0.05 -- factors";

@@ -3,17 +3,17 @@
 //! It holds no path state. Constraints go in as assumptions, so a search may jump between paths
 //! while the solver keeps the circuits that it has built and the clauses that it has learnt.
 
+mod interrupt;
 mod translate;
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use boolector::option::{BtorOption, ModelGen, RewriteLevel, SatEngine};
 use boolector::{Btor, SolverResult};
 // Nothing names this crate, but Boolector links against it.
 use cadical as _;
 
-use super::{Assignment, Literal};
+use super::{Assignment, Deadline, Literal};
 use crate::expr::{InputId, Terms};
 use translate::Translator;
 
@@ -32,7 +32,7 @@ pub trait Backend {
         terms: &Terms,
         literals: &[Literal],
         wanted: &[InputId],
-        timeout: Duration,
+        deadline: Deadline,
     ) -> Outcome;
 
     /// A count that grows with the time spent in search, by about 1 in 30 µs.
@@ -77,6 +77,38 @@ impl Boolector {
             Translator::new(btor)
         })
     }
+
+    /// None if it was given up, which leaves the instance unfit for use.
+    fn solve(
+        &mut self,
+        terms: &Terms,
+        literals: &[Literal],
+        wanted: &[InputId],
+    ) -> Option<Outcome> {
+        let instance = self.instance(terms, literals);
+        let inputs: Vec<_> = wanted
+            .iter()
+            .map(|&input| instance.word(terms, terms.input(input)))
+            .collect::<Option<_>>()?;
+        let assumptions: Vec<_> = literals
+            .iter()
+            .map(|&literal| instance.literal(terms, literal))
+            .collect::<Option<_>>()?;
+        assumptions.iter().for_each(|assumption| assumption.assume());
+        match instance.btor.sat() {
+            // The answer may be to a formula whose gates were left out.
+            _ if interrupt::gives_up() => None,
+            SolverResult::Sat => Some(Outcome::Satisfiable(
+                wanted.iter().zip(inputs).map(|(&input, word)| (input, word.solution())).collect(),
+            )),
+            SolverResult::Unsat => {
+                let failed =
+                    literals.iter().zip(assumptions).filter(|(_, bit)| bit.is_failed_assumption());
+                Some(Outcome::Unsatisfiable(failed.map(|(&literal, _)| literal).collect()))
+            }
+            SolverResult::Unknown => None,
+        }
+    }
 }
 
 impl Backend for Boolector {
@@ -85,30 +117,17 @@ impl Backend for Boolector {
         terms: &Terms,
         literals: &[Literal],
         wanted: &[InputId],
-        timeout: Duration,
+        deadline: Deadline,
     ) -> Outcome {
-        let instance = self.instance(terms, literals);
-        let inputs: Vec<_> =
-            wanted.iter().map(|&input| instance.word(terms, terms.input(input))).collect();
-        let assumptions: Vec<_> =
-            literals.iter().map(|&literal| instance.literal(terms, literal)).collect();
-        assumptions.iter().for_each(|assumption| assumption.assume());
-        instance.btor.set_opt(BtorOption::SolverTimeout(Some(timeout)));
-        match instance.btor.sat() {
-            SolverResult::Sat => Outcome::Satisfiable(
-                wanted.iter().zip(inputs).map(|(&input, word)| (input, word.solution())).collect(),
-            ),
-            SolverResult::Unsat => {
-                let failed =
-                    literals.iter().zip(assumptions).filter(|(_, bit)| bit.is_failed_assumption());
-                Outcome::Unsatisfiable(failed.map(|(&literal, _)| literal).collect())
-            }
-            SolverResult::Unknown => {
-                // An instance that has timed out stays terminated.
-                self.forget();
-                Outcome::TimedOut
-            }
+        // Boolector recurses on a term, and a path may have assumed one that was never asked about.
+        if literals.iter().any(|literal| terms.is_too_deep(literal.term)) {
+            return Outcome::TimedOut;
         }
+        interrupt::give_up_at(deadline);
+        self.solve(terms, literals, wanted).unwrap_or_else(|| {
+            self.forget();
+            Outcome::TimedOut
+        })
     }
 
     fn conflicts(&self) -> u64 {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use boolector::Btor;
 use hashbrown::HashMap;
 
+use super::interrupt;
 use crate::decide::Literal;
 use crate::expr::{Domain, Kind, Node, Range, TermId, Terms, Value};
 use crate::isa::{BinaryOp, low_mask, sign_extend};
@@ -70,18 +71,22 @@ impl Translator {
         self.words.len()
     }
 
-    pub fn literal(&mut self, terms: &Terms, literal: Literal) -> Bits {
-        let bit = self.word(terms, literal.term).low(1);
-        if literal.holds { bit } else { bit.not() }
+    pub fn literal(&mut self, terms: &Terms, literal: Literal) -> Option<Bits> {
+        let bit = self.word(terms, literal.term)?.low(1);
+        Some(if literal.holds { bit } else { bit.not() })
     }
 
-    pub fn word(&mut self, terms: &Terms, root: TermId) -> Word {
+    /// None if the question is given up first.
+    pub fn word(&mut self, terms: &Terms, root: TermId) -> Option<Word> {
         for term in terms.postorder([root], |term| self.words.contains_key(&Value::Term(term))) {
+            if interrupt::gives_up() {
+                return None;
+            }
             let (width, signed) = shape(terms.range(Value::Term(term)));
             let bits = self.node(terms, terms.node(term), width);
             self.words.insert(Value::Term(term), Word { bits, width, signed });
         }
-        self.words[&Value::Term(root)].clone()
+        Some(self.words[&Value::Term(root)].clone())
     }
 
     fn constant(&self, value: u64, width: u32) -> Bits {

@@ -43,6 +43,7 @@ impl Guest {
     }
 
     fn new_block(&mut self, size: Value, alignment: u64) -> Step<u64> {
+        self.machine.check_room(0)?;
         Ok(self.machine.allocate(size, LARGEST_MAPPING, alignment).ok_or(Reason::MaxMemory)?)
     }
 

@@ -52,3 +52,21 @@ fn a_misspelt_name_finds_the_intended_one() {
     assert_eq!(symbols.similar("constructor"), ["user_constructor"]);
     assert!(symbols.similar("xyzzy").is_empty());
 }
+
+/// A unit and a function that cover `main`, with inlined calls nested inside each other.
+#[test]
+fn debug_information_that_nests_too_deeply_counts_as_none() {
+    let name_with = |depth: u32| {
+        let source = format!(
+            r#"asm(".text; .globl main; .type main, @function; main: ret; .size main, 2\n"
+            ".section .debug_abbrev; .byte 1, 0x11, 1, 0x11, 1, 0x12, 0x0b, 0, 0\n"
+            ".byte 2, 0x2e, 1, 0x11, 1, 0x12, 0x0b, 3, 8, 0, 0; .byte 3, 0x1d, 1, 0, 0, 0\n"
+            ".section .debug_info; .4byte 2f - 1f; 1: .2byte 4; .4byte 0; .byte 8\n"
+            ".byte 1; .8byte main; .byte 2; .byte 2; .8byte main; .byte 2, 'f', 0\n"
+            ".fill {depth}, 1, 3; .fill {depth} + 2, 1, 0; 2: .text");"#
+        );
+        let image = program(GCC, &source).image;
+        image.locate(image.main().unwrap()).pop().unwrap().function.unwrap()
+    };
+    assert_eq!([900, 200_000].map(name_with), ["f", "main"]);
+}

@@ -5,10 +5,12 @@
 //! work goes to another thread, a later run or another machine. Checkpoints store these types, so
 //! their serialised names are a format.
 
+mod validate;
+
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Assumption, Guard, Literal, Solver};
+use super::{Assignment, Assumption, Guard, Literal, Solver};
 use crate::expr::{Domain, InputId, Kind, TermId, Value};
 
 /// An operand that is a term holds the index of an earlier step.
@@ -17,6 +19,17 @@ enum Step {
     Input(Domain, u64),
     Lookup(Value, Vec<u64>),
     Operation(Kind, [Value; 3]),
+}
+
+impl Step {
+    fn children(&self) -> impl Iterator<Item = usize> {
+        let operands = match self {
+            Self::Input(..) => &[],
+            Self::Lookup(index, _) => std::slice::from_ref(index),
+            Self::Operation(_, operands) => operands,
+        };
+        operands.iter().filter_map(|it| it.term()).map(TermId::index)
+    }
 }
 
 /// A literal: the link before it, its step, and whether it holds. Paths share their beginnings.
@@ -56,6 +69,12 @@ impl Conditions {
 
     pub fn has_twin(&self, index: usize) -> bool {
         self.ends[index].2
+    }
+
+    /// A path's links, last first.
+    fn links_from(&self, last: Option<u32>) -> impl Iterator<Item = Link> {
+        let link = |at: u32| self.links[at as usize];
+        std::iter::successors(last.map(link), move |it| it.0.map(link))
     }
 }
 
@@ -103,7 +122,11 @@ impl Exporter {
         }
         let value = |&(input, step): &(InputId, u32)| {
             let repaired = pending.and_then(|side| side.repair.iter().rfind(|it| it.0 == input));
-            let value = repaired.map_or(solver.facts.witness.values()[input.index()], |it| it.1);
+            let (boxes, now) = (
+                pending.and_then(|side| side.boxes.as_ref()),
+                solver.facts.witness.values()[input.index()],
+            );
+            let value = repaired.map_or(boxes.map_or(now, |it| it.moved(input, now)), |it| it.1);
             (value != solver.terms.domain(input).first_guess()).then_some((step, value))
         };
         let witness = self.inputs.iter().filter_map(value).collect();
@@ -123,8 +146,7 @@ impl Solver {
     /// Assumes the `index`th condition. The path must have assumed nothing so far.
     pub fn import(&mut self, conditions: &Conditions, index: usize) {
         let (End(last, witness, _), mut built) = (&conditions.ends[index], HashMap::new());
-        let link = |at: u32| conditions.links[at as usize];
-        let links: Vec<Link> = std::iter::successors(last.map(link), |it| it.0.map(link)).collect();
+        let links: Vec<Link> = conditions.links_from(*last).collect();
         let mut literals = Vec::new();
         for Link(_, step, holds) in links.into_iter().rev() {
             let term = self.build(&conditions.steps, step as usize, &mut built).term();
@@ -133,19 +155,16 @@ impl Solver {
         let assigned = |&(step, value): &(u32, u64)| {
             Some((self.terms.as_input(built.get(&(step as usize))?.term()?)?, value))
         };
-        self.adopt(&Guard::new(literals, witness.iter().filter_map(assigned).collect()));
+        self.move_witness(&witness.iter().filter_map(assigned).collect());
+        // Only damage makes a literal fail. Without it inputs are explored twice, but none is lost.
+        literals.retain(|&literal| self.facts.witness.satisfies(&self.terms, literal));
+        self.adopt(&Guard::new(literals, Assignment::new()));
     }
 
     fn build(&mut self, steps: &[Step], root: usize, built: &mut HashMap<usize, Value>) -> Value {
         let mut work = vec![root];
         while let Some(&at) = work.last() {
-            let operands = match &steps[at] {
-                Step::Input(..) => &[],
-                Step::Lookup(index, _) => std::slice::from_ref(index),
-                Step::Operation(_, operands) => operands,
-            };
-            let mut children = operands.iter().filter_map(|it| it.term()).map(TermId::index);
-            if let Some(child) = children.find(|child| !built.contains_key(child)) {
+            if let Some(child) = steps[at].children().find(|child| !built.contains_key(child)) {
                 work.push(child);
                 continue;
             }
