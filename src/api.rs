@@ -101,10 +101,7 @@ impl Explorer {
 
     /// Explores until every path has ended or a budget is spent. Nothing is written to disk.
     pub fn explore(&self) -> Result<Exploration, Error> {
-        let Unknowns { stdin, args, files } = &self.0.unknowns;
-        let stdin = if let Stdin::Unknown(lengths) = stdin { lengths.clone() } else { 0..=0 };
-        let mut lengths = args.iter().chain(files.iter().map(|file| &file.1)).chain([stdin.end()]);
-        if stdin.is_empty() || lengths.any(|&length| length > MOST_UNKNOWN_BYTES) {
+        if !self.0.unknowns.have_valid_sizes() {
             return Err(Error(format!(
                 "an unknown input needs a length from 0 to {MOST_UNKNOWN_BYTES}"
             )));

@@ -54,8 +54,15 @@ pub struct Unknowns {
 }
 
 impl Unknowns {
-    /// The most unknown bytes of one input.
-    pub const MOST_BYTES: usize = 1 << 20;
+    /// Whether every input has a length, and none is too long.
+    pub fn have_valid_sizes(&self) -> bool {
+        let stdin = match &self.stdin {
+            Stdin::Known(_) => 0..=0,
+            Stdin::Unknown(lengths) => lengths.clone(),
+        };
+        let sizes = self.files.iter().map(|file| &file.1).chain(&self.args);
+        !stdin.is_empty() && sizes.chain([stdin.end()]).all(|&size| size <= MOST_UNKNOWN_BYTES)
+    }
 }
 
 /// One concrete input.

@@ -13,7 +13,7 @@ use super::test::{Argument, file_place};
 use super::{Folder, Test, TestError};
 use crate::explore::Checkpoint;
 use crate::machine::Reason;
-use crate::os::{Stdin, Unknowns};
+use crate::os::Unknowns;
 use crate::program::Program;
 use crate::text;
 
@@ -50,17 +50,11 @@ impl Manifest {
 
     /// Holds it to what the command line allows.
     fn validate(&self) -> Result<(), &'static str> {
-        let Unknowns { stdin, args, files } = &self.unknowns;
-        let stdin = match stdin {
-            Stdin::Known(_) => 0..=0,
-            Stdin::Unknown(lengths) => lengths.clone(),
-        };
-        let mut sizes = files.iter().map(|file| &file.1).chain(args).chain([stdin.end()]);
         if self.unit > self.units || self.units > u16::MAX.into() {
             Err("its unit or the number of units is impossible")
-        } else if stdin.is_empty() || sizes.any(|&size| size > Unknowns::MOST_BYTES) {
+        } else if !self.unknowns.have_valid_sizes() {
             Err("the size of an input is impossible")
-        } else if files.iter().any(|(name, _)| file_place(name).is_none()) {
+        } else if self.unknowns.files.iter().any(|(name, _)| file_place(name).is_none()) {
             Err("the name of an input file is impossible")
         } else {
             self.template.validate()
