@@ -29,11 +29,9 @@ fn noted(terms: &Terms, facts: &Facts, order: &Order, term: TermId) -> Range {
     if let Some(truth) = facts.truth(term) {
         return Range::exactly(truth.into());
     }
-    let mut range = terms.range(Value::Term(term));
-    if let Some(set) = facts.set(term) {
-        range = range.meet(hull(set));
-    }
-    range.meet(order.range(term)).tightened()
+    let of_set = facts.set(term).map_or(Range::ANY, hull);
+    // While the matrix has a question on trial, it may contradict the rest.
+    terms.range(Value::Term(term)).narrowed(of_set.meet(order.range(term)))
 }
 
 fn within(terms: &Terms, facts: &Facts, order: &Order, value: Value, fuel: u32) -> Range {
@@ -49,7 +47,7 @@ fn within(terms: &Terms, facts: &Facts, order: &Order, value: Value, fuel: u32) 
         let size = operand.term().map_or(0, |child| terms.size(child));
         within(terms, facts, order, operand, ((fuel - 1) as usize * size / total) as u32)
     });
-    range.meet(terms.range_of(node, operands)).tightened()
+    range.narrowed(terms.range_of(node, operands))
 }
 
 /// The bounds that a byte inherits from the word that it is part of. Rewriting turns a shifted word

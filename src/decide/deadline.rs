@@ -24,6 +24,10 @@ impl Deadline {
     }
 
     pub fn has_passed(&self) -> bool {
-        self.is_now.load(Ordering::Relaxed) || self.at.is_some_and(|at| Instant::now() >= at)
+        self.passes_within(Duration::ZERO)
+    }
+
+    pub fn passes_within(&self, time: Duration) -> bool {
+        self.is_now.load(Ordering::Relaxed) || self.at.is_some_and(|at| Instant::now() + time >= at)
     }
 }

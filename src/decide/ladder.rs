@@ -259,8 +259,6 @@ impl Solver {
 
     fn ask_smt(&mut self, question: Literal, mut literals: Vec<Literal>, slice: &Slice) -> Answer {
         literals.push(question);
-        let sizes = literals.iter().map(|literal| self.terms.size(literal.term).min(LARGE) as u64);
-        self.effort += 8 + sizes.sum::<u64>() / 16;
         let caches = self.layers.has(Layer::Cache);
         match self.check(&literals, slice) {
             smt::Outcome::Satisfiable(model) => {
@@ -287,10 +285,10 @@ impl Solver {
     fn check(&mut self, literals: &[Literal], slice: &Slice) -> smt::Outcome {
         let deadline =
             self.settings.deadline.clone().unwrap_or_default().within(self.settings.timeout);
-        let (before, started) = (self.smt.conflicts(), Instant::now());
+        let (before, started) = (self.smt.effort(), Instant::now());
         let outcome = self.smt.check(&self.terms, literals, &slice.inputs, deadline);
         self.smt_time += started.elapsed();
-        let effort = 8 * (self.smt.conflicts() - before);
+        let effort = self.smt.effort() - before;
         self.effort += effort;
         self.allowance = self.allowance.map(|left| left.saturating_sub(effort));
         outcome

@@ -15,7 +15,9 @@ const TICK: Duration = Duration::from_millis(20);
 /// How long threads have to stop by themselves, and to write out their paths once they have.
 const GRACE: Duration = Duration::from_millis(500);
 const EXPORT: Duration = Duration::from_secs(5);
-/// By how many bytes, at least, they may pass the memory budget in the meantime.
+/// What the last checkpoint takes for each open path. A run stops so much before `--max-time`.
+const SAVE_PATH: Duration = Duration::from_micros(2);
+/// By how many bytes, at least, threads that were told to stop may pass the memory budget.
 const OVERRUN: u64 = 32 << 20;
 /// The time between checkpoints is at least so many times what the last one took.
 const CHECKPOINT_SHARE: u32 = 30;
@@ -52,10 +54,12 @@ pub fn explore(
         let outcome = match reports.recv_timeout(TICK) {
             Ok(outcome) => outcome.map(|()| running -= 1),
             Err(_) => {
-                spent_budget(&shared, interrupt).into_iter().for_each(|it| shared.stop(it));
+                let so_far = shared.ledger.snapshot();
+                let spent = spent_budget(&shared, so_far.tally.open, interrupt);
+                spent.into_iter().for_each(|reason| shared.stop(reason));
                 stopped = stopped.or(shared.ledger.is_stopped().then(Instant::now));
                 stopped.inspect(|_| deadline.bring_forward());
-                progress(&shared.ledger.snapshot());
+                progress(&so_far);
                 shared.checkpoint_if(&mut due, &mut latest)
             }
         };
@@ -88,12 +92,15 @@ fn memory_in_use() -> u64 {
     memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64)
 }
 
-fn spent_budget(Shared { job, is_crowded, .. }: &Shared, interrupt: &AtomicBool) -> Option<Reason> {
+fn spent_budget(shared: &Shared, open: u64, interrupt: &AtomicBool) -> Option<Reason> {
+    let Shared { job, is_crowded, .. } = shared;
+    let to_save = (job.checkpoint_every.and(job.max_time))
+        .map_or(Duration::ZERO, |time| SAVE_PATH.mul_f64(open as f64).min(time / 4));
     // Memory is sampled, so a little is kept in hand for what is allocated between two samples.
     let most = job.launch.memory_limit - job.launch.memory_limit / 16;
     if interrupt.load(Ordering::Relaxed) {
         Some(Reason::Interrupted)
-    } else if job.is_late() {
+    } else if job.solver.deadline.as_ref().is_some_and(|it| it.passes_within(to_save)) {
         Some(Reason::MaxTime)
     } else {
         let used = memory_in_use();

@@ -129,6 +129,15 @@ impl Range {
         }
     }
 
+    /// The tightened meet, or `self` where that would hold no value.
+    pub fn narrowed(self, other: Self) -> Self {
+        let both = self.meet(other).tightened();
+        let is_empty = both.low > both.high
+            || both.signed_low > both.signed_high
+            || both.zeros & both.ones != 0;
+        if is_empty { self } else { both }
+    }
+
     pub fn join(self, other: Self) -> Self {
         Self {
             low: self.low.min(other.low),

@@ -285,3 +285,12 @@ fn rewriting_does_not_recurse_as_deep_as_the_term() {
     let under = |input| Evaluator::default().value(&terms, &[input], is_expected);
     assert_eq!([9, 10].map(under), [1, 0]);
 }
+
+#[test]
+fn a_range_is_narrowed_only_by_what_leaves_it_a_value() {
+    let digits = Range::wrapped(0, 9).tightened();
+    assert_eq!(digits.narrowed(Range::wrapped(9, 20)).single(), Some(9));
+    let odd = Range { ones: 1, ..Range::ANY };
+    assert_eq!(digits.narrowed(Range::wrapped(10, 20)), digits);
+    assert_eq!(Range::exactly(4).narrowed(odd), Range::exactly(4));
+}

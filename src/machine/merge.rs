@@ -40,6 +40,8 @@ pub struct Difference {
     pub values: [Value; 2],
     /// Whether it is concrete on one of the paths, or in each of that path's virtual states.
     pub is_exclusive: bool,
+    /// The same, on both paths.
+    pub is_concrete: bool,
 }
 
 impl Hart {
@@ -119,10 +121,10 @@ impl Machine {
             });
         }
         let difference = |(location, [a, b]): (Location, [Value; 2])| {
-            let is_exclusive = [(first, a), (second, b)]
-                .into_iter()
-                .any(|(path, value)| path.hart.members.make_concrete(&self.solver.terms, value));
-            Difference { location, values: [a, b], is_exclusive }
+            let [here, there] = [(first, a), (second, b)]
+                .map(|(path, value)| path.hart.members.make_concrete(&self.solver.terms, value));
+            let (is_exclusive, is_concrete) = (here || there, here && there);
+            Difference { location, values: [a, b], is_exclusive, is_concrete }
         };
         places.into_iter().filter(|(_, [a, b])| a != b).map(difference).collect()
     }

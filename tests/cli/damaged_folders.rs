@@ -49,12 +49,13 @@ fn a_checkpoint_with_the_right_hash_and_an_impossible_body_is_refused() {
         (kind, json!({"Concat": 64}), "width"),
         (kind, json!("Select"), "boolean"),
         (kind, json!({"Binary": "Add"}), "boolean"),
-        ("links/2/0", json!(2), "link"),
-        ("links/2/1", json!(999), "link"),
+        ("literals/2/0", json!(2), "link"),
+        ("literals/2/1/0", json!(999), "link"),
         ("ends/0/0", json!(999), "link"),
-        ("ends/0/1/0/0", json!(1), "no input"),
-        ("ends/0/1/0/1", json!(601), "domain"),
-        ("ends/0/1/0/1", json!(149), "does not satisfy"),
+        ("ends/0/1", json!(999), "link"),
+        ("witnesses/0/1/0", json!(1), "no input"),
+        ("witnesses/0/1/1", json!(601), "domain"),
+        ("witnesses/0/1/1", json!(149), "does not satisfy"),
     ];
     let conditions = conditions.map(|it| (format!("/work/0/conditions/{}", it.0), it.1, it.2));
     let counts = [

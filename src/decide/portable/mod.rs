@@ -5,13 +5,15 @@
 //! work goes to another thread, a later run or another machine. Checkpoints store these types, so
 //! their serialised names are a format.
 
+mod chain;
 mod validate;
 
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Assignment, Assumption, Guard, Literal, Solver};
-use crate::expr::{Domain, InputId, Kind, TermId, Value};
+use crate::expr::{Domain, InputId, Kind, TermId, Terms, Value};
+use chain::{Chains, Last, Previous};
 
 /// An operand that is a term holds the index of an earlier step.
 #[derive(Clone, Serialize, Deserialize)]
@@ -32,19 +34,17 @@ impl Step {
     }
 }
 
-/// A literal: the link before it, its step, and whether it holds. Paths share their beginnings.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Link(Option<u32>, u32, bool);
-
-/// A path: its last link, the steps of the inputs that are not at their first guess with their
-/// values, and whether another path may have the same route.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct End(Option<u32>, Vec<(u32, u64)>, bool);
+/// A path: its literals, its witness, and whether another path may have the same route.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct End(Last, Last, bool);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Conditions {
     steps: Vec<Step>,
-    links: Vec<Link>,
+    /// A step, and whether it holds.
+    literals: Chains<(u32, bool)>,
+    /// The step of an input that is not at its first guess, and its value.
+    witnesses: Chains<(u32, u64)>,
     ends: Vec<End>,
 }
 
@@ -63,41 +63,34 @@ impl Conditions {
     }
 
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
-        let ends = indices.into_iter().map(|index| self.ends[index].clone()).collect();
-        Self { steps: self.steps.clone(), links: self.links.clone(), ends }
+        Self {
+            steps: self.steps.clone(),
+            literals: self.literals.clone(),
+            witnesses: self.witnesses.clone(),
+            ends: indices.into_iter().map(|index| self.ends[index]).collect(),
+        }
     }
 
     pub fn has_twin(&self, index: usize) -> bool {
         self.ends[index].2
     }
-
-    /// A path's links, last first.
-    fn links_from(&self, last: Option<u32>) -> impl Iterator<Item = Link> {
-        let link = |at: u32| self.links[at as usize];
-        std::iter::successors(last.map(link), move |it| it.0.map(link))
-    }
 }
 
-/// It holds terms but is no root.
+/// The steps for some terms, and where each term and each input has its own.
 #[derive(Default)]
-pub struct Exporter {
-    conditions: Conditions,
-    steps: HashMap<TermId, u32>,
+struct Steps {
+    all: Vec<Step>,
+    of_term: HashMap<TermId, u32>,
     inputs: Vec<(InputId, u32)>,
-    /// The latest path, with the link of each literal.
-    previous: Vec<(Literal, u32)>,
 }
 
-impl Exporter {
-    fn step(&mut self, solver: &Solver, root: TermId) -> u32 {
-        let terms = &solver.terms;
-        for term in terms.postorder([root], |term| self.steps.contains_key(&term)) {
-            let (node, index) = (terms.node(term), self.conditions.steps.len() as u32);
-            let operands = node.operands.map(|operand| match operand {
-                Value::Term(child) => Value::Term(TermId::from_index(self.steps[&child] as usize)),
-                known => known,
-            });
-            self.conditions.steps.push(match node.kind {
+impl Steps {
+    fn of(&mut self, terms: &Terms, root: TermId) -> u32 {
+        for term in terms.postorder([root], |term| self.of_term.contains_key(&term)) {
+            let (node, index) = (terms.node(term), self.all.len() as u32);
+            let step = |child| TermId::from_index(self.of_term[&child] as usize);
+            let operands = node.operands.map(|it| it.term().map(step).map_or(it, Value::Term));
+            self.all.push(match node.kind {
                 Kind::Input(input) => {
                     self.inputs.push((input, index));
                     Step::Input(terms.domain(input), terms.ordinal(input))
@@ -105,57 +98,60 @@ impl Exporter {
                 Kind::Lookup(table) => Step::Lookup(operands[0], terms.table(table).to_vec()),
                 kind => Step::Operation(kind, operands),
             });
-            self.steps.insert(term, index);
+            self.of_term.insert(term, index);
         }
-        self.steps[&root]
+        self.of_term[&root]
     }
+}
 
+/// It holds terms but is no root.
+#[derive(Default)]
+pub struct Exporter {
+    conditions: Conditions,
+    steps: Steps,
+    literals: Previous<Literal>,
+    witness: Previous<(u32, u64)>,
+}
+
+impl Exporter {
     /// Adds the solver's path, with the side that it has yet to take.
     pub fn add(&mut self, solver: &Solver, pending: Option<&Assumption>, has_twin: bool) {
-        let path = || solver.facts.path.iter().copied().chain(pending.map(|side| side.literal));
-        let shared = path().zip(&self.previous).take_while(|(new, (old, _))| new == old).count();
-        self.previous.truncate(shared);
-        for literal in path().skip(shared) {
-            let (before, step) = (self.last_link(), self.step(solver, literal.term));
-            self.previous.push((literal, self.conditions.links.len() as u32));
-            self.conditions.links.push(Link(before, step, literal.holds));
-        }
-        let value = |&(input, step): &(InputId, u32)| {
-            let repaired = pending.and_then(|side| side.repair.iter().rfind(|it| it.0 == input));
-            let (boxes, now) = (
-                pending.and_then(|side| side.boxes.as_ref()),
-                solver.facts.witness.values()[input.index()],
-            );
-            let value = repaired.map_or(boxes.map_or(now, |it| it.moved(input, now)), |it| it.1);
-            (value != solver.terms.domain(input).first_guess()).then_some((step, value))
-        };
-        let witness = self.inputs.iter().filter_map(value).collect();
-        self.conditions.ends.push(End(self.last_link(), witness, has_twin));
-    }
+        let Self { conditions, steps, .. } = self;
+        let Solver { terms, facts, .. } = solver;
+        let path = facts.path.iter().copied().chain(pending.map(|side| side.literal));
+        let portable = |literal: Literal| (steps.of(terms, literal.term), literal.holds);
+        let literals = self.literals.add(&mut conditions.literals, path, portable);
 
-    fn last_link(&self) -> Option<u32> {
-        self.previous.last().map(|&(_, link)| link)
+        let boxes = pending.and_then(|side| side.boxes.as_ref());
+        let values = steps.inputs.iter().filter_map(|&(input, step)| {
+            let repaired = pending.and_then(|side| side.repair.iter().rfind(|it| it.0 == input));
+            let now = facts.witness.values()[input.index()];
+            let value = repaired.map_or(boxes.map_or(now, |it| it.moved(input, now)), |it| it.1);
+            (value != terms.domain(input).first_guess()).then_some((step, value))
+        });
+        let witness = self.witness.add(&mut conditions.witnesses, values, |entry| entry);
+        conditions.ends.push(End(literals, witness, has_twin));
     }
 
     pub fn finish(self) -> Conditions {
-        self.conditions
+        Conditions { steps: self.steps.all, ..self.conditions }
     }
 }
 
 impl Solver {
     /// Assumes the `index`th condition. The path must have assumed nothing so far.
     pub fn import(&mut self, conditions: &Conditions, index: usize) {
-        let (End(last, witness, _), mut built) = (&conditions.ends[index], HashMap::new());
-        let links: Vec<Link> = conditions.links_from(*last).collect();
+        let (End(last, witness, _), mut built) = (conditions.ends[index], HashMap::new());
+        let path: Vec<_> = conditions.literals.list(last).collect();
         let mut literals = Vec::new();
-        for Link(_, step, holds) in links.into_iter().rev() {
+        for (step, holds) in path.into_iter().rev() {
             let term = self.build(&conditions.steps, step as usize, &mut built).term();
             literals.extend(term.map(|term| Literal::new(&self.terms, term).on(holds)));
         }
-        let assigned = |&(step, value): &(u32, u64)| {
+        let assigned = |(step, value): (u32, u64)| {
             Some((self.terms.as_input(built.get(&(step as usize))?.term()?)?, value))
         };
-        self.move_witness(&witness.iter().filter_map(assigned).collect());
+        self.move_witness(&conditions.witnesses.list(witness).filter_map(assigned).collect());
         // Only damage makes a literal fail. Without it inputs are explored twice, but none is lost.
         literals.retain(|&literal| self.facts.witness.satisfies(&self.terms, literal));
         self.adopt(&Guard::new(literals, Assignment::new()));

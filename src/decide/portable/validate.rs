@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{Conditions, End, Link, Step};
+use super::{Conditions, End, Step};
 use crate::decide::{Settings, Solver};
 use crate::expr::{Domain, Evaluator, Kind, Value};
 
@@ -35,8 +35,10 @@ impl Conditions {
     pub fn validate(&self) -> Result<(), &'static str> {
         let mut solver = Solver::new(Settings::default());
         let values = self.validate_steps(&mut solver)?;
-        for (at, &Link(before, step, _)) in self.links.iter().enumerate() {
-            require(before.is_none_or(|it| (it as usize) < at), "a link follows no earlier one")?;
+        let has_links = self.literals.holds(self.ends.iter().map(|end| end.0))
+            && self.witnesses.holds(self.ends.iter().map(|end| end.1));
+        require(has_links, "a link is missing, or follows no earlier one")?;
+        for (step, _) in self.literals.items() {
             let value = *values.get(step as usize).ok_or("a link names no step")?;
             require(solver.terms.range(value).is_boolean(), "a condition is not a boolean")?;
         }
@@ -61,19 +63,21 @@ impl Conditions {
     fn validate_ends(&self, solver: &Solver, values: &[Value]) -> Result<(), &'static str> {
         let (terms, guesses) = (&solver.terms, solver.facts.witness.values());
         let (mut model, mut evaluator, mut visits) = (guesses.to_vec(), Evaluator::default(), 0);
-        for End(last, witness, _) in &self.ends {
-            let is_link = |link: u32| (link as usize) < self.links.len();
-            require(last.is_none_or(is_link), "a path ends in no link")?;
-            let mut assigned = Vec::new();
-            for &(step, value) in witness {
-                let input = values.get(step as usize).and_then(|it| terms.as_input(it.term()?));
-                let input = input.ok_or("a witness names no input")?;
-                require(terms.domain(input).contains(value), "a witness is outside its domain")?;
-                model[input.index()] = value;
-                assigned.push(input.index());
+        let input = |step: u32| terms.as_input(values.get(step as usize)?.term()?);
+        for (step, value) in self.witnesses.items() {
+            let input = input(step).ok_or("a witness names no input")?;
+            require(terms.domain(input).contains(value), "a witness is outside its domain")?;
+        }
+        for &End(last, witness, _) in &self.ends {
+            if visits + terms.visits() > FUEL {
+                break;
             }
+            let entry = |(step, value)| Some((input(step)?.index(), value));
+            let assigned: Vec<_> = self.witnesses.list(witness).filter_map(entry).collect();
+            assigned.iter().for_each(|&(input, value)| model[input] = value);
+            visits += assigned.len() as u64;
             evaluator.forget();
-            for Link(_, step, holds) in self.links_from(*last) {
+            for (step, holds) in self.literals.list(last) {
                 if visits + terms.visits() > FUEL {
                     break;
                 }
@@ -82,7 +86,7 @@ impl Conditions {
                 let is_true = evaluator.value(terms, &model, value) != 0;
                 require(is_true == holds, "a witness does not satisfy its condition")?;
             }
-            assigned.into_iter().for_each(|input| model[input] = guesses[input]);
+            assigned.into_iter().for_each(|(input, _)| model[input] = guesses[input]);
         }
         Ok(())
     }

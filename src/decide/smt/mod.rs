@@ -35,8 +35,8 @@ pub trait Backend {
         deadline: Deadline,
     ) -> Outcome;
 
-    /// A count that grows with the time spent in search, by about 1 in 30 µs.
-    fn conflicts(&self) -> u64;
+    /// A count that grows with the time spent, by about 1 in 4 µs, and is the same in every run.
+    fn effort(&self) -> u64;
 
     /// Called when term ids may change their meaning.
     fn forget(&mut self);
@@ -52,11 +52,19 @@ unsafe extern "C" {
 const SPARE_TERMS: usize = 200;
 const CALLS_BETWEEN_REVIEWS: u32 = 16;
 
+/// The effort of a call, a conflict and a new term, and how many old terms make 1.
+const CALL: u64 = 10;
+const CONFLICT: u64 = 5;
+const NEW_TERM: u64 = 8;
+const OLD_TERMS: u64 = 16;
+
 /// Boolector with CaDiCaL. An instance is made at the first call, since most runs need none.
 #[derive(Default)]
 pub struct Boolector {
     instance: Option<Translator>,
     calls: u32,
+    /// What the calls have cost apart from search.
+    effort: u64,
 }
 
 impl Boolector {
@@ -85,7 +93,8 @@ impl Boolector {
         literals: &[Literal],
         wanted: &[InputId],
     ) -> Option<Outcome> {
-        let instance = self.instance(terms, literals);
+        let old = self.instance(terms, literals).len() as u64;
+        let instance = self.instance.as_mut()?;
         let inputs: Vec<_> = wanted
             .iter()
             .map(|&input| instance.word(terms, terms.input(input)))
@@ -94,6 +103,7 @@ impl Boolector {
             .iter()
             .map(|&literal| instance.literal(terms, literal))
             .collect::<Option<_>>()?;
+        self.effort += CALL + NEW_TERM * (instance.len() as u64 - old) + old / OLD_TERMS;
         assumptions.iter().for_each(|assumption| assumption.assume());
         match instance.btor.sat() {
             // The answer may be to a formula whose gates were left out.
@@ -130,8 +140,8 @@ impl Backend for Boolector {
         })
     }
 
-    fn conflicts(&self) -> u64 {
-        cadical_conflicts()
+    fn effort(&self) -> u64 {
+        self.effort + CONFLICT * cadical_conflicts()
     }
 
     fn forget(&mut self) {

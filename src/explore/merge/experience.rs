@@ -13,6 +13,9 @@ const FORK: f64 = 500.0;
 const SOLVER_EFFORT: f64 = 10_000.0;
 /// What a place may lose before it is given up.
 const CREDIT: f64 = 100_000.0;
+/// The solver's effort before any is counted: about a second. Savings come later than costs, paths
+/// that were left apart rarely meet again, and the hedge runs in the meantime.
+const GRACE: u64 = 250_000;
 /// How many of a fork's sides are held before their merges are counted against them.
 const TRIALS: u64 = 4;
 
@@ -133,7 +136,8 @@ impl Experience {
         self.effort = machine.solver.effort();
         if weight.is_merged() {
             let saved = (weight.paths - 1.0) * steps as f64;
-            self.credit(weight.places, saved - effort as f64 * SOLVER_EFFORT);
+            let cost = if self.effort > GRACE { effort as f64 * SOLVER_EFFORT } else { 0.0 };
+            self.credit(weight.places, saved - cost);
         }
         effort
     }

@@ -1,8 +1,8 @@
 //! The local analysis: what the next piece of code would make of a merge.
 //!
 //! A merge turns *exclusive concrete values*, which are known on one path or on each, into terms.
-//! If such a value decides a branch or an address before anything else happens, the paths would be
-//! forked again at once, so they are merged *after* that instead. If a call or an unrelated branch
+//! If one that is known on each decides a branch or an address before anything else happens, the paths
+//! would be forked again at once, so they are merged *after* that instead. If a call or an unrelated branch
 //! comes first, they share that work and stay merged *until* the value is needed.
 
 use std::ops::Range;
@@ -20,14 +20,14 @@ const PIECE: usize = 48;
 pub struct Liveness(HashMap<(u64, Option<u64>, Place), bool>);
 
 impl Liveness {
-    /// The live places that hold a concrete value on some side.
-    pub fn exclusive_values(
+    /// The differences at live places that hold a concrete value on some side.
+    pub fn exclusive_values<'a>(
         &mut self,
         machine: &mut Machine,
-        differences: &[Difference],
-    ) -> Vec<Location> {
-        let exclusive = differences.iter().filter(|it| it.is_exclusive).map(|it| it.location);
-        exclusive.filter(|&location| self.is_live(machine, location)).collect()
+        differences: &'a [Difference],
+    ) -> Vec<&'a Difference> {
+        let exclusive = differences.iter().filter(|it| it.is_exclusive);
+        exclusive.filter(|it| self.is_live(machine, it.location)).collect()
     }
 
     fn is_live(&mut self, machine: &mut Machine, location: Location) -> bool {

@@ -81,7 +81,9 @@ impl Merger {
         let (pc, mut merging) = (machine.hart().pc, Merging::Final);
         if self.mode == Merge::Dynamic {
             let exclusive = self.liveness.exclusive_values(machine, &differences);
-            if super::foresight::is_about_to_decide(machine, &exclusive) {
+            // Only a value that is concrete in every member would be forked on again.
+            let concrete = exclusive.iter().filter(|it| it.is_concrete).map(|it| it.location);
+            if super::foresight::is_about_to_decide(machine, &concrete.collect::<Vec<_>>()) {
                 return Err(Refusal::Deciding);
             }
             if !exclusive.is_empty() {

@@ -10,6 +10,8 @@ const COMPILERS: [&str; 2] =
     ["riscv64-linux-gnu-gcc", "clang --target=riscv64-linux-gnu -fuse-ld=lld"];
 const LEVELS: [&str; 3] = ["-O0", "-O2", "-Os"];
 const COMBINATIONS: usize = 3;
+/// In these, a question on trial in the difference bounds contradicts a value set.
+const RARE: [u64; 2] = [1089, 3360];
 
 /// Half of the time the default, and else one of the values.
 fn option(rng: &mut Rng, name: &str, values: &[&str]) -> String {
@@ -50,7 +52,7 @@ fn combination(rng: &mut Rng) -> (String, Promise) {
 #[test]
 fn random_combinations_of_options_agree_with_brute_force() {
     let (mut programs, mut cut_short, mut failures) = (0, 0, Vec::new());
-    for seed in seeds(36) {
+    for seed in seeds(36).chain(RARE) {
         let compiler = format!("{} {}", COMPILERS[seed as usize % 2], LEVELS[seed as usize % 3]);
         // Other programs than those of the fixed combinations.
         let (source, mut rng) = (source::program(seed + (1 << 32)), Rng::with_seed(seed));
