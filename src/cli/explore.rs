@@ -1,6 +1,5 @@
 //! `rvase explore`: its options, and the job that they describe.
 
-use std::fs;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -13,13 +12,10 @@ use super::{Exit, Failure, values};
 use crate::decide::{self, Layer, Mode};
 use crate::explore::{Job, Search, Tests};
 use crate::machine::Kind;
-use crate::os::{Feed, Guest, Input, Launch, Purpose, Stdin, Unknowns};
+use crate::os::{Feed, Guest, Input, Launch, Purpose, Unknowns};
 use crate::program::Program;
-use crate::report;
 
-pub const DEFAULT_STDIN: usize = 64;
-const LARGEST_SEED: u64 = 1 << 20;
-/// A unit gets many paths, since they differ in size.
+/// A work unit gets many open paths, since the subtrees below them differ in size.
 const PATHS_PER_UNIT: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -31,6 +27,7 @@ pub enum FailOn {
 }
 
 impl FailOn {
+    /// The exit code. A finding wins over an incomplete run.
     pub fn code(asked: &[Self], has_findings: bool, is_complete: bool) -> u8 {
         match (has_findings, is_complete) {
             (true, _) if asked.contains(&Self::Findings) => 10,
@@ -101,7 +98,7 @@ pub struct Explore {
         help_heading = "Solver"
     )]
     without: Vec<Layer>,
-    /// Check every answer of a cheap layer against Boolector
+    /// Check each refutation against Boolector, and each witness against its path
     #[arg(long, help_heading = "Solver")]
     validate: bool,
 
@@ -143,71 +140,7 @@ pub struct Explore {
 }
 
 impl Explore {
-    pub fn has_default_input(&self) -> bool {
-        let has_no_stdin = self.sym_stdin.is_none() && self.stdin.is_none() && self.seeds.is_none();
-        has_no_stdin && self.sym_arg.is_empty() && self.sym_file.is_empty()
-    }
-
-    /// The contents of `--stdin`.
-    pub fn read_stdin(&self) -> Result<Option<Vec<u8>>, Failure> {
-        let Some(path) = &self.stdin else { return Ok(None) };
-        fs::read(path).map(Some).map_err(|error| {
-            Failure::Usage(format!("--stdin {}: {error}; name a readable file", path.display()))
-        })
-    }
-
-    /// The files of `--seeds`, in the order of their names. One file will do for a folder.
-    pub fn read_seeds(&self) -> Result<Vec<Vec<u8>>, Failure> {
-        let Some(folder) = &self.seeds else { return Ok(Vec::new()) };
-        let refuse =
-            |cause: String| Failure::Usage(format!("--seeds {}: {cause}", folder.display()));
-        let mut paths = vec![folder.clone()];
-        if !folder.is_file() {
-            let entries = fs::read_dir(folder)
-                .map_err(|error| refuse(format!("{error}; name a folder of inputs")))?;
-            paths =
-                entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-            paths.sort();
-        }
-        let read = |path: &PathBuf| match fs::metadata(path).map(|metadata| metadata.len()) {
-            Ok(0..=LARGEST_SEED) | Err(_) => {
-                fs::read(path).map_err(|error| refuse(format!("{}: {error}", path.display())))
-            }
-            Ok(_) => Err(refuse(format!(
-                "{} is larger than 1 MiB; shorten or remove it",
-                path.display()
-            ))),
-        };
-        paths.iter().map(read).collect()
-    }
-
-    /// With seeds and no sizes, stdin has any length from the shortest seed's to the longest's.
-    pub fn unknowns(&self, known: Option<Vec<u8>>, seeds: &[Vec<u8>]) -> Result<Unknowns, Failure> {
-        let lengths = || seeds.iter().map(Vec::len);
-        let stdin = match (known, &self.sym_stdin, lengths().min().zip(lengths().max())) {
-            (Some(bytes), ..) => Stdin::Known(bytes),
-            (_, Some(lengths), _) => Stdin::Unknown(lengths.clone()),
-            (.., Some((least, most))) if self.sym_file.is_empty() => Stdin::Unknown(least..=most),
-            _ if self.sym_arg.is_empty() && self.sym_file.is_empty() => {
-                Stdin::Unknown(DEFAULT_STDIN..=DEFAULT_STDIN)
-            }
-            _ => Stdin::Known(Vec::new()),
-        };
-        let places: Vec<_> =
-            self.sym_file.iter().filter_map(|(name, _)| report::file_place(name)).collect();
-        if let Some(place) = places
-            .iter()
-            .find(|place| places.iter().filter(|other| other.starts_with(place)).count() > 1)
-        {
-            return Err(Failure::Usage(format!(
-                "two --sym-file names would both be {}; rename one",
-                place.display()
-            )));
-        }
-        Ok(Unknowns { stdin, args: self.sym_arg.clone(), files: self.sym_file.clone() })
-    }
-
-    /// Also gives a note on the checks that cannot work.
+    /// The job that these options describe, and a note on the checks that cannot work.
     pub fn job(
         &self,
         program: Program,

@@ -30,11 +30,12 @@ pub struct Fuzz {
 }
 
 impl Fuzz {
+    /// Puts the input file's name in place of `@@`, and refuses what only `explore` can do.
     pub fn resolve(self) -> Result<(Explore, explore::Fuzz), Failure> {
         let mut options = self.explore;
-        let is_explorers =
+        let needs_explore =
             options.stdin.is_some() || options.split.is_some() || !options.sym_arg.is_empty();
-        if is_explorers || options.sym_file.len() > 1 {
+        if needs_explore || options.sym_file.len() > 1 {
             let advice = "fuzz has one input, stdin or a file; use explore for --stdin, --sym-arg and --split";
             return Err(Failure::Usage(advice.to_owned()));
         }

@@ -2,6 +2,7 @@
 
 mod explore;
 mod fuzz;
+mod inputs;
 mod inspect;
 mod manual;
 mod options;
@@ -23,7 +24,7 @@ use clap::{Parser, Subcommand};
 
 use crate::os::StartError;
 use crate::program::Program;
-use crate::report::{JoinError, TestError};
+use crate::report::{JoinError, ReadError};
 use crate::text;
 
 /// Finds the inputs that crash a RISC-V program, or shows that there are none.
@@ -71,8 +72,8 @@ impl From<StartError> for Failure {
     }
 }
 
-impl From<TestError> for Failure {
-    fn from(error: TestError) -> Self {
+impl From<ReadError> for Failure {
+    fn from(error: ReadError) -> Self {
         Self::Usage(error.to_string())
     }
 }

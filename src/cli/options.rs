@@ -38,7 +38,7 @@ pub struct Start {
 }
 
 impl Start {
-    /// Only `--resume` can do without one, and it puts the stored options in place of these.
+    /// Empty only with `--resume`, which puts the stored options in place of these.
     pub fn program(&self) -> &Path {
         self.program.as_deref().unwrap_or(Path::new(""))
     }

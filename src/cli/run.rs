@@ -19,7 +19,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Exit {
-        // The program's own exit status says as much.
+        // `run` exits as the program does, so `nonzero-exit` would only hide the status.
         let checks = self.start.checks.iter().copied().filter(|&kind| kind != Kind::NonzeroExit);
         let (launch, note) = self.start.launch(load(self.start.program())?, checks.collect());
         note.iter().for_each(|note| tell("note", note));

@@ -1,4 +1,5 @@
-//! One sitting of `explore` or `fuzz`: its output folder, its progress line and its summary.
+//! One invocation of `explore` or `fuzz`, which starts a run or resumes one: its output folder, its
+//! progress line and its summary.
 
 use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
@@ -6,7 +7,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::explore::{DEFAULT_STDIN, Explore, FailOn};
+use super::explore::{Explore, FailOn};
+use super::inputs::DEFAULT_STDIN;
 use super::{Exit, Failure, catch_interrupts, load, print, tell};
 use crate::explore::{self, Case, Checkpoint, Finding, Fuzz, Job, Results, Sink};
 use crate::machine::Reason;
@@ -51,6 +53,7 @@ pub fn progress_bar() -> ProgressBar {
 pub struct Session {
     pub options: Explore,
     pub job: Job,
+    /// On the checks that cannot work.
     pub note: Option<String>,
     pub folder: Folder,
     pub manifest: Manifest,
@@ -58,6 +61,7 @@ pub struct Session {
 }
 
 impl Explore {
+    /// Creates the output folder.
     pub fn folder(&self) -> Result<Folder, Failure> {
         Folder::create(self.out.as_deref()).map_err(|error| {
             let name = self.out.as_ref().map_or("rvase-out-N".into(), |out| out.to_string_lossy());

@@ -15,10 +15,12 @@ pub struct Options {
     /// Merge paths where they meet [default: dynamic; off with --all-paths]
     #[arg(long, value_name = "HOW", help_heading = "Techniques")]
     merge: Option<Merge>,
-    /// Drop a path that can do nothing that others have not done [default: auto; off with --all-paths]
+    /// Drop a path that can do nothing that others have not done [default: auto; off with
+    /// --all-paths]
     #[arg(long, value_name = "WHEN", help_heading = "Techniques")]
     prune: Option<Prune>,
-    /// Run these calls only when their results are needed: FUNCTION, FUNCTION:LINE, 0xADDRESS, auto or off [default: auto, while it pays; off with --all-paths]
+    /// Run these calls only when their results are needed: FUNCTION, FUNCTION:LINE, 0xADDRESS, auto
+    /// or off [default: auto, while it pays; off with --all-paths]
     #[arg(long = "skip", value_name = "CALLS", value_delimiter = ',', help_heading = "Techniques")]
     skips: Vec<String>,
     /// Whether a recovery runs only the branches that the needed result depends on
@@ -33,7 +35,7 @@ pub struct Options {
         help_heading = "Techniques"
     )]
     discharge: Switch,
-    /// How often a path inside a skipped call is chosen over the others
+    /// The share of turns for paths inside a skipped call, and for those likely to be pruned
     #[arg(long, value_name = "RATIO", default_value = "0.2", value_parser = values::ratio, help_heading = "Techniques")]
     split_ratio: f64,
 }

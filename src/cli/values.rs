@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::os::MOST_UNKNOWN_BYTES;
 use crate::report::file_place;
 
-/// A positive number and its unit's factor.
+/// A number that is not negative, times its unit's factor.
 fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     let unit_start = text.find(|character: char| character.is_alphabetic()).unwrap_or(text.len());
     let (number, unit) = text.split_at(unit_start);

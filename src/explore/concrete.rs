@@ -3,7 +3,7 @@
 use super::finding::Outcome;
 use crate::decide::Settings;
 use crate::machine::{Ending, Following, Observer, Reason, Stop};
-use crate::os::{Feed, Guest, Input, Launch, Purpose, StartError};
+use crate::os::{Console, Feed, Guest, Input, Launch, Purpose, StartError};
 
 pub struct Run {
     /// As it was when the path ended.
@@ -19,6 +19,11 @@ impl Run {
         max_steps: u64,
     ) -> Result<Self, StartError> {
         Ok(Self::of(Guest::new(launch, feed, purpose, Settings::default())?, max_steps, None))
+    }
+
+    /// Runs an input with its output discarded.
+    pub fn replay(launch: &Launch, input: Input, max_steps: u64) -> Result<Self, StartError> {
+        Self::new(launch, Feed::Given(input), Purpose::Replay(Console::Discard), max_steps)
     }
 
     pub fn of(mut guest: Guest, max_steps: u64, observer: Option<&mut dyn Observer>) -> Self {

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::concrete::{Run, patience};
 use crate::machine::{Checks, Ending, Fault, Kind, Machine, Signal};
-use crate::os::{Console, Feed, Guest, Input, Launch, NamedValue, Purpose, StartError};
+use crate::os::{Guest, Input, Launch, NamedValue, StartError};
+use crate::program::Place;
 
 const DEEPEST_BACKTRACE: usize = 48;
 
@@ -64,7 +65,7 @@ pub struct Case {
 pub struct Finding {
     pub kind: Kind,
     pub place: Frame,
-    /// What the program dies of with no checks on.
+    /// What the program dies of with no checks on. None for the kinds that hardware lets pass.
     pub signal: Option<Signal>,
     pub detail: String,
     pub backtrace: Vec<Frame>,
@@ -72,15 +73,15 @@ pub struct Finding {
     pub test: Option<String>,
 }
 
+impl Frame {
+    pub fn new(address: u64, Place { function, file, line }: Place) -> Self {
+        Self { pc: format!("{address:#x}"), function, file, line }
+    }
+}
+
 fn frames(machine: &Machine, pc: u64) -> impl Iterator<Item = Frame> {
     let address = pc - machine.modules.containing(pc).map_or(0, |module| module.bias);
-    let places = machine.modules.locate(pc).into_iter();
-    places.map(move |place| Frame {
-        pc: format!("{address:#x}"),
-        function: place.function,
-        file: place.file,
-        line: place.line,
-    })
+    machine.modules.locate(pc).into_iter().map(move |place| Frame::new(address, place))
 }
 
 /// The address that a fault is blamed on: the innermost one in the user's own code.
@@ -147,14 +148,7 @@ impl Finding {
     /// finding, whichever bug was expected.
     pub fn confirm(launch: &Launch, mut case: Case) -> Result<Option<Self>, StartError> {
         let steps = patience(case.steps);
-        let replay = |launch: &Launch| {
-            Run::new(
-                launch,
-                Feed::Given(case.input.clone()),
-                Purpose::Replay(Console::Discard),
-                steps,
-            )
-        };
+        let replay = |launch: &Launch| Run::replay(launch, case.input.clone(), steps);
         let Run { guest, ending: Ending::Fault(fault) } = replay(launch)? else { return Ok(None) };
         let (machine, Fault { kind, detail, .. }) = (&guest.machine, fault);
         if !launch.checks.has(kind) {

@@ -6,7 +6,7 @@ use super::concrete::Run;
 use super::finding::{self, Case, Finding};
 use super::{Error, Shared, Tests, fuzz};
 use crate::machine::{Ending, Kind, Machine, Reason};
-use crate::os::{Console, Feed, Guest, Input, NamedValue, Purpose};
+use crate::os::{Guest, Input, NamedValue};
 
 /// How many inputs are replayed for one place before it is given up as unconfirmed.
 const MOST_REPLAYS: u32 = 8;
@@ -28,7 +28,7 @@ pub enum Triaged {
     /// It is a new finding, and its test is written.
     New,
     Known,
-    /// The run is incomplete for it.
+    /// No replay has ended in it, so the run is incomplete.
     Unconfirmed,
 }
 
@@ -74,13 +74,14 @@ pub fn save_by_replay(
     values: Vec<NamedValue>,
     steps: u64,
 ) -> Result<(), Error> {
-    let (launch, feed) = (&shared.job.launch, Feed::Given(input.clone()));
+    let launch = &shared.job.launch;
     let most_steps = steps.saturating_mul(4).saturating_add(TEST_STEPS);
-    let mut run = Run::new(launch, feed, Purpose::Replay(Console::Discard), most_steps)?;
+    let mut run = Run::replay(launch, input.clone(), most_steps)?;
     let (steps, was_stdin_read) = (run.guest.machine.hart().steps, run.guest.was_stdin_read());
     let case = Case { input, values, was_stdin_read, outcome: run.outcome(), steps };
     if shared.job.techniques.skip.is_automatic {
-        // A replay also runs the library's code for printing, which no path does.
+        // This is how a scout covers anything. Only the user's code counts, since a replay also
+        // runs the library's code for printing, which no path does.
         let machine = &run.guest.machine;
         let own = machine.coverage.items().filter(|item| machine.modules.is_user_code(item.pc));
         shared.ledger.book().cover(own);

@@ -71,6 +71,9 @@ fn near(similar: &[String]) -> String {
 }
 
 impl Launch {
+    /// In bytes. It is the default of `--max-memory` too.
+    pub const DEFAULT_MEMORY: u64 = 4 << 30;
+
     /// With no arguments but its `name`, and those of the default checks that can work.
     pub fn new(program: Arc<Program>, name: &[u8]) -> Self {
         let can_work = |kind: &Kind| !Kind::HEAP.contains(kind) || Self::can_check_heap(&program);
@@ -82,7 +85,7 @@ impl Launch {
             dirs: Vec::new(),
             entry: None,
             targets: Vec::new(),
-            memory_limit: 4 << 30,
+            memory_limit: Self::DEFAULT_MEMORY,
         }
     }
 

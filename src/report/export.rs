@@ -1,4 +1,4 @@
-//! A test in other tools' formats: KLEE's ktest, Test-Comp's XML, and its path condition in SMT-LIB.
+//! A test in other tools' formats: KLEE's ktest, Test-Comp's XML, and SMT-LIB.
 
 use maud::{PreEscaped, html};
 
@@ -84,7 +84,7 @@ pub fn test_comp_metadata(template: &Test, created: &str) -> String {
     metadata.into_string()
 }
 
-/// Every input of the same sizes that meets it takes the same path.
+/// The test's path condition. Every input of the same sizes that meets it takes the same path.
 pub fn smtlib(test: &Test, input: &Input, launch: &Launch) -> Result<String, StartError> {
     let guest = concrete::follow(launch, input, concrete::patience(test.steps))?;
     Ok(guest.machine.solver.to_smtlib(&guest.input_names()))

@@ -39,7 +39,7 @@ impl Folder {
         folder
     }
 
-    /// In order.
+    /// The test folders, in order.
     pub fn tests(&self) -> Vec<PathBuf> {
         subfolders(&self.path.join("tests"))
     }
@@ -77,15 +77,7 @@ impl Folder {
     }
 }
 
-/// Opening a FIFO would wait for a writer, and a device may never end.
-pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    match fs::metadata(path)?.is_file() {
-        true => fs::read(path),
-        false => Err(io::Error::other(format!("{} is not a regular file", path.display()))),
-    }
-}
-
-/// In order. There are none in a folder that cannot be read.
+/// Sorted by name. There are none in a folder that cannot be read.
 pub fn subfolders(path: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(path).into_iter().flatten().flatten();
     let mut folders: Vec<PathBuf> =

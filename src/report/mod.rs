@@ -1,6 +1,7 @@
 //! What a run leaves behind (the output folder, the JSON summary and the text for people), and what
 //! is made of that afterwards.
 
+mod advice;
 pub mod export;
 mod folder;
 mod hotspots;
@@ -8,8 +9,10 @@ mod joined;
 mod lcov;
 mod listing;
 mod page;
+mod part;
 mod run;
 mod sarif;
+mod stored;
 mod summary;
 mod terminal;
 mod test;
@@ -24,7 +27,8 @@ pub use run::Manifest;
 #[cfg(fuzzing)]
 pub use run::with_heading;
 pub use sarif::sarif;
+pub use stored::ReadError;
 pub use summary::{Summary, Verdict};
 pub use terminal::{Terminal, describe, progress_line};
-pub use test::{Argument, Test, TestError, file_place};
+pub use test::{Argument, Test, file_place};
 pub use trace::Trace;

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::folder::read_file;
+use super::stored::{self, ReadError, read_file};
 use super::test::{Argument, file_place};
-use super::{Folder, Test, TestError};
+use super::{Folder, Test};
 use crate::explore::Checkpoint;
 use crate::machine::Reason;
 use crate::os::Unknowns;
@@ -23,7 +23,7 @@ const CHECKPOINT: &str = "checkpoint";
 const PROGRAM: &str = "program";
 pub const UNITS: &str = "units";
 
-/// How a run was started.
+/// How a run was started: the contents of `run.json`. Its field names are a format.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
     format: u32,
@@ -35,7 +35,8 @@ pub struct Manifest {
     /// The command line, and the folder that its paths are relative to.
     pub command: Vec<Argument>,
     pub directory: PathBuf,
-    /// They may have come from files, which need not be there when the run goes on.
+    /// Kept apart from the command line, since `--stdin` and `--seeds` name files that need not be
+    /// there when the run goes on.
     pub unknowns: Unknowns,
     pub template: Test,
 }
@@ -48,7 +49,7 @@ impl Manifest {
         Self { format: FORMAT, id, unit: 0, units: 0, command, directory, unknowns, template }
     }
 
-    /// Holds it to what the command line allows.
+    /// Refuses what no command line could have given.
     fn validate(&self) -> Result<(), &'static str> {
         if self.unit > self.units || self.units > u16::MAX.into() {
             Err("its unit or the number of units is impossible")
@@ -62,7 +63,7 @@ impl Manifest {
     }
 }
 
-/// The first line of a checkpoint. The hash is of the rest, and shows damage that leaves it valid.
+/// The first line of a checkpoint. Its hash of the rest shows even damage that leaves valid JSON.
 fn heading(body: &[u8]) -> String {
     format!("rvase checkpoint {FORMAT} {}\n", text::hex(&Sha256::digest(body)))
 }
@@ -80,17 +81,11 @@ impl Folder {
         self.path.join(MANIFEST).exists()
     }
 
-    pub fn manifest(&self) -> Result<Manifest, TestError> {
+    pub fn manifest(&self) -> Result<Manifest, ReadError> {
         let path = self.path.join(MANIFEST);
-        let bytes = read_file(&path).map_err(|error| TestError::NoRun(self.path.clone(), error))?;
-        let damaged =
-            |error: serde_json::Error| TestError::Damaged(path.clone(), error.to_string());
-        let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT.into()) {
-            return Err(TestError::Newer(path, format));
-        }
-        let manifest: Manifest = serde_json::from_value(json).map_err(damaged)?;
-        manifest.validate().map_err(|cause| TestError::Damaged(path, cause.into()))?;
+        let bytes = read_file(&path).map_err(|error| ReadError::NoRun(self.path.clone(), error))?;
+        let manifest: Manifest = stored::parse(&path, &bytes, FORMAT)?;
+        manifest.validate().map_err(|cause| ReadError::Damaged(path, cause.into()))?;
         Ok(manifest)
     }
 
@@ -99,18 +94,18 @@ impl Folder {
     }
 
     /// A run that was killed before its first checkpoint has all its work before it.
-    pub fn checkpoint(&self) -> Result<Checkpoint, TestError> {
+    pub fn checkpoint(&self) -> Result<Checkpoint, ReadError> {
         let path = self.path.join(CHECKPOINT);
         let bytes = match read_file(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Checkpoint::fresh()),
-            read => read.map_err(|error| TestError::NoRun(self.path.clone(), error))?,
+            read => read.map_err(|error| ReadError::NoRun(self.path.clone(), error))?,
         };
         let (first, body) =
             bytes.split_at(bytes.iter().position(|&it| it == b'\n').map_or(0, |at| at + 1));
         if first != heading(body).as_bytes() {
-            return Err(TestError::Damaged(path, "its first line does not match the rest".into()));
+            return Err(ReadError::Damaged(path, "its first line does not match the rest".into()));
         }
-        let damaged = |cause: String| TestError::Damaged(path.clone(), cause);
+        let damaged = |cause: String| ReadError::Damaged(path.clone(), cause);
         let checkpoint: Checkpoint =
             serde_json::from_slice(body).map_err(|error| damaged(error.to_string()))?;
         checkpoint.validate().map_err(|cause| damaged(cause.into()))?;
@@ -122,18 +117,18 @@ impl Folder {
         &self,
         template: &Test,
         given: Option<&Path>,
-    ) -> Result<(Program, PathBuf), TestError> {
+    ) -> Result<(Program, PathBuf), ReadError> {
         let own = Some(self.path.join(PROGRAM)).filter(|copy| copy.exists());
         let path = given.map(Path::to_owned).or(own).unwrap_or(template.program.clone());
         match Program::load(&path) {
             Ok(program) if template.is_of(&program) => Ok((program, path)),
-            Ok(_) => Err(TestError::Changed(path, self.path.clone())),
-            Err(error) => Err(TestError::NoProgram(path, error)),
+            Ok(_) => Err(ReadError::Changed(path, self.path.clone())),
+            Err(error) => Err(ReadError::NoProgram(path, error)),
         }
     }
 
-    /// Moves the work that is left into `count` units. Neither they nor this folder can be `safe`
-    /// alone, so each keeps a path that is unfinished for the split.
+    /// Moves the work that is left into `count` units. No unit may be `safe` alone, nor may this
+    /// folder if it had work left, so each counts paths as unfinished for the reason `split`.
     pub fn split(
         &self,
         manifest: &Manifest,

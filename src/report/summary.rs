@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::hotspots::{Hotspot, advice, hotspots, smt_share};
+use super::advice::{advice, smt_share};
+use super::hotspots::{Hotspot, hotspots};
 use crate::explore::{self, Frame, Job, Merge, Refusal, Results, SkipCounts};
 use crate::machine::Kind;
 use crate::os::Stdin;

@@ -62,7 +62,8 @@ pub fn progress_line(results: &Results) -> String {
     )
 }
 
-fn advice(reason: &Reason) -> &'static str {
+/// What to do about paths that were left for this reason, as the end of their line.
+fn remedy(reason: &Reason) -> &'static str {
     match reason {
         Reason::MaxTime | Reason::Interrupted => "; go on with --resume",
         Reason::MaxMemory => "; raise --max-memory, or try --search dfs",
@@ -139,7 +140,7 @@ impl Terminal<'_> {
                 count(*corpus)
             )?;
         }
-        let merging = &self.results.tally.merging;
+        let merging = &tally.merging;
         if merging.merges > 0 {
             writeln!(
                 f,
@@ -149,7 +150,7 @@ impl Terminal<'_> {
                 counted(merging.refusals().map(|(_, count)| count).sum(), "refusal"),
             )?;
         }
-        let pruning = &self.results.tally.pruning;
+        let pruning = &tally.pruning;
         if pruning.records > 0 {
             writeln!(
                 f,
@@ -247,7 +248,7 @@ impl Display for Terminal<'_> {
                 "  left    {}: {}{}",
                 counted(paths, "path"),
                 text::line(&reason.to_string()),
-                advice(reason)
+                remedy(reason)
             )?;
         }
         writeln!(

@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::folder::read_file;
+use super::stored::{self, ReadError, read_file};
 use crate::explore::{Case, Outcome};
 use crate::machine::Kind;
 use crate::os::{Input, Launch, NamedValue};
@@ -17,6 +17,7 @@ use crate::text;
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "test.json";
 
+/// A word of a command line. It is stored as a string if it is UTF-8.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Argument {
@@ -63,6 +64,7 @@ impl From<Fingerprint> for String {
     }
 }
 
+/// The contents of `test.json`. Its field names are a format.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Test {
     format: u32,
@@ -70,6 +72,7 @@ pub struct Test {
     sha256: Fingerprint,
     /// `argv` without the arguments in `arg1`, `arg2`, …
     args: Vec<Argument>,
+    /// How many of those there are.
     input_args: usize,
     files: Vec<String>,
     sysroot: Option<PathBuf>,
@@ -80,22 +83,6 @@ pub struct Test {
     values: Vec<NamedValue>,
     pub steps: u64,
     pub ending: Outcome,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum TestError {
-    #[error("cannot read {}: {}; name a test folder, such as rvase-out-1/tests/000001", .0.display(), .1)]
-    Unreadable(PathBuf, io::Error),
-    #[error("{} is damaged: {}; explore again to get a new one", .0.display(), .1)]
-    Damaged(PathBuf, String),
-    #[error("{} has format {}, which needs a newer rvase", .0.display(), .1)]
-    Newer(PathBuf, u64),
-    #[error("{} is not an output folder or work unit: {}", .0.display(), .1)]
-    NoRun(PathBuf, io::Error),
-    #[error("{} is not the program that {} was made with: its hash differs; explore it afresh", .0.display(), .1.display())]
-    Changed(PathBuf, PathBuf),
-    #[error("{}: {}", .0.display(), .1)]
-    NoProgram(PathBuf, crate::program::LoadError),
 }
 
 fn sha256(program: &Program) -> String {
@@ -118,7 +105,7 @@ pub fn file_place(name: &str) -> Option<PathBuf> {
 impl Test {
     /// What all tests of one run have in common.
     pub fn template(launch: &Launch, program: &Path) -> Self {
-        // JSON holds only text. A path that is none gets close, and `replay --program` the rest.
+        // JSON cannot hold a path that is not UTF-8, so such a test needs `replay --program`.
         let absolute = |path: &Path| {
             PathBuf::from(
                 path::absolute(path).unwrap_or(path.to_owned()).to_string_lossy().into_owned(),
@@ -143,6 +130,7 @@ impl Test {
         }
     }
 
+    /// Writes `case` as a new test folder, with this as its template.
     pub fn write(&self, case: &Case, folder: &Path) -> io::Result<()> {
         let Input { stdin, args, files, values } = &case.input;
         fs::create_dir(folder)?;
@@ -173,21 +161,15 @@ impl Test {
         fs::write(folder.join(MANIFEST), serde_json::to_string_pretty(&test)? + "\n")
     }
 
-    pub fn read(folder: &Path) -> Result<(Self, Input), TestError> {
+    pub fn read(folder: &Path) -> Result<(Self, Input), ReadError> {
         let read = |name: &Path| {
             read_file(&folder.join(name))
-                .map_err(|error| TestError::Unreadable(folder.join(name), error))
+                .map_err(|error| ReadError::Unreadable(folder.join(name), error))
         };
-        let damaged = |cause: String| TestError::Damaged(folder.join(MANIFEST), cause);
+        let damaged = |cause: String| ReadError::Damaged(folder.join(MANIFEST), cause);
         let bytes = read(MANIFEST.as_ref())?;
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let json: serde_json::Value =
-            serde_json::from_slice(json).map_err(|error| damaged(error.to_string()))?;
-        if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT.into()) {
-            return Err(TestError::Newer(folder.join(MANIFEST), format));
-        }
-        let test: Self =
-            serde_json::from_value(json).map_err(|error| damaged(error.to_string()))?;
+        let test: Self = stored::parse(&folder.join(MANIFEST), json, FORMAT)?;
         test.validate().map_err(|cause| damaged(cause.into()))?;
         let file = |name: &String| {
             let place = file_place(name)
@@ -221,6 +203,7 @@ impl Test {
         &self.values
     }
 
+    /// Whether the test was made with this very build.
     pub fn is_of(&self, program: &Program) -> bool {
         **self.sha256.0 == sha256(program)
     }

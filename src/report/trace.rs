@@ -29,7 +29,7 @@ pub struct Trace {
     dropped: u64,
     /// The call or branch that is being executed, with its place and depth.
     pending: Option<(Insn, u64, usize)>,
-    /// Those of the machine when the run has ended.
+    /// For names and lines. The caller sets it to the machine's once the run has ended.
     pub modules: Modules,
 }
 

@@ -12,7 +12,7 @@ const LONGEST: u64 = 1 << 20;
 pub struct Sync {
     folder: PathBuf,
     seen: HashSet<PathBuf>,
-    /// AFL++ stops reading a queue at a gap in its numbers.
+    /// The number of our next input. AFL++ stops reading a queue at a gap in its numbers.
     next: usize,
 }
 
@@ -55,6 +55,7 @@ impl Sync {
         new.into_iter().map(|(_, bytes)| bytes).collect()
     }
 
+    /// Adds an input to our queue, whole or not at all.
     pub fn give(&mut self, bytes: &[u8]) -> io::Result<()> {
         if (1..=LONGEST).contains(&(bytes.len() as u64)) {
             let own = self.folder.join(NAME);

@@ -20,7 +20,7 @@ pub struct Executor {
 }
 
 impl Executor {
-    /// `empty` says where the input goes.
+    /// Runs up to the snapshot. `empty` has no bytes: it says if the input is stdin or a file.
     pub fn new(launch: &Launch, empty: &Input) -> Result<Self, StartError> {
         let start =
             || Guest::new(launch, Feed::Given(empty.clone()), Purpose::Explore, Default::default());

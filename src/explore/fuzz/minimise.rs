@@ -2,7 +2,7 @@
 
 use crate::explore::concrete::Run;
 use crate::explore::finding::Case;
-use crate::os::{Console, Feed, Input, Launch, Purpose, StartError};
+use crate::os::{Input, Launch, StartError};
 
 /// How many inputs are tried, and how many instructions they may take in all.
 const MOST_RUNS: u32 = 300;
@@ -24,8 +24,7 @@ impl Minimiser<'_> {
     fn tries(&mut self, bytes: Vec<u8>) -> Result<(), StartError> {
         let mut input: Input = self.case.input.clone();
         *input.files.first_mut().map_or(&mut input.stdin, |(_, main)| main) = bytes;
-        let (feed, most) = (Feed::Given(input.clone()), 2 * self.case.steps + 1_000_000);
-        let mut run = Run::new(self.launch, feed, Purpose::Replay(Console::Discard), most)?;
+        let mut run = Run::replay(self.launch, input.clone(), 2 * self.case.steps + 1_000_000)?;
         (self.runs, self.steps) = (self.runs + 1, self.steps + run.guest.machine.hart().steps);
         if run.outcome().is_same_bug(&self.case.outcome) {
             self.case.input = input;
@@ -53,9 +52,11 @@ impl Minimiser<'_> {
     }
 }
 
+/// Cuts parts out of the main input, and then zeroes parts of what is left.
 pub fn minimise(launch: &Launch, case: Case) -> Result<Case, StartError> {
     let mut minimiser = Minimiser { launch, case, runs: 0, steps: 0 };
     minimiser.pass(|bytes, part| drop(bytes.drain(part)))?;
+    // Zeroing gets half the runs back, so that cutting cannot use them all.
     minimiser.runs /= 2;
     minimiser.pass(|bytes, part| bytes[part].fill(0))?;
     Ok(minimiser.case)

@@ -1,13 +1,14 @@
 //! Fuzzing: coverage-guided mutation, and solving where that stalls.
 //!
-//! Mutation runs on the concrete fast path with every check on. Once it has gone a while with no new
-//! coverage, it shares the time with a worker that follows an input of the corpus symbolically, and
-//! then takes the branches that no input has. What either covers first joins the corpus.
+//! Mutation runs on the concrete fast path with every check on. Once it has gone a while with no
+//! new coverage, it shares the time with a worker that follows an input of the corpus symbolically,
+//! and then takes the branches that no input has. What either covers first joins the corpus.
 
 mod afl;
 mod executor;
 mod minimise;
 mod mutate;
+mod solve;
 
 pub use minimise::minimise;
 
@@ -19,13 +20,12 @@ use hashbrown::HashSet;
 
 use super::finding::{Case, Outcome};
 use super::ledger::Tally;
-use super::role::{Extra, Role};
 use super::share::Work;
 use super::triage::{self, Triaged};
 use super::worker::Worker;
 use super::{Error, Job, Shared, Switch, Tests};
 use crate::machine::{Ending, Reason};
-use crate::os::Stdin;
+use crate::os::{MOST_UNKNOWN_BYTES, Stdin};
 use executor::Executor;
 
 /// In instructions on the fast path: what a run costs beyond its own, what is mutated between two
@@ -33,21 +33,20 @@ use executor::Executor;
 const RUN: u64 = 1000;
 const BATCH: u64 = 1_000_000;
 const STALL: u64 = 10_000_000;
-/// What the solver first spends on an input, and on each of its bytes. Each round doubles it.
-const SOLVING: u64 = 20_000_000;
-const SOLVING_PER_BYTE: u64 = 50_000;
-/// How many of the paths that the solver leaves open are run concretely.
-const MOST_OPEN: usize = 2048;
 /// The size of the input to start from if there is no seed.
 const FIRST_INPUT: usize = 64;
 /// A run counts as a hang after this many steps, or after so many times the slowest seed's.
 const HANG: u64 = 5_000_000;
 const HANG_FACTOR: u64 = 10;
+/// The most steps of an input from the shared corpus.
 const SEED_STEPS: u64 = 1 << 30;
+/// How often AFL++'s queues are read.
 const SYNC: Duration = Duration::from_millis(500);
 
+/// The options that `fuzz` has beyond those of `explore`.
 #[derive(Clone)]
 pub struct Fuzz {
+    /// The most bytes of a mutant.
     pub longest: usize,
     pub solving: Switch,
     pub afl_sync: Option<PathBuf>,
@@ -58,7 +57,8 @@ impl Job {
     pub fn fuzzing(mut self, options: Option<Fuzz>) -> Self {
         let Some(mut options) = options else { return self };
         let longest_seed = self.seeds.iter().map(|seed| seed.main().len()).max().unwrap_or(0);
-        options.longest = options.longest.max(longest_seed + longest_seed / 4).min(1 << 20);
+        options.longest =
+            options.longest.max(longest_seed + longest_seed / 4).min(MOST_UNKNOWN_BYTES);
         match self.unknowns.files.first_mut() {
             Some((_, size)) => *size = options.longest,
             None => self.unknowns.stdin = Stdin::Unknown(0..=options.longest),
@@ -78,6 +78,7 @@ enum Source {
     Afl,
 }
 
+/// One thread's state.
 struct Fuzzer<'a> {
     shared: &'a Shared,
     options: &'a Fuzz,
@@ -90,20 +91,25 @@ struct Fuzzer<'a> {
     imported: usize,
     exported: (usize, usize),
     from_afl: HashSet<Vec<u8>>,
-    /// The orders of magnitude of the runs' lengths. A longer run has gone round some loop more often.
+    /// The lengths that runs have had, in half powers of two. A longer run has gone round some loop
+    /// more often.
     lengths: HashSet<u32>,
+    /// The faults that have been replayed.
     places: HashSet<triage::Place>,
+    /// Past this, a run is a hang.
     most_steps: u64,
     /// The inputs to solve from, the next one last, and how often that list has run out. Mutants
     /// wait longest, since most are seeds with something broken.
     unsolved: VecDeque<usize>,
     round: u32,
+    /// The worker that is solving from an input, and the work that it may spend.
     solver: Option<(Worker<'a>, u64)>,
     /// Work spent on mutation since the last new coverage, less what the solver has had.
     barren: i64,
     tally: Tally,
 }
 
+/// One thread's loop. It ends only when the run is stopped.
 pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
     let (job, everything) = (&shared.job, Work::everything());
     let Some(options) = &job.fuzz else { return Ok(()) };
@@ -243,13 +249,15 @@ impl<'a> Fuzzer<'a> {
                 steps,
             )?;
         }
-        // The solver has claimed the coverage of a path that it has begun.
+        // What the solver's paths have covered is in the ledger already, but is worth keeping.
         let covers_new = covers_new || (source == Source::Solver && is_new_here);
         if covers_new || is_longer || is_seed {
             if !is_seed {
                 self.shared.ledger.book().corpus.push(bytes.clone());
             }
-            self.barren = self.barren.min(if covers_new { 0 } else { i64::MAX });
+            if covers_new {
+                self.barren = self.barren.min(0);
+            }
             match source {
                 Source::Mutation | Source::Solver if !covers_new => {}
                 Source::Mutation => self.unsolved.push_front(self.corpus.len()),
@@ -282,62 +290,5 @@ impl<'a> Fuzzer<'a> {
             steps: guest.machine.hart().steps,
         };
         Ok(triage::replay(self.shared, case)? == Triaged::New)
-    }
-
-    /// Runs a slice of the solver, on the next input if it is done with the last.
-    fn solve(&mut self) -> Result<(), Error> {
-        let is_done = |(solver, budget): &mut (Worker, u64)| {
-            !solver.is_busy() || (solver.spent() > *budget && !solver.frontier.path.follows_seed)
-        };
-        if let Some((mut solver, _)) = self.solver.take_if(is_done) {
-            solver.report();
-            for bytes in solver.is_busy().then(|| solver.open_inputs()).into_iter().flatten() {
-                self.execute(bytes, Source::Solver)?;
-            }
-            self.tally += Tally { open: 0, paths: 0, ..solver.tally };
-        }
-        let solver = match self.solver.take() {
-            Some(solver) => solver,
-            None => self.next_solver()?,
-        };
-        let (solver, _) = self.solver.insert(solver);
-        let before = solver.spent();
-        solver.advance()?;
-        self.barren -= (solver.spent() - before) as i64;
-        Ok(())
-    }
-
-    fn next_solver(&mut self) -> Result<(Worker<'a>, u64), Error> {
-        if self.unsolved.is_empty() {
-            self.round += 1;
-            self.unsolved.extend([(); 2].map(|()| self.rng.usize(..self.corpus.len())));
-            self.unsolved.push_back(0);
-        }
-        let bytes = &self.corpus[self.unsolved.pop_back().unwrap_or(0)];
-        let budget = (SOLVING + SOLVING_PER_BYTE * bytes.len() as u64) << self.round.min(8);
-        let seed = self.shared.job.unknowns.seeded(bytes.clone());
-        let mut solver =
-            Worker::new(self.shared, Role::Seeded, self.everything, Extra::Seed(&seed))?;
-        // Its searcher then goes first to the branches that no input has taken.
-        solver.frontier.guest.machine.coverage = self.shared.ledger.book().coverage.clone();
-        self.barren -= BATCH as i64;
-        Ok((solver, budget))
-    }
-}
-
-impl Worker<'_> {
-    /// The inputs of the paths that it leaves open. A concrete run is the cheapest way to try each.
-    fn open_inputs(&mut self) -> Vec<Vec<u8>> {
-        self.frontier.suspend();
-        let leaves = self.frontier.leaves(|state| !state.is_snapshot);
-        let step = leaves.len().div_ceil(MOST_OPEN).max(1);
-        let covering = self.frontier.leaves(|state| state.path.covers_new);
-        let others = leaves.into_iter().step_by(step).filter(|leaf| !covering.contains(leaf));
-        let chosen: Vec<_> = covering.iter().copied().chain(others).collect();
-        let input = |leaf| {
-            self.frontier.resume(leaf);
-            self.frontier.guest.witness().0.main().to_vec()
-        };
-        chosen.into_iter().map(input).collect()
     }
 }
