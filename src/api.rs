@@ -131,7 +131,7 @@ impl Exploration {
         self.summary.complete
     }
 
-    /// In the order that they were found.
+    /// The bugs, in the order in which they were found.
     pub fn findings(&self) -> impl ExactSizeIterator<Item = &Finding> {
         self.findings.iter()
     }

@@ -1,5 +1,5 @@
 //! rvase is a symbolic emulator for RISC-V binaries: it finds the inputs that crash a program, or
-//! shows that there are none. [`Explorer`] does that from Rust, and [`main`] is the `rvase` command.
+//! shows that there are none. [`Explorer`] does that from Rust; [`main`] is the `rvase` command.
 //!
 //! ```
 //! use rvase::{Explorer, Kind, Verdict};

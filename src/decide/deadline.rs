@@ -12,7 +12,7 @@ pub struct Deadline {
 }
 
 impl Deadline {
-    /// This one or the end of `time` from now, whichever comes first.
+    /// This deadline or `time` from now, whichever comes first.
     pub fn within(&self, time: Duration) -> Self {
         let at = self.at.into_iter().chain(Instant::now().checked_add(time)).min();
         Self { at, is_now: self.is_now.clone() }

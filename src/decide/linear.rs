@@ -92,7 +92,7 @@ impl Solver {
                 relation.sum.iter().filter_map(variable).collect();
             simplex.row(&row, low, high);
         }
-        // A program compares an `int` now as signed and now as unsigned, which makes two atoms of it.
+        // A program compares an `int` both as signed and as unsigned, which makes two atoms of it.
         for (extended, atom) in atoms.iter().enumerate() {
             if let Node { kind: Kind::SignExtend(bits), operands: [word, ..] } =
                 *terms.node(atom.term)

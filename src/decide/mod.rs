@@ -138,6 +138,7 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Whether the whole run's deadline has passed.
     pub fn is_late(&self) -> bool {
         self.deadline.as_ref().is_some_and(Deadline::has_passed)
     }
@@ -186,8 +187,8 @@ impl Solver {
         }
     }
 
-    /// An estimate of the work that hard questions have taken so far. It is the same in every run, and
-    /// 1 stands for about 4 µs.
+    /// An estimate of the work that hard questions have taken so far. It is the same in every run,
+    /// and 1 stands for about 4 µs.
     pub fn effort(&self) -> u64 {
         self.effort + self.terms.visits() / 256
     }

@@ -48,7 +48,7 @@ impl Grid {
         self.values.iter().map(Vec::len).product()
     }
 
-    /// Runs `circuit` on batches of points, until `visit` finds something in the first so many lanes.
+    /// Runs `circuit` on batches of points, until `visit` finds something in the lanes in use.
     fn find<T>(
         &self,
         terms: &Terms,

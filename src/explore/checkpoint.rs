@@ -18,6 +18,7 @@ const MOST_SECONDS: f64 = 1e12;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
+    /// The paths that are still open.
     pub work: Vec<Work>,
     pub paths: u64,
     pub instructions: u64,
@@ -32,7 +33,8 @@ pub struct Checkpoint {
     pub coverage: Vec<u64>,
     /// Seconds, instructions and branches, each time that coverage grew.
     pub progress: Vec<(f64, u64, u64)>,
-    /// The finished paths that may have a twin.
+    /// The hashes of the finished paths that may have a twin: a state that was split off only by a
+    /// value, takes the same branches, and must not be counted again.
     pub routes: Vec<u64>,
     pub forks: Vec<(ForkSite, u64)>,
     /// The inputs that a fuzzer has kept.
@@ -40,6 +42,7 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    /// The start of a run, with every input still to be explored.
     pub fn fresh() -> Self {
         Self { work: vec![Work::everything()], ..Self::default() }
     }
@@ -49,14 +52,14 @@ impl Checkpoint {
         self.work.iter().map(|work| work.conditions.len()).sum()
     }
 
-    /// For a run that a thread has not come back from. Paths and their counts must be of one moment,
-    /// so they stay as they are, but what has been found and covered by `now` is kept.
+    /// For a run that a thread has not come back from. Paths and their counts must be of one
+    /// moment, so they stay as they are, but what has been found and covered by `now` is kept.
     pub(super) fn with_discoveries(self, now: Self) -> Self {
         let Self { seconds, findings, coverage, progress, corpus, .. } = now;
         Self { seconds, findings, coverage, progress, corpus, ..self }
     }
 
-    /// Whether the counts of all these checkpoints can be added up, in any way.
+    /// Whether no sum of the counts of these checkpoints can overflow.
     pub fn can_add_up<'a>(all: impl IntoIterator<Item = &'a Self>) -> bool {
         let counts = all.into_iter().flat_map(|it| {
             let paths = it.incomplete.iter().map(|entry| entry.1);
@@ -71,7 +74,7 @@ impl Checkpoint {
         counts.map(u128::from).sum::<u128>() <= MOST_COUNTED
     }
 
-    /// For one that comes from a file. The error says what is wrong.
+    /// Checks one that comes from a file. The error says what is wrong.
     pub fn validate(&self) -> Result<(), &'static str> {
         let mut times = self.progress.iter().map(|point| point.0).chain([self.seconds]);
         if !times.all(|seconds| (0.0..=MOST_SECONDS).contains(&seconds)) {

@@ -7,15 +7,23 @@ use super::Job;
 use super::worker::Worker;
 use crate::decide::{Layer, Solver};
 
-/// What each kind of work costs. The figures are from timing the benchmark programs.
+// What each kind of work costs. The figures are from timing the benchmark programs.
+
+/// Entering the interpreter, beyond the instructions that it then runs.
 pub const RUN: u64 = 1000;
+/// An instruction while other paths wait to be merged with this one.
 pub const OBSERVED_STEP: u64 = 12;
+/// An instruction that pruning logs.
 pub const FOLLOWED_STEP: u64 = 40;
+/// A step of the may-write analysis.
 const ABSTRACT_STEP: u64 = 30;
+/// A question that `known` or `svi` answers, and any other.
 const SET_QUERY: u64 = 100;
 const QUERY: u64 = 500;
+/// Going to another path, and a merge or its refusal.
 const SWITCH: u64 = 3000;
 const MEETING: u64 = 4000;
+/// One unit of [`Solver::effort`], and one second of waiting for Boolector.
 const SOLVER_EFFORT: u64 = 1000;
 const SECOND: u64 = 200_000_000;
 
@@ -30,7 +38,7 @@ const ALLOWANCE: u64 = 2000;
 pub struct Patience {
     /// For one question. None once that is as much as the user allows.
     time: Option<Duration>,
-    /// The effort in one go.
+    /// The solver's effort in one turn. It is 0 until the first question has been put off.
     allowance: u64,
 }
 
@@ -48,6 +56,7 @@ impl Worker<'_> {
         &mut self.frontier.guest.machine.solver
     }
 
+    /// All its work so far, by which the workers of a team take turns.
     pub fn spent(&self) -> u64 {
         let (merging, queries) = (&self.tally.merging, &self.tally.queries);
         let meetings = merging.merges + merging.refusals().map(|(_, count)| count).sum::<u64>();
@@ -62,6 +71,7 @@ impl Worker<'_> {
             + self.chopper.work * ABSTRACT_STEP
     }
 
+    /// The time for one question, if the running path is merged and has a hedge to give way to.
     fn patience(&self) -> Option<Duration> {
         self.patience.time.filter(|_| self.frontier.path.weight.is_merged())
     }

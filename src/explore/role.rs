@@ -5,6 +5,9 @@ use clap::ValueEnum;
 use super::{Job, Merge, Plan, Search};
 use crate::os::{Input, Skippable};
 
+/// Past so many bytes, a seed is [followed](crate::machine::Following) with few questions.
+const LONG_SEED: usize = 128;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Prune {
     /// In an exploration of its own, which gets more of the time the more it saves
@@ -18,16 +21,16 @@ pub enum Prune {
 #[derive(Clone, Default)]
 pub struct Techniques {
     pub merge: Merge,
-    /// Whether the user has asked for that, so that it may have most of the time.
+    /// Whether `--merge` was named, so that merging may have most of the time.
     pub is_merge_chosen: bool,
     pub skip: Plan,
-    /// The same, of automatic skipping.
+    /// Whether `--skip auto` was named, so that the scout keeps its full share.
     pub is_skip_chosen: bool,
     pub prune: Prune,
 }
 
 impl Techniques {
-    /// All of them, each as far as it pays.
+    /// The default of `explore`: all three, each as far as it pays.
     pub fn automatic() -> Self {
         let skip = Plan::automatic();
         Self { merge: Merge::Dynamic, skip, prune: Prune::Auto, ..Self::default() }
@@ -64,7 +67,7 @@ pub enum Extra<'a> {
 impl Extra<'_> {
     /// Whether it is a seed that is too long for a question at every branch.
     pub fn is_long_seed(self) -> bool {
-        matches!(self, Self::Seed(seed) if seed.main().len() > 128)
+        matches!(self, Self::Seed(seed) if seed.main().len() > LONG_SEED)
     }
 }
 
@@ -73,6 +76,7 @@ impl Role {
         if matches!(self, Self::Hedge | Self::Pruner) { Merge::Off } else { job.techniques.merge }
     }
 
+    /// Whether it skips the functions that `--skip` names.
     pub fn skips(self) -> bool {
         !matches!(self, Self::Discharge | Self::Pruner)
     }

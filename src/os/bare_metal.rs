@@ -1,7 +1,7 @@
 //! Bare metal: semihosting, and as much of machine mode as start-up code and ISA tests use.
 //!
 //! There is no protection and no interrupt. Control registers only hold their values, except that
-//! `ecall` goes to `mtvec` and `mret` to `mepc`. Any other trap ends the path, as it would on Linux.
+//! `ecall` goes to `mtvec` and `mret` to `mepc`. Any other trap ends the path, as on Linux.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

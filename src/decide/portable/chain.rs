@@ -20,7 +20,7 @@ impl<T: Copy> Chains<T> {
         self.0.iter().map(|link| link.1)
     }
 
-    /// Whether these lists are there, and have an end.
+    /// Whether these lists exist, and each link follows an earlier one, so that none is a cycle.
     pub fn holds(&self, mut lists: impl Iterator<Item = Last>) -> bool {
         let is_below = |last: Last, end: usize| last.is_none_or(|at| (at as usize) < end);
         self.0.iter().enumerate().all(|(at, link)| is_below(link.0, at))

@@ -15,7 +15,7 @@ use super::{Assignment, Assumption, Guard, Literal, Solver};
 use crate::expr::{Domain, InputId, Kind, TermId, Terms, Value};
 use chain::{Chains, Last, Previous};
 
-/// An operand that is a term holds the index of an earlier step.
+/// How to build one term. An operand that is a term holds the index of an earlier step.
 #[derive(Clone, Serialize, Deserialize)]
 enum Step {
     Input(Domain, u64),
@@ -38,6 +38,7 @@ impl Step {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct End(Last, Last, bool);
 
+/// The conditions of several paths, which share their terms and their beginnings.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Conditions {
     steps: Vec<Step>,
@@ -62,6 +63,7 @@ impl Conditions {
         self.ends.len()
     }
 
+    /// Only the conditions at these indices.
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
         Self {
             steps: self.steps.clone(),
@@ -104,7 +106,8 @@ impl Steps {
     }
 }
 
-/// It holds terms but is no root.
+/// Gathers paths into [`Conditions`]. It holds terms but is no root, so none may be collected
+/// while it lives.
 #[derive(Default)]
 pub struct Exporter {
     conditions: Conditions,
@@ -157,6 +160,7 @@ impl Solver {
         self.adopt(&Guard::new(literals, Assignment::new()));
     }
 
+    /// The value of the step `root` in this solver's terms. `built` keeps that of each step.
     fn build(&mut self, steps: &[Step], root: usize, built: &mut HashMap<usize, Value>) -> Value {
         let mut work = vec![root];
         while let Some(&at) = work.last() {

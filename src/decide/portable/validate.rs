@@ -31,7 +31,7 @@ impl Step {
 }
 
 impl Conditions {
-    /// The error says what is wrong.
+    /// Checks the steps, the links and the witnesses. The error says what is wrong.
     pub fn validate(&self) -> Result<(), &'static str> {
         let mut solver = Solver::new(Settings::default());
         let values = self.validate_steps(&mut solver)?;

@@ -9,7 +9,7 @@ thread_local! {
     static DEADLINE: RefCell<Deadline> = RefCell::default();
 }
 
-/// For the next question of this thread.
+/// Sets the deadline of this thread's next question.
 pub fn give_up_at(deadline: Deadline) {
     DEADLINE.set(deadline);
 }

@@ -43,7 +43,7 @@ pub trait Backend {
 }
 
 unsafe extern "C" {
-    /// Those of this thread. It only reads a counter in `conflicts.c`.
+    /// The SAT conflicts of this thread so far. It only reads a counter in `conflicts.c`.
     safe fn cadical_conflicts() -> u64;
 }
 
@@ -52,7 +52,7 @@ unsafe extern "C" {
 const SPARE_TERMS: usize = 200;
 const CALLS_BETWEEN_REVIEWS: u32 = 16;
 
-/// The effort of a call, a conflict and a new term, and how many old terms make 1.
+/// The effort of a call, a conflict and a new term, and how many old terms cost one unit.
 const CALL: u64 = 10;
 const CONFLICT: u64 = 5;
 const NEW_TERM: u64 = 8;
@@ -80,13 +80,14 @@ impl Boolector {
             btor.set_opt(BtorOption::SatEngine(SatEngine::CaDiCaL));
             btor.set_opt(BtorOption::Incremental(true));
             btor.set_opt(BtorOption::ModelGen(ModelGen::Asserted));
-            // Higher levels simplify the whole formula at every call, and ours is simplified already.
+            // Higher levels simplify the whole formula at every call, and ours is simplified
+            // already.
             btor.set_opt(BtorOption::RewriteLevel(RewriteLevel::TermLevel));
             Translator::new(btor)
         })
     }
 
-    /// None if it was given up, which leaves the instance unfit for use.
+    /// None if the question was given up, which leaves the instance unfit for use.
     fn solve(
         &mut self,
         terms: &Terms,

@@ -2,7 +2,8 @@
 //!
 //! The order decides the cost, never the answer. A good one follows the loop that built the terms,
 //! whichever way that ran. It is found as in Cuthill and McKee's ordering of a sparse matrix: start
-//! at the bottom of the longest chain, and always take an input that the oldest value is waiting for.
+//! at the bottom of the longest chain, and always take an input that the oldest value is waiting
+//! for.
 
 use std::cmp::Reverse;
 

@@ -14,6 +14,7 @@ const SAMPLE: u64 = 8;
 /// How many such forks in a row, with no new coverage, make a function a choice.
 const BARREN: u32 = 32;
 const BARREN_WITH_TARGET: u32 = 2;
+/// How many callers are looked at.
 const DEEPEST: usize = 32;
 
 pub struct Selector {
@@ -22,9 +23,10 @@ pub struct Selector {
     /// Whether one fork is enough.
     is_eager: bool,
     forks: u64,
+    /// By a function's entry: its sampled forks since the last new coverage.
     barren: HashMap<u64, u32>,
     chosen: Vec<Skippable>,
-    /// Functions that were always recovered.
+    /// Functions that were recovered too often to be worth skipping.
     needed: Vec<u64>,
     has_news: bool,
 }

@@ -31,7 +31,7 @@ use record::{Part, Piece, Released};
 
 /// The most snapshots on one path. Later calls run as they are.
 const MOST_SNAPSHOTS: u32 = 1 << 12;
-/// After how many skips a function that is nearly always recovered is given up, if it may be.
+/// After how many calls an automatically chosen function is given up, if most are recovered.
 const TRIALS: u64 = 32;
 /// About how many abstract steps an analysis takes before it loses track.
 const FAILED_ANALYSIS: u64 = 20_000;
@@ -43,7 +43,7 @@ pub struct Plan {
     pub is_automatic: bool,
     pub slicing: Switch,
     pub discharging: Switch,
-    /// How often a recovery is chosen over another path.
+    /// The share of turns for recoveries, and for paths that are likely to be pruned.
     pub split_ratio: f64,
 }
 
@@ -102,6 +102,7 @@ impl Analyses {
     }
 }
 
+/// One worker's skipping. What each path has skipped is in its [`Record`].
 #[derive(Default)]
 pub struct Chopper {
     functions: Vec<Function>,

@@ -78,7 +78,7 @@ struct Chopped {
     demands: Rc<Demands>,
 }
 
-/// None on a path that has met no call to skip.
+/// What one path has skipped. It is empty on a path that has met no call to skip.
 #[derive(Clone, Default)]
 pub struct Record(Option<Rc<Chopped>>);
 
@@ -171,7 +171,7 @@ impl Record {
         self.0.as_ref().map_or(&[], |chopped| &chopped.doubtful)
     }
 
-    /// Each once.
+    /// The blocks of [`Self::doubts`], each once.
     pub(super) fn doubtful_blocks(&self) -> impl Iterator<Item = u64> {
         self.doubts().iter().map(|&(block, _)| block).collect::<BTreeSet<_>>().into_iter()
     }

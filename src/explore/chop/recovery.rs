@@ -33,7 +33,7 @@ impl Chopper {
         self.go_back(frontier, pieces.iter().map(|piece| piece.call).min().unwrap_or(0));
     }
 
-    /// To the first snapshot at or after the `call`th call.
+    /// Takes the path back to its first snapshot at or after the `call`th call.
     fn go_back(&mut self, frontier: &mut Frontier, call: u32) {
         let earlier = |it: &&Snapshot| frontier.waiting(it.leaf).path.skips.latest();
         let snapshots = std::iter::successors(frontier.path.skips.latest(), earlier);

@@ -116,7 +116,7 @@ impl Experience {
         Weight { paths, places: a.places | b.places | 1 << self.place(pc) }
     }
 
-    /// Call it before the state is copied: a fork by a value shares its paths out between the sides.
+    /// Call it before the state is copied: a fork by a value shares its paths between the sides.
     pub fn note_fork(&mut self, cause: Cause, weight: &mut Weight) {
         if !weight.is_merged() {
             return;

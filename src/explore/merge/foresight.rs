@@ -1,9 +1,9 @@
 //! The local analysis: what the next piece of code would make of a merge.
 //!
 //! A merge turns *exclusive concrete values*, which are known on one path or on each, into terms.
-//! If one that is known on each decides a branch or an address before anything else happens, the paths
-//! would be forked again at once, so they are merged *after* that instead. If a call or an unrelated branch
-//! comes first, they share that work and stay merged *until* the value is needed.
+//! If one that is known on each decides a branch or an address before anything else happens, the
+//! paths would be forked again at once, so they are merged *after* that instead. If a call or an
+//! unrelated branch comes first, they share that work and stay merged *until* the value is needed.
 
 use std::ops::Range;
 
