@@ -42,8 +42,8 @@ pub fn explore(
     }
     let queue = Queue::new(job.jobs, std::mem::take(&mut from.work));
     let ledger = Ledger::new(sink, job.jobs, from, findings);
-    let (is_exporting, is_crowded) = Default::default();
-    let shared = Arc::new(Shared { job, ledger, queue, is_exporting, is_crowded });
+    let (is_exporting, ticks, is_crowded) = Default::default();
+    let shared = Arc::new(Shared { job, ledger, queue, is_exporting, ticks, is_crowded });
     let reports = spawn(&shared)?;
 
     let (mut running, mut stopped) = (shared.job.jobs, None);
@@ -54,6 +54,7 @@ pub fn explore(
         let outcome = match reports.recv_timeout(TICK) {
             Ok(outcome) => outcome.map(|()| running -= 1),
             Err(_) => {
+                shared.ticks.fetch_add(1, Ordering::Relaxed);
                 let so_far = shared.ledger.snapshot();
                 let spent = spent_budget(&shared, so_far.tally.open, interrupt);
                 spent.into_iter().for_each(|reason| shared.stop(reason));

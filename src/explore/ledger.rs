@@ -161,7 +161,7 @@ impl Book {
     }
 }
 
-/// On a cache line of its own, since a worker writes it after every path.
+/// On a cache line of its own, since each thread writes its own.
 #[derive(Default)]
 #[repr(align(128))]
 struct Published(Mutex<Tally>);

@@ -37,7 +37,7 @@ pub use search::Search;
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -136,6 +136,8 @@ struct Shared {
     queue: share::Queue,
     /// Whether a thread that was stopped is writing out its paths.
     is_exporting: AtomicBool,
+    /// How often the coordinator has looked at the threads' counts.
+    ticks: AtomicU64,
     /// Whether most of the memory is in use.
     is_crowded: Arc<AtomicBool>,
 }

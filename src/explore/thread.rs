@@ -1,6 +1,7 @@
 //! One thread's loop: take a piece of work, explore it with a [team](super::team), and hand in what
 //! is left for each checkpoint.
 
+use std::mem;
 use std::sync::atomic::Ordering;
 
 use super::ledger::Tally;
@@ -8,9 +9,6 @@ use super::share::Work;
 use super::team::Team;
 use super::{Error, Shared};
 use crate::machine::Reason;
-
-/// How many slices pass between two reports of what was skipped and where paths forked.
-const SLICES_PER_REPORT: u64 = 256;
 
 pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
     let mut earlier = Tally::default();
@@ -30,22 +28,24 @@ pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
 
 fn explore(shared: &Shared, work: &Work, publish: impl Fn(Tally)) -> Result<Tally, Error> {
     let (job, mut team) = (&shared.job, Team::new(shared, work)?);
-    let (mut slices, mut has_handed_in) = (0, false);
+    let (mut ticks, mut has_handed_in) = (0, false);
     while team.main.is_busy() {
         team.advance()?;
         team.recruit()?;
-        publish(team.tally());
-        slices += 1;
-        if slices % SLICES_PER_REPORT == 0 || shared.queue.is_pausing() {
+        let before = mem::replace(&mut ticks, shared.ticks.load(Ordering::Relaxed));
+        let is_pausing = shared.queue.is_pausing();
+        if before != ticks || is_pausing {
+            publish(team.tally());
             team.report();
         }
         if job.split_at.is_some_and(|enough| team.main.tally.open >= enough) {
             shared.stop(Reason::Split);
         }
-        if shared.queue.is_pausing() && team.main.is_busy() {
+        if is_pausing && team.main.is_busy() {
             has_handed_in = !shared.queue.pause(team.main.remaining());
         }
     }
+    publish(team.tally());
     if team.main.tally.open > 0 && job.checkpoint_every.is_some() && !has_handed_in {
         shared.is_exporting.store(true, Ordering::Relaxed);
         shared.queue.pause(team.main.remaining());

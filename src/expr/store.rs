@@ -333,20 +333,20 @@ impl Terms {
         {
             return value;
         }
+        self.make_anew(node, rewrite)
+    }
+
+    #[inline(never)]
+    fn make_anew(&mut self, node: Node, rewrite: impl FnOnce(&mut Self) -> Value) -> Value {
         if self.nested == MOST_NESTED {
             return self.intern(node);
         }
         self.nested += 1;
-        let value = rewrite(self);
+        let (request, value) = (Request::new(&node), rewrite(self));
         self.nested -= 1;
-        self.remember(request, value);
-        value
-    }
-
-    #[inline(never)]
-    fn remember(&mut self, request: Request, value: Value) {
         self.recent.resize(RECENT, (Request::default(), Value::ZERO));
         self.recent[request.slot()] = (request, value);
+        value
     }
 
     /// `high << bits | low`, where `low` fits in `bits` bits.

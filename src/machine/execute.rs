@@ -79,7 +79,7 @@ impl Machine {
         Ok(Flow::Next)
     }
 
-    #[inline]
+    #[inline(always)]
     fn branch(&mut self, cond: Cond, a: Value, b: Value) -> Step<bool> {
         if let Some(taken) = self.core.hart.outcome.take() {
             return Ok(taken);
@@ -91,9 +91,11 @@ impl Machine {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_divisor(&mut self, op: Alu, divisor: Value) -> Step {
-        if let Some(bits) = op.divisor_bits().filter(|_| self.checks.has(Kind::DivisionByZero)) {
+        if let Some(bits) = op.divisor_bits().filter(|_| self.checks.has(Kind::DivisionByZero))
+            && divisor.known().is_none_or(|known| known & isa::low_mask(bits) == 0)
+        {
             let divisor = self.solver.terms.extract(divisor, 0, bits);
             if self.compare(BinaryOp::Eq, divisor, Value::ZERO)? {
                 return Err(Fault::new(Kind::DivisionByZero, None, "division by zero").into());

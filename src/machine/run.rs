@@ -127,7 +127,7 @@ impl Machine {
     }
 
     /// The block at `pc`, which entry `from` has led to by its `exit`th way out.
-    #[inline]
+    #[inline(always)]
     fn follow(&mut self, from: usize, exit: Option<usize>) -> Step<usize> {
         let pc = self.hart().pc;
         let Some(exit) = exit.filter(|_| !self.core.memory.code_changed) else {
