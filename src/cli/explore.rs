@@ -10,7 +10,7 @@ use super::options::Start;
 use super::session::Session;
 use super::{Exit, Failure, values};
 use crate::decide::{self, Layer, Mode};
-use crate::explore::{Job, Search, Tests};
+use crate::explore::{Job, Merge, Search, Tests};
 use crate::machine::Kind;
 use crate::os::{Feed, Guest, Input, Launch, Purpose, Unknowns};
 use crate::program::Program;
@@ -57,7 +57,7 @@ pub struct Explore {
     pub seeds: Option<PathBuf>,
     /// In place of main, call FUNCTION(data, size) on the bytes of stdin
     #[arg(long, value_name = "FUNCTION", help_heading = "Inputs")]
-    entry: Option<String>,
+    pub entry: Option<String>,
 
     /// Walk every feasible path one by one, depth first unless --search says otherwise
     #[arg(long, help_heading = "Search")]
@@ -109,9 +109,9 @@ pub struct Explore {
     /// Stop after this time
     #[arg(long, value_name = "S", value_parser = values::duration, help_heading = "Budgets")]
     pub max_time: Option<Duration>,
-    /// Give up one question to Boolector after this time
-    #[arg(long, value_name = "S", default_value = "30", value_parser = values::duration, help_heading = "Budgets")]
-    solver_timeout: Duration,
+    /// Give up one question to Boolector after this time [default: 30]
+    #[arg(long, value_name = "S", value_parser = values::duration, help_heading = "Budgets")]
+    pub solver_timeout: Option<Duration>,
 
     /// The output folder [default: the first free rvase-out-N]
     #[arg(long, value_name = "DIR", help_heading = "Output")]
@@ -159,6 +159,11 @@ impl Explore {
         // A program that cannot start should leave no folder behind.
         let feed = Feed::Given(Input::default());
         let mut guest = Guest::new(&launch, feed, Purpose::Explore, Default::default())?;
+        let mut techniques = self.techniques.resolve(&mut guest, self.all_paths)?;
+        if self.split.is_some() {
+            // Merged paths would never become enough to deal out. The units merge again.
+            techniques.merge = Merge::Off;
+        }
         let job = Job {
             launch,
             seeds: seeds.into_iter().map(|bytes| unknowns.seeded(bytes)).collect(),
@@ -167,11 +172,11 @@ impl Explore {
                 mode: self.solver,
                 without: self.without.clone(),
                 validate: self.validate,
-                timeout: self.solver_timeout,
+                timeout: self.solver_timeout.unwrap_or(decide::Settings::default().timeout),
                 deadline: None,
             },
             search: self.split.map(|_| Search::Bfs).or(self.search).unwrap_or(default_search),
-            techniques: self.techniques.resolve(&mut guest, self.all_paths)?,
+            techniques,
             seed: self.seed,
             tests: self.tests,
             jobs: self.jobs.into(),

@@ -2,19 +2,23 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Arg, Args};
 
 use super::explore::Explore;
 use super::session::Session;
 use super::{Exit, Failure, values};
 use crate::explore::{self, Switch};
 
-/// The argument that stands for the input file, and that file's name.
-const PLACEHOLDER: &str = "@@";
-const FILE: &str = "input";
 const LONGEST: usize = 4096;
 
+fn hide_refused(arg: Arg) -> Arg {
+    let is_hidden =
+        arg.is_hide_set() || ["stdin", "sym_arg", "split"].contains(&arg.get_id().as_str());
+    arg.hide(is_hidden)
+}
+
 #[derive(Args)]
+#[command(mut_args = hide_refused)]
 pub struct Fuzz {
     /// The longest input to try, unless a seed needs more [default: 4096]
     #[arg(long, value_name = "N", value_parser = values::size, help_heading = "Fuzzing")]
@@ -45,15 +49,12 @@ impl Fuzz {
             .map(|it| *it.end())
             .chain(options.sym_file.iter().map(|it| it.1));
         let longest = self.max_length.or(sizes.max()).unwrap_or(LONGEST).max(1);
-        for arg in &mut options.start.args {
-            if let Some(text) = arg.to_str().filter(|text| text.contains(PLACEHOLDER)) {
-                options
-                    .sym_file
-                    .extend(options.sym_file.is_empty().then(|| (FILE.to_owned(), longest)));
-                *arg = text.replace(PLACEHOLDER, &options.sym_file[0].0).into();
-            }
-        }
-        Ok((options, explore::Fuzz { longest, solving: self.solve, afl_sync: self.afl_sync }))
+        options.name_input_file(Some(longest))?;
+        let may_grow = self.max_length.is_none();
+        Ok((
+            options,
+            explore::Fuzz { longest, may_grow, solving: self.solve, afl_sync: self.afl_sync },
+        ))
     }
 
     pub fn run(self) -> Exit {

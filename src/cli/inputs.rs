@@ -11,7 +11,31 @@ use crate::report;
 pub const DEFAULT_STDIN: usize = 64;
 const LARGEST_SEED: u64 = MOST_UNKNOWN_BYTES as u64;
 
+/// The argument that stands for the input file, and that file's name.
+const PLACEHOLDER: &str = "@@";
+const FILE: &str = "input";
+
 impl Explore {
+    /// Puts the name of the first `--sym-file` in place of `@@`. If there is none, a file of `size`
+    /// bytes is declared.
+    pub fn name_input_file(&mut self, size: Option<usize>) -> Result<(), Failure> {
+        for arg in &mut self.start.args {
+            let Some(text) = arg.to_str().filter(|text| text.contains(PLACEHOLDER)) else {
+                continue;
+            };
+            if self.sym_file.is_empty() {
+                self.sym_file.extend(size.map(|size| (FILE.to_owned(), size)));
+            }
+            if let Some((name, _)) = self.sym_file.first() {
+                *arg = text.replace(PLACEHOLDER, name).into();
+            } else if text == PLACEHOLDER {
+                let advice = "@@ stands for an unknown file; declare one with --sym-file NAME:N";
+                return Err(Failure::Usage(advice.to_owned()));
+            }
+        }
+        Ok(())
+    }
+
     /// Whether no option names an input, so that stdin is [`DEFAULT_STDIN`] unknown bytes.
     pub fn has_default_input(&self) -> bool {
         let has_no_stdin = self.sym_stdin.is_none() && self.stdin.is_none() && self.seeds.is_none();
@@ -63,6 +87,10 @@ impl Explore {
             }
             _ => Stdin::Known(Vec::new()),
         };
+        if self.entry.is_some() && self.stdin.is_none() && matches!(stdin, Stdin::Known(_)) {
+            let advice = "--entry passes stdin to its function; give its size with --sym-stdin N";
+            return Err(Failure::Usage(advice.to_owned()));
+        }
         let places: Vec<_> =
             self.sym_file.iter().filter_map(|(name, _)| report::file_place(name)).collect();
         if let Some(place) = places

@@ -88,6 +88,7 @@ impl From<crate::explore::Error> for Failure {
     fn from(error: crate::explore::Error) -> Self {
         match error {
             crate::explore::Error::Start(error) => error.into(),
+            crate::explore::Error::NoLongerReplays => Self::Usage(error.to_string()),
             other => Self::Other(other.to_string()),
         }
     }

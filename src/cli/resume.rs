@@ -3,17 +3,49 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
-use clap::Parser;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use super::explore::Explore;
 use super::session::Session;
 use super::{Cli, Command, Failure};
 use crate::explore::{self, Fuzz};
-use crate::report::{Folder, Manifest, Test};
+use crate::report::{Folder, Test};
 
-fn stored_options(manifest: &Manifest) -> Option<(Explore, Option<Fuzz>)> {
-    let words = manifest.command.iter().map(|word| OsString::from_vec(word.bytes()));
-    match Cli::try_parse_from(words).ok()?.command {
+/// The options that a later command line decides anew.
+const OF_THE_SITTING: [&str; 12] = [
+    "resume",
+    "program",
+    "sysroot",
+    "out",
+    "max_time",
+    "max_memory",
+    "solver_timeout",
+    "jobs",
+    "checkpoint_every",
+    "exit_on_error",
+    "json",
+    "fail_on",
+];
+
+/// The first option that is typed `now`, cannot be changed, and is not as it was `before`.
+fn changed_option(now: &ArgMatches, before: &ArgMatches) -> Option<String> {
+    let (cli, (name, now), (_, before)) = (Cli::command(), now.subcommand()?, before.subcommand()?);
+    let values = |matches: &ArgMatches, id: &str| {
+        let all = matches.try_get_raw(id).ok().flatten().into_iter().flatten();
+        all.map(OsString::from).collect::<Vec<_>>()
+    };
+    let changed = cli.find_subcommand(name)?.get_arguments().find(|arg| {
+        let id = arg.get_id().as_str();
+        now.value_source(id) == Some(ValueSource::CommandLine)
+            && !OF_THE_SITTING.contains(&id)
+            && values(now, id) != values(before, id)
+    })?;
+    Some(changed.get_long().map_or("the program's arguments".into(), |long| format!("--{long}")))
+}
+
+fn stored_options(matches: &ArgMatches) -> Option<(Explore, Option<Fuzz>)> {
+    match Cli::from_arg_matches(matches).ok()?.command {
         Command::Explore(options) => Some((*options, None)),
         Command::Fuzz(options) => {
             options.resolve().ok().map(|(options, fuzz)| (options, Some(fuzz)))
@@ -30,15 +62,21 @@ impl Session {
         let refuse = |cause: &str| {
             Failure::Usage(format!("cannot resume {}: {cause}", stored.path.display()))
         };
-        let (mut options, mut fuzz) =
-            stored_options(&manifest).ok_or_else(|| refuse("its command line is damaged"))?;
-        let names_inputs =
-            now.sym_stdin.is_some() || !(now.sym_arg.is_empty() && now.sym_file.is_empty());
-        let inputs = |it: &Explore| (it.sym_stdin.clone(), it.sym_arg.clone(), it.sym_file.clone());
-        if names_inputs && inputs(&now) != inputs(&options) {
-            return Err(refuse("it was started with other inputs; leave the --sym options out"));
+        let damaged = || refuse("its command line is damaged");
+        let words = manifest.command.iter().map(|word| OsString::from_vec(word.bytes()));
+        let before = Cli::command().try_get_matches_from(words).map_err(|_| damaged())?;
+        let (mut options, mut fuzz) = stored_options(&before).ok_or_else(damaged)?;
+        if let Some(option) = changed_option(&Cli::command().get_matches(), &before) {
+            return Err(refuse(&format!(
+                "it was started with other options; leave out {option}, or start a new run"
+            )));
         }
 
+        options.sym_file = manifest.unknowns.files.clone();
+        options.name_input_file(None)?;
+        options.solver_timeout = now.solver_timeout.or(options.solver_timeout);
+        // The seeds may have raised it.
+        fuzz.iter_mut().for_each(|fuzz| fuzz.longest = manifest.unknowns.longest_main());
         let paths = options.start.dirs.iter_mut().chain(&mut options.start.sysroot);
         let sync = fuzz.iter_mut().flat_map(|fuzz| &mut fuzz.afl_sync);
         paths.chain(sync).for_each(|path| *path = manifest.directory.join(&path));

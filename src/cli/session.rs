@@ -73,24 +73,26 @@ impl Explore {
 }
 
 impl Session {
-    pub fn start(options: Explore, fuzz: Option<Fuzz>) -> Result<Self, Failure> {
+    pub fn start(mut options: Explore, fuzz: Option<Fuzz>) -> Result<Self, Failure> {
         let program = load(options.start.program())?;
         let (stdin, seeds) = (options.read_stdin()?, options.read_seeds()?);
+        options.name_input_file(seeds.iter().map(Vec::len).max())?;
+        if options.seeds.is_some() && seeds.is_empty() {
+            tell("note", "the folder of --seeds holds no file");
+        }
         let unknowns = options.unknowns(stdin, &seeds)?;
         let (job, note) = options.job(program, unknowns, seeds)?;
+        let (job, mut from) = (job.fuzzing(fuzz), Checkpoint::fresh());
         let command = std::env::args_os().map(|word| Argument::from(word.as_bytes())).collect();
         let template = Test::template(&job.launch, options.start.program());
         let (manifest, folder) =
             (Manifest::new(command, job.unknowns.clone(), template), options.folder()?);
+        if job.fuzz.is_some() {
+            from.corpus = job.seeds.iter().map(|seed| seed.main().to_vec()).collect();
+            folder.write_checkpoint(&from).map_err(explore::Error::from)?;
+        }
         folder.write_manifest(&manifest).map_err(explore::Error::from)?;
-        Ok(Self {
-            options,
-            job: job.fuzzing(fuzz),
-            note,
-            folder,
-            manifest,
-            from: Checkpoint::fresh(),
-        })
+        Ok(Self { options, job, note, folder, manifest, from })
     }
 
     fn explore(&mut self) -> Result<Results, Failure> {
@@ -112,6 +114,15 @@ impl Session {
         }
         if results.tally.paths == 0 && results.incomplete.is_empty() {
             results.notes.push("the program's assumptions exclude every input".to_owned());
+        }
+        let is_declared = self.options.sym_stdin.is_some()
+            || self.options.seeds.is_some()
+            || !(self.options.sym_arg.is_empty() && self.options.sym_file.is_empty());
+        let Results { tally, findings, incomplete, .. } = &results;
+        if is_declared && tally.queries.total() == 0 && findings.is_empty() && incomplete.is_empty()
+        {
+            let note = "no decision depended on the unknown input; check that the program reads it";
+            results.notes.push(note.to_owned());
         }
         if let Some(units) = self.options.split {
             let (checkpoint, program) = (self.folder.checkpoint()?, &self.job.launch.program);

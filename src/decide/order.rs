@@ -117,10 +117,18 @@ impl Order {
         if most >= self.most[x][y] {
             return true;
         }
+        // A bound improves only from a row that gets nearer to `y`, to a column nearer to `x`.
+        let (mut columns, mut count) = ([0u8; SLOTS], 0);
+        for (to, (from_y, from_x)) in
+            self.most[y][..self.len()].iter().zip(&self.most[x]).enumerate()
+        {
+            columns[count] = to as u8;
+            count += usize::from(most + from_y < *from_x);
+        }
         for from in 0..self.len() {
             let to_y = self.most[from][x] + most;
             if to_y < self.most[from][y] {
-                for to in 0..self.len() {
+                for to in columns[..count].iter().map(|&to| Slot::from(to)) {
                     let through = to_y + self.most[y][to];
                     if through < self.most[from][to] {
                         self.set(from, to, through);

@@ -37,8 +37,8 @@ pub fn explore(
     let mut latest = from.clone();
     let mut findings = Vec::new();
     for (case, test) in from.findings.drain(..) {
-        findings
-            .extend(Finding::confirm(&job.launch, case)?.map(|found| Finding { test, ..found }));
+        let found = Finding::confirm(&job.launch, case)?.ok_or(Error::NoLongerReplays)?;
+        findings.push(Finding { test, ..found });
     }
     let queue = Queue::new(job.jobs, std::mem::take(&mut from.work));
     let ledger = Ledger::new(sink, job.jobs, from, findings);
@@ -107,12 +107,6 @@ fn spent_budget(shared: &Shared, open: u64, interrupt: &AtomicBool) -> Option<Re
         let used = memory_in_use();
         is_crowded.store(used > most / 3 * 2, Ordering::Relaxed);
         (used > most).then_some(Reason::MaxMemory)
-    }
-}
-
-impl Job {
-    pub(super) fn is_late(&self) -> bool {
-        self.solver.is_late()
     }
 }
 

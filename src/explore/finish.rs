@@ -132,7 +132,8 @@ impl Worker<'_> {
         triage::save_by_replay(self.shared, input, values, steps)
     }
 
-    /// Before the worker is given up: makes tests of the paths that were the first to cover something.
+    /// Before the worker is given up: makes tests of the paths that were the first to cover
+    /// something.
     pub(super) fn save_open_paths(&mut self) -> Result<(), Error> {
         self.frontier.suspend();
         for leaf in self.frontier.leaves(|state| state.path.covers_new) {

@@ -1,5 +1,6 @@
 //! What a worker does at a fork, and how a path that waits goes to another thread.
 
+use super::checkpoint::ForkSite;
 use super::frontier::Frontier;
 use super::search::Site;
 use super::share::Work;
@@ -12,7 +13,7 @@ const COUNTED_FORKS: u64 = 1024;
 const SAMPLE: u64 = 61;
 
 /// The innermost instruction of the user's, and the one in the function that it has called.
-fn fork_site(machine: &Machine) -> (u64, u64) {
+fn fork_site(machine: &Machine) -> ForkSite {
     let mut inner = machine.hart().pc;
     for pc in machine.backtrace().take(32) {
         if machine.modules.is_user_code(pc) {
@@ -94,7 +95,8 @@ impl Worker<'_> {
         } else if self.frontier.offered() > 0 {
             let leaf = self.frontier.spare();
             let state = self.frontier.waiting(leaf);
-            // From the start it would pick as many values again, and what it has covered is not new.
+            // From the start it would pick as many values again, and what it has covered is not
+            // new.
             if state.hart.is_picking() || state.path.covers_new {
                 return self.frontier.offer(leaf, Site::Paused);
             }

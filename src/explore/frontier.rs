@@ -77,28 +77,29 @@ impl Frontier {
         self.tree.leaves().into_iter().filter(waits).collect()
     }
 
-    fn state(&self) -> State {
+    fn state(&self) -> Box<State> {
         let Guest { machine, process, .. } = &self.guest;
-        State {
+        Box::new(State {
             hart: machine.hart().clone(),
             process: process.clone(),
             path: self.path.clone(),
             pending: None,
             is_snapshot: false,
-        }
+        })
     }
 
-    fn store(&mut self, leaf: NodeId, state: State) -> NodeId {
+    fn store(&mut self, leaf: NodeId, state: Box<State>) -> NodeId {
         if self.waiting.len() <= leaf.index() {
             self.waiting.resize_with(leaf.index() + 1, || None);
         }
-        self.waiting[leaf.index()] = Some(Box::new(state));
+        self.waiting[leaf.index()] = Some(state);
         leaf
     }
 
     /// Leaves one side of a fork waiting at a new leaf, to be offered or held.
     pub fn fork_off(&mut self, cause: Cause, side: (bool, Assumption)) -> NodeId {
-        let mut state = State { pending: Some(side.1), ..self.state() };
+        let mut state = self.state();
+        state.pending = Some(side.1);
         state.hart.take_side(cause, side.0);
         (state.path.covers_new, state.path.follows_seed) = (false, false);
         let leaf = self.tree.fork(&mut self.guest.machine);
@@ -132,7 +133,8 @@ impl Frontier {
         (*machine.hart_mut(), self.guest.process) = (hart, process);
     }
 
-    /// Starts a new path from a snapshot. The one before it has been suspended, or is to be discarded.
+    /// Starts a new path from a snapshot. The one before it has been suspended, or is to be
+    /// discarded.
     pub fn restart(&mut self, snapshot: NodeId) {
         let State { hart, process, path, .. } = self.waiting(snapshot);
         let (hart, process, path) = (hart.clone(), process.clone(), path.clone());
@@ -192,14 +194,13 @@ impl Frontier {
     /// Makes a path that is not on offer the running one. The one before it has been suspended, or
     /// is to be discarded.
     pub fn resume(&mut self, leaf: NodeId) {
-        let State { hart, process, path, pending, .. } =
-            *self.waiting[leaf.index()].take().expect("a path waits at the leaf");
+        let state = self.waiting[leaf.index()].take().expect("a path waits at the leaf");
         let machine = &mut self.guest.machine;
         self.tree.hide(leaf, false);
         self.tree.switch(machine, leaf);
-        *machine.hart_mut() = hart;
-        (self.guest.process, self.path) = (process, path);
-        pending.into_iter().for_each(|assumption| machine.solver.assume(assumption));
+        *machine.hart_mut() = state.hart;
+        (self.guest.process, self.path) = (state.process, state.path);
+        state.pending.into_iter().for_each(|assumption| machine.solver.assume(assumption));
     }
 
     /// Forgets a leaf that is neither current nor on offer.

@@ -45,6 +45,8 @@ impl Sink for Discard {
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub paths: u64,
+    /// Those of them that one worker is ahead by, and that a checkpoint would keep as open.
+    pub ahead: u64,
     pub instructions: u64,
     pub queries: Queries,
     pub smt_time: Duration,
@@ -60,6 +62,7 @@ pub struct Tally {
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.paths += other.paths;
+        self.ahead += other.ahead;
         self.instructions += other.instructions;
         self.queries += other.queries;
         self.smt_time += other.smt_time;
@@ -216,7 +219,7 @@ impl Ledger {
         let Results { tally, elapsed, findings, incomplete, .. } = self.results(&book);
         Checkpoint {
             work,
-            paths: tally.paths,
+            paths: tally.paths - tally.ahead,
             instructions: tally.instructions,
             queries: tally.queries.named(),
             seconds: elapsed.as_secs_f64(),

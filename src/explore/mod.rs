@@ -118,6 +118,10 @@ impl Job {
             ends_process: false,
         }
     }
+
+    fn is_late(&self) -> bool {
+        self.solver.is_late()
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -126,6 +130,11 @@ pub enum Error {
     Start(#[from] StartError),
     #[error("cannot write the results: {0}")]
     Output(#[from] io::Error),
+    #[error(
+        "a finding of the run no longer replays; resume with the libraries, the files of --dir \
+         and the memory that it had"
+    )]
+    NoLongerReplays,
     #[error("rvase has hit a bug of its own; please report it with the message above")]
     Panicked,
 }

@@ -3,8 +3,9 @@
 
 use std::time::Duration;
 
-use super::Job;
+use super::role::{Prune, Role};
 use super::worker::Worker;
+use super::{Job, Merge};
 use crate::decide::{Layer, Solver};
 
 // What each kind of work costs. The figures are from timing the benchmark programs.
@@ -34,20 +35,38 @@ const FIRST_PATIENCE: Duration = Duration::from_secs(1);
 const FIRST_CALL: u64 = 2_000_000;
 const ALLOWANCE: u64 = 2000;
 
-/// The limits on the SMT solver in a worker whose merged paths have a hedge.
+/// The limits on the SMT solver that let the rest of the team have a turn.
 pub struct Patience {
-    /// For one question. None once that is as much as the user allows.
+    /// For one question on a merged path. None with no hedge, and once it is as much as the user
+    /// allows.
     time: Option<Duration>,
-    /// The solver's effort in one turn. It is 0 until the first question has been put off.
+    /// The effort on merged paths in one go.
     allowance: u64,
+    unmerged: Unmerged,
+}
+
+/// The first hard question on an unmerged path is broken off once, to call for a probe.
+#[derive(PartialEq, Eq)]
+enum Unmerged {
+    Wary,
+    Stuck,
+    Patient,
 }
 
 impl Patience {
-    pub fn new(job: &Job, has_hedge: bool) -> Self {
+    pub fn new(job: &Job, role: Role, merge: Merge) -> Self {
+        let may_break_off = FIRST_PATIENCE < job.solver.timeout;
+        let has_hedge = merge == Merge::Dynamic && role == Role::Main;
+        let has_probe = job.techniques.prune == Prune::Auto && !role.is_speculative(job);
         Self {
-            time: Some(FIRST_PATIENCE).filter(|&it| has_hedge && it < job.solver.timeout),
+            time: Some(FIRST_PATIENCE).filter(|_| has_hedge && may_break_off),
             allowance: 0,
+            unmerged: if has_probe && may_break_off { Unmerged::Wary } else { Unmerged::Patient },
         }
+    }
+
+    pub fn is_stuck(&self) -> bool {
+        self.unmerged == Unmerged::Stuck
     }
 }
 
@@ -79,7 +98,11 @@ impl Worker<'_> {
     /// Sets the solver's limits for the running path.
     pub(super) fn limit_solver(&mut self) {
         let (job, patience) = (&self.shared.job, self.patience());
-        let most = if self.role.is_speculative(job) { Some(FIRST_PATIENCE) } else { patience };
+        let most = match self.role {
+            Role::Probe => Some(FIRST_PATIENCE / 4),
+            role if role.is_speculative(job) => Some(FIRST_PATIENCE),
+            _ => patience.or((self.patience.unmerged == Unmerged::Wary).then_some(FIRST_PATIENCE)),
+        };
         let timeout = job.solver.timeout.min(most.unwrap_or(Duration::MAX));
         self.solver().set_timeout(timeout);
         self.solver().allowance = patience.map(|_| self.patience.allowance);
@@ -88,7 +111,13 @@ impl Worker<'_> {
     /// After a question has been put off or has timed out: whether it will be asked again once the
     /// other workers have had their turn.
     pub(super) fn waits_longer(&mut self) -> bool {
-        let Some(time) = self.patience() else { return false };
+        let Some(time) = self.patience() else {
+            let is_wary = self.patience.unmerged == Unmerged::Wary;
+            if is_wary {
+                self.patience.unmerged = Unmerged::Stuck;
+            }
+            return is_wary;
+        };
         if std::mem::replace(&mut self.patience.allowance, ALLOWANCE) == 0 {
             self.run_cost += FIRST_CALL;
         } else if !self.solver().has_put_off {

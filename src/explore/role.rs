@@ -50,6 +50,9 @@ pub enum Role {
     Hedge,
     /// They are pruned, depth first, since a record needs all the paths below it.
     Pruner,
+    /// They give up a hard question at once, to see what lies behind it. Only what they find and
+    /// cover counts.
+    Probe,
     /// They run in full what the main paths have skipped.
     Discharge,
 }
@@ -82,7 +85,8 @@ impl Role {
     }
 
     pub fn prunes(self, job: &Job) -> bool {
-        self == Self::Pruner || (self != Self::Seeded && job.techniques.prune == Prune::On)
+        self == Self::Pruner
+            || (!matches!(self, Self::Seeded | Self::Probe) && job.techniques.prune == Prune::On)
     }
 
     pub fn search(self, job: &Job) -> Search {
@@ -91,7 +95,7 @@ impl Role {
 
     /// Whether it is a gamble, which may not keep the others waiting for a hard question.
     pub fn is_speculative(self, job: &Job) -> bool {
-        matches!(self, Self::Seeded | Self::Pruner)
+        matches!(self, Self::Seeded | Self::Pruner | Self::Probe)
             || (self == Self::Scout && !job.techniques.is_skip_chosen)
     }
 }

@@ -10,7 +10,7 @@ use super::ledger::Tally;
 use super::role::{Extra, Prune, Role};
 use super::share::Work;
 use super::worker::Worker;
-use super::{Error, Merge, Search, Shared, Switch};
+use super::{Error, Merge, Search, Shared, Switch, triage};
 use crate::machine::Reason;
 
 /// In instructions on the fast path: what the main worker spends before others join it, and what
@@ -19,12 +19,17 @@ const HEAD_START: u64 = 3_000_000;
 const DISCHARGE: u64 = 10_000_000;
 /// What a seed gets while others wait.
 const SEED: u64 = 100_000_000;
-/// For how long a scout has its full share, from the start and after each time that it covers something.
+/// What a probe gets before the hard question is asked again.
+const PROBE: u64 = 400_000_000;
+/// For how long a scout has its full share, from the start and after each time that it covers
+/// something.
 const TRIAL: u64 = 4_000_000;
 /// Below so many forks, there is nothing for pruning to save.
 const FEW_FORKS: u64 = 64;
 /// How much of the unmerged paths' time merging may add to it.
 const HEDGED: f64 = 1.0 / 2.0;
+/// How much of its tree a hedge must have finished, for a checkpoint to give up the merged paths.
+const WORTH_KEEPING: f64 = 1.0 / 1024.0;
 /// The share of the time that a technique has while it does not pay.
 const IDLE: f64 = 1.0 / 16.0;
 
@@ -52,6 +57,8 @@ pub struct Team<'a> {
 impl<'a> Team<'a> {
     pub fn new(shared: &'a Shared, work: &'a Work) -> Result<Self, Error> {
         let seeds = if work.conditions.is_everything() { &shared.job.seeds[..] } else { &[] };
+        let mut in_scope = seeds.iter().filter(|seed| shared.job.unknowns.holds(seed));
+        in_scope.try_for_each(|seed| triage::try_input(shared, seed))?;
         let first = seeds.first().map(Extra::Seed).filter(|seed| !seed.is_long_seed());
         Ok(Self {
             shared,
@@ -87,6 +94,11 @@ impl<'a> Team<'a> {
         is_wanted && self.helper(Role::Discharge).is_none()
     }
 
+    fn is_stuck(&self) -> bool {
+        let mut workers = self.helpers.iter().map(|helper| &helper.worker).chain([&self.main]);
+        workers.any(|worker| worker.patience.is_stuck())
+    }
+
     /// Starts the helpers that the main worker's progress calls for.
     pub fn recruit(&mut self) -> Result<(), Error> {
         let (main, job) = (&self.main, &self.shared.job);
@@ -94,15 +106,18 @@ impl<'a> Team<'a> {
             (self.may_prune, self.main.selector) = (false, None);
             return self.retire(|role| role.is_speculative(job));
         }
-        let is_late = main.spent() > self.head_start();
+        let is_long = main.spent() > self.head_start();
         let has_forked = main.forks > FEW_FORKS || job.stress_team;
         let has_merged = main.merger.mode == Merge::Dynamic && main.tally.merging.merges > 0;
-        if is_late && has_merged && self.helper(Role::Hedge).is_none() {
+        if is_long && has_merged && self.helper(Role::Hedge).is_none() {
             self.start(Role::Hedge, Extra::Nothing)?;
-        } else if is_late && !main.frontier.path.skips.is_untouched() && self.may_discharge() {
+        } else if is_long && !main.frontier.path.skips.is_untouched() && self.may_discharge() {
             self.start(Role::Discharge, Extra::Nothing)?;
-        } else if is_late && has_forked && std::mem::take(&mut self.may_prune) {
+        } else if is_long && has_forked && std::mem::take(&mut self.may_prune) {
             self.start(Role::Pruner, Extra::Nothing)?;
+        }
+        if self.is_stuck() && self.helper(Role::Probe).is_none() {
+            self.start(Role::Probe, Extra::Nothing)?.trial = PROBE;
         }
         let is_fresh = |it: &Helper| it.worker.is_busy() && it.worker.spent() < SEED;
         if let Some(seed) = job.seeds.get(self.seeds)
@@ -113,7 +128,7 @@ impl<'a> Team<'a> {
             self.start(Role::Seeded, Extra::Seed(seed))?;
         }
         let selector =
-            self.main.selector.as_mut().filter(|_| is_late || job.techniques.is_skip_chosen);
+            self.main.selector.as_mut().filter(|_| is_long || job.techniques.is_skip_chosen);
         if let Some(chosen) = selector.and_then(|selector| selector.news()) {
             let rest = |old: &Helper| (old.due, old.trial.saturating_sub(old.worker.spent()));
             let old = self.helper(Role::Scout).map(rest);
@@ -137,7 +152,8 @@ impl<'a> Team<'a> {
         self.head_start() + (worker.spent() as f64 * ratio) as u64 <= self.main.spent()
     }
 
-    /// How many times as many paths the pruner accounts for as walking them would, for the same work.
+    /// How many times as many paths the pruner accounts for as walking them would, for the same
+    /// work.
     fn gain(&self, pruner: &Worker) -> f64 {
         let plain = self.helper(Role::Hedge).map_or(&self.main, |hedge| &hedge.worker);
         let rate = |paths: f64, worker: &Worker| paths / (1 + worker.spent()) as f64;
@@ -150,6 +166,8 @@ impl<'a> Team<'a> {
         match worker.role {
             _ if self.shared.job.stress_team => 4.0,
             Role::Discharge => 1.0 / 8.0,
+            Role::Probe if is_on_trial => f64::INFINITY,
+            Role::Probe => 1.0 / 4.0,
             Role::Scout if !is_on_trial && !self.shared.job.techniques.is_skip_chosen => IDLE,
             Role::Pruner if is_on_trial => (self.gain(worker) / 8.0).clamp(4.0 * IDLE, 2.0),
             Role::Pruner => (self.gain(worker) / 8.0).clamp(IDLE, 2.0),
@@ -163,7 +181,10 @@ impl<'a> Team<'a> {
             Role::Hedge => self.is_hedges_turn(&helper.worker),
             _ => helper.due <= self.clock(),
         };
-        match self.helpers.iter().position(|helper| helper.worker.is_busy() && is_due(helper)) {
+        let is_next = |helper: &Helper| helper.worker.is_busy() && is_due(helper);
+        // A probe goes first, since any other may be about to wait for its question.
+        let probe = self.helpers.iter().position(|it| it.worker.role == Role::Probe && is_next(it));
+        match probe.or_else(|| self.helpers.iter().position(is_next)) {
             Some(index) => self.advance_helper(index),
             None => self.main.advance(),
         }
@@ -178,13 +199,13 @@ impl<'a> Team<'a> {
             *due += ((worker.spent() - spent) as f64 / share) as u64;
         }
         if worker.discoveries > discoveries {
-            *trial = worker.spent() + TRIAL;
+            *trial = (worker.spent() + TRIAL).max(*trial);
         }
         if let Some(selector) = &mut main.selector {
             worker.chopper.given_up().for_each(|entry| selector.note_needed(entry));
         }
         // Its paths alone account for every input, so nothing that the main worker has left counts.
-        let is_exhaustive = !matches!(worker.role, Role::Seeded | Role::Scout);
+        let is_exhaustive = !matches!(worker.role, Role::Seeded | Role::Scout | Role::Probe);
         if is_exhaustive && worker.tally.open == 0 && worker.unfinished.is_empty() {
             if main.tally.open > 0 {
                 main.save_open_paths()?;
@@ -217,7 +238,24 @@ impl<'a> Team<'a> {
         tally += own;
         let hedge = self.helper(Role::Hedge).filter(|_| own.open > 0);
         let paths = own.paths.max(hedge.map_or(0, |hedge| hedge.worker.tally.paths));
-        Tally { paths: self.winner.unwrap_or(paths), open: own.open, ..tally }
+        let ahead = paths
+            - self.leading_hedge().map_or(own.paths, |at| self.helpers[at].worker.tally.paths);
+        Tally { paths: self.winner.unwrap_or(paths), ahead, open: own.open, ..tally }
+    }
+
+    /// The hedge, if a later run is better off with its open paths than with the main worker's.
+    fn leading_hedge(&self) -> Option<usize> {
+        self.helpers.iter().position(|Helper { worker, .. }| {
+            worker.role == Role::Hedge
+                && self.main.tally.open > 0
+                && worker.unfinished.is_empty()
+                && worker.explored > self.main.explored.max(WORTH_KEEPING)
+        })
+    }
+
+    /// All that is yet to be explored.
+    pub fn remaining(&mut self) -> Vec<Work> {
+        self.leading_hedge().map_or(&mut self.main, |at| &mut self.helpers[at].worker).remaining()
     }
 
     pub fn report(&mut self) {

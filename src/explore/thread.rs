@@ -42,13 +42,13 @@ fn explore(shared: &Shared, work: &Work, publish: impl Fn(Tally)) -> Result<Tall
             shared.stop(Reason::Split);
         }
         if is_pausing && team.main.is_busy() {
-            has_handed_in = !shared.queue.pause(team.main.remaining());
+            has_handed_in = !shared.queue.pause(team.remaining());
         }
     }
     publish(team.tally());
     if team.main.tally.open > 0 && job.checkpoint_every.is_some() && !has_handed_in {
         shared.is_exporting.store(true, Ordering::Relaxed);
-        shared.queue.pause(team.main.remaining());
+        shared.queue.pause(team.remaining());
     }
     team.disband()
 }

@@ -77,8 +77,7 @@ pub fn save_by_replay(
     let launch = &shared.job.launch;
     let most_steps = steps.saturating_mul(4).saturating_add(TEST_STEPS);
     let mut run = Run::replay(launch, input.clone(), most_steps)?;
-    let (steps, was_stdin_read) = (run.guest.machine.hart().steps, run.guest.was_stdin_read());
-    let case = Case { input, values, was_stdin_read, outcome: run.outcome(), steps };
+    let case = case_of(&mut run, input, values);
     if shared.job.techniques.skip.is_automatic {
         // This is how a scout covers anything. Only the user's code counts, since a replay also
         // runs the library's code for printing, which no path does.
@@ -96,6 +95,23 @@ pub fn save_by_replay(
         Ending::Excluded | Ending::Incomplete(_) => {}
     }
     Ok(())
+}
+
+/// Reports the bug that a known input runs into, if it does.
+pub fn try_input(shared: &Shared, input: &Input) -> Result<(), Error> {
+    if shared.ledger.is_stopped() {
+        return Ok(());
+    }
+    let mut run = Run::replay(&shared.job.launch, input.clone(), TEST_STEPS)?;
+    if let Ending::Fault(_) = run.ending {
+        replay(shared, case_of(&mut run, input.clone(), Vec::new()))?;
+    }
+    Ok(())
+}
+
+fn case_of(run: &mut Run, input: Input, values: Vec<NamedValue>) -> Case {
+    let (steps, was_stdin_read) = (run.guest.machine.hart().steps, run.guest.was_stdin_read());
+    Case { input, values, was_stdin_read, outcome: run.outcome(), steps }
 }
 
 /// A replay that ends in another bug than was expected reports that one, and confirms nothing.

@@ -118,7 +118,7 @@ impl<'a> Worker<'a> {
             unfinished: BTreeMap::new(),
             explored: 0.0,
             run_cost: 0,
-            patience: Patience::new(job, merge == Merge::Dynamic && role == Role::Main),
+            patience: Patience::new(job, role, merge),
         };
         worker.origin = (worker.backlog.len() > 1).then(|| worker.frontier.snapshot());
         worker.assume_next();
@@ -190,7 +190,8 @@ impl<'a> Worker<'a> {
                 }
                 Ok(()) if is_paused && left > 0 => continue,
                 Ok(()) => return Turn::Over,
-                // A question that the end of the run has cut short is asked again when it is resumed.
+                // A question that the end of the run has cut short is asked again when it is
+                // resumed.
                 Err(Stop::Fork(fork)) if fork.is_undecided() && job.is_late() => return Turn::Over,
                 Err(Stop::Fork(fork)) if fork.is_undecided() && self.waits_longer() => {
                     return Turn::Over;

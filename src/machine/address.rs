@@ -3,7 +3,8 @@
 //! First the addresses that fault are split off, so each such input is reported. What is left lies
 //! in one extent of valid memory. There a load becomes a lookup term and a store a guarded write to
 //! each candidate, so neither forks; only a load from among the input bytes is a case split. An
-//! address with more candidates than one window holds is split into windows, and past a bound on those the path is incomplete.
+//! address with more candidates than one window holds is split into windows, and past a bound on
+//! those the path is incomplete.
 
 use std::ops::Range;
 

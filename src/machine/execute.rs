@@ -1,4 +1,5 @@
-//! One instruction, on any values. This is the slow and general twin of [`threaded`](super::threaded).
+//! One instruction, on any values. This is the slow and general twin of
+//! [`threaded`](super::threaded).
 
 use super::calls::overwritten_return;
 use super::choice::Cause;

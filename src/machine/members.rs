@@ -150,7 +150,8 @@ impl Machine {
     }
 
     /// Puts back the values of the members that the path has come down to, so that what follows
-    /// runs on the fast path. A copy that is missed is still right, and is resolved when it is used.
+    /// runs on the fast path. A copy that is missed is still right, and is resolved when it is
+    /// used.
     fn restore(&mut self) {
         self.footprint.note(|| Touch::Unknown);
         for register in Reg::all() {

@@ -54,6 +54,15 @@ pub struct Unknowns {
 }
 
 impl Unknowns {
+    /// The most bytes of [`Input::main`].
+    pub fn longest_main(&self) -> usize {
+        match (self.files.first(), &self.stdin) {
+            (Some(&(_, size)), _) => size,
+            (None, Stdin::Unknown(lengths)) => *lengths.end(),
+            (None, Stdin::Known(bytes)) => bytes.len(),
+        }
+    }
+
     /// Whether every input has a length, and none is too long.
     pub fn have_valid_sizes(&self) -> bool {
         let stdin = match &self.stdin {

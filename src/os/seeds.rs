@@ -25,6 +25,16 @@ impl Input {
 }
 
 impl Unknowns {
+    /// Whether a seed is one of the inputs as it stands.
+    pub fn holds(&self, seed: &Input) -> bool {
+        let shape = seed.shape();
+        let fits = match &self.stdin {
+            Stdin::Known(bytes) => *bytes == seed.stdin,
+            Stdin::Unknown(lengths) => lengths.contains(&seed.stdin.len()),
+        };
+        fits && (&shape.args, &shape.files) == (&self.args, &self.files)
+    }
+
     /// The input that a seed file stands for.
     pub fn seeded(&self, bytes: Vec<u8>) -> Input {
         match self.files.first() {

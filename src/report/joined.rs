@@ -116,8 +116,13 @@ impl Joined {
             let is_known =
                 self.findings.iter().any(|old| old.case.outcome.is_same_bug(&case.outcome));
             let test = test.map(|test| folder.path.join(test).to_string_lossy().into_owned());
-            if !is_known && let Some(finding) = Finding::confirm(&launch, case)? {
-                self.findings.push(Finding { test, ..finding });
+            if is_known {
+                continue;
+            }
+            let lost = ("unconfirmed", Some(super::describe(&case.outcome)));
+            match Finding::confirm(&launch, case)? {
+                Some(finding) => self.findings.push(Finding { test, ..finding }),
+                None => *self.incomplete.entry(lost).or_default() += 1,
             }
         }
         self.instructions += checkpoint.instructions;
@@ -145,14 +150,16 @@ impl Joined {
 
     /// With the keys of a summary that can be added up.
     pub fn to_json(&self) -> Value {
-        let left = |((reason, detail), paths): (&(&str, Option<String>), &u64)| json!({"reason": reason, "detail": detail, "paths": paths});
+        let left = self.incomplete.iter().map(
+            |((reason, detail), paths)| json!({"reason": reason, "detail": detail, "paths": paths}),
+        );
         let mut queries = self.queries.clone();
         queries.insert("total".into(), self.queries.values().sum());
         json!({
             "format": 1,
             "verdict": self.verdict(),
             "complete": self.incomplete.is_empty(),
-            "incomplete": self.incomplete.iter().map(left).collect::<Value>(),
+            "incomplete": left.collect::<Value>(),
             "paths": self.paths,
             "instructions": self.instructions,
             "seconds": self.seconds,

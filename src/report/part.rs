@@ -69,6 +69,9 @@ impl Part {
         if summary["complete"] != checkpoint.incomplete.is_empty() {
             return Err(damaged("`complete` does not agree with `incomplete`").into());
         }
+        if checkpoint.incomplete.iter().any(|(reason, _)| *reason == Reason::Split) {
+            return Err(damaged("it is of a split run, and the run.json beside it is gone").into());
+        }
         checkpoint.validate().map_err(damaged)?;
         for path in folder.tests() {
             let (test, input) = Test::read(&path)?;
@@ -87,6 +90,10 @@ impl Part {
                     .findings
                     .push((case, name.map(|name| name.to_string_lossy().into_owned())));
             }
+        }
+        if summary["findings"].as_array().is_none_or(|all| all.len() > checkpoint.findings.len()) {
+            let reason = Reason::Unconfirmed("the test of a finding is gone".into());
+            checkpoint.incomplete.push((reason, 1));
         }
         let mut manifest = Manifest::new(Vec::new(), Input::default().shape(), template);
         manifest.id = summary.to_string();

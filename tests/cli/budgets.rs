@@ -106,3 +106,29 @@ fn an_interrupt_keeps_the_results() {
         assert_eq!(found.input(found.only_finding("invalid-access"), "stdin")[0], b'*');
     }
 }
+
+/// Boolector cannot invert the hash, and would try for longer than the run lasts.
+#[test]
+fn a_hard_question_hides_neither_a_bug_behind_it_nor_a_seed_that_crashes() {
+    let text = "#include <unistd.h>
+        int main(void) {
+            static unsigned char bytes[64];
+            unsigned long a = 7, b = 11;
+            read(0, bytes, sizeof bytes);
+            for (int i = 0; i < 64; i++)
+                a = (a ^ bytes[i] ^ b >> 31) * 0x100000001b3, b = (b + a) * (a >> 29 | 1);
+            if (a == 0x1234567812345678 && b == 5)
+                return 1;
+            return 100 / (bytes[0] - 'A');
+        }";
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(STATIC, "a.c", text);
+    workspace.write("seeds/1", [b'B'; 64]);
+    workspace.write("seeds/2", [b'A'; 64]);
+    for options in ["", "--seeds seeds --all-paths"] {
+        let budgets = "--exit-on-error --solver-timeout 1h --max-time 120";
+        workspace
+            .explore(&program, &format!("{budgets} {options}"))
+            .only_finding("division-by-zero");
+    }
+}

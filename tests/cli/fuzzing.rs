@@ -84,7 +84,7 @@ fn seeds_change_the_order_of_an_exploration_and_not_its_paths() {
     let paths = |options| workspace.explore(&program, options).count("/paths");
     assert_eq!(paths("--all-paths --seeds seeds"), paths("--all-paths --sym-stdin 4"));
     workspace.write("seeds/0", "open");
-    assert_eq!(paths("--all-paths --seeds seeds --exit-on-error"), 1);
+    assert_eq!(paths("--all-paths --seeds seeds --exit-on-error"), 0, "the seed is run first");
 }
 
 #[test]
@@ -126,4 +126,34 @@ fn bad_seeds_and_options_are_refused() {
     ] {
         workspace.rvase(&["fuzz", &program, option, value], b"").assert_refused(cause);
     }
+}
+
+#[test]
+fn a_resumed_fuzzer_keeps_room_for_its_seeds() {
+    let workspace = Workspace::new();
+    workspace.write("seeds/long", [b'a'; 20_000]);
+    let first = workspace.fuzz(&example("password"), "--seeds seeds --max-time 0.1");
+    let resumed = workspace.json(&format!("fuzz --resume {} --max-time 0.1", first.out.display()));
+    assert!(resumed["scope"]["stdin"][1].as_u64() >= Some(20_000), "{resumed:#}");
+    assert_eq!(resumed["scope"], first.summary["scope"]);
+}
+
+#[test]
+fn a_limit_on_the_length_is_kept_to() {
+    let workspace = Workspace::new();
+    workspace.write("seeds/full", [b'a'; 16]);
+    let found =
+        workspace.fuzz(&example("password"), "--seeds seeds --max-length 16 --max-time 0.1");
+    assert_eq!(found.count("/scope/stdin/1"), 16);
+}
+
+#[test]
+fn an_endless_recursion_is_not_taken_for_a_hang() {
+    let text = "int getchar(void);
+        int dive(int c) { for (volatile int i = 0; i < 8; i++); return c < 128 ? 0 : 1 + dive(c); }
+        int main(void) { return dive(getchar()); }";
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(STATIC, "a.c", text);
+    let options = "--solve off --max-length 1 --exit-on-error --max-time 300";
+    workspace.fuzz(&program, options).only_finding("stack-overflow");
 }

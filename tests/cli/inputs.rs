@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::expect::{ABORTED, DYNAMIC, STATIC, build, marks, read_json};
+use crate::support::Workspace;
 
 #[test]
 fn unknown_arguments_follow_the_fixed_ones_and_may_be_shorter() {
@@ -107,4 +108,24 @@ fn verifier_functions_give_inputs_of_their_type_and_reach_error_is_a_finding() {
     assert_eq!(found.marks(), marks("verifier.c"));
     assert!(found.is_complete());
     assert_eq!(workspace.rvase(&["replay", &found.test_of(&found.findings()[0])], b"").code, 0);
+}
+
+#[test]
+fn an_unknown_input_that_cannot_reach_the_program_is_pointed_out() {
+    let text = r#"#include <stdio.h>
+        int main(int argc, char **argv) {
+            FILE *file = fopen(argv[1], "r");
+            return file ? 100 / (fgetc(file) - 'x') : 0;
+        }"#;
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(STATIC, "a.c", text);
+    workspace.write("seeds/a", "a");
+    for options in ["--sym-file in:1 -- @@", "--seeds seeds -- @@"] {
+        workspace.explore(&program, options).only_finding("division-by-zero");
+    }
+    let unread = workspace.explore(&program, "--sym-file in:1 -- other");
+    assert!(unread.summary["notes"].to_string().contains("no decision depended"));
+    workspace.rvase(&["explore", &program, "--", "@@"], b"").assert_refused("--sym-file");
+    let args = ["explore", &program, "--entry", "main", "--sym-arg", "2"];
+    workspace.rvase(&args, b"").assert_refused("--sym-stdin");
 }

@@ -77,3 +77,22 @@ fn what_cannot_be_followed_is_incomplete_by_name() {
         assert!(named.contains(detail), "{scenario}: {named}");
     }
 }
+
+#[test]
+fn a_character_is_looked_up_in_an_alphabet_with_one_fork() {
+    let text = r#"#include <stdio.h>
+        #include <string.h>
+        int main(void) {
+            const char *digits = "0123456789abcdef", *at;
+            long number = 0;
+            for (int i = 0; i < 6 && (at = strchr(digits, getchar())); i++)
+                number = 17 * number + (at - digits);
+            return 100 / (number - 17 * 17 * 17 * 17 * 17 * 12 - 15);
+        }"#;
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(STATIC, "a.c", text);
+    let found = workspace.explore(&program, "--sym-stdin 6 --all-paths");
+    assert_eq!(found.input(found.only_finding("division-by-zero"), "stdin"), b"c0000f");
+    // One ends at each character, one after the last, and one in the bug.
+    assert_eq!(found.count("/paths"), 8);
+}

@@ -174,3 +174,75 @@ fn stored_folders_of_each_format_open() {
         .json(&format!("explore --resume stored/run-format-1 {}", example("merge_sort_1")));
     assert!(resumed["paths"] == 300 && resumed["complete"] == true, "{resumed:#}");
 }
+
+#[test]
+fn a_finding_that_no_longer_replays_is_not_forgotten() {
+    let workspace = Workspace::new();
+    let source = r#"#include <stdio.h>
+        #include <stdlib.h>
+        int main(void) { if (fgetc(fopen("data/key", "r")) == 'a' && getchar() == 'x') abort(); }"#;
+    let program = workspace.compile_text(STATIC, "a.c", source);
+    workspace.write("data/key", "a");
+    let found = workspace.json(&format!("explore {program} --sym-stdin 1 --dir data --out out"));
+    assert!(found["verdict"] == "bugs" && found["complete"] == true, "{found:#}");
+
+    workspace.write("data/key", "b");
+    assert_eq!(workspace.json("report out")["incomplete"][0]["reason"], "unconfirmed");
+    workspace.rvase(&["explore", "--resume", "out"], b"").assert_refused("no longer replays");
+    workspace.write("data/key", "a");
+    assert_eq!(workspace.json("report out")["verdict"], "bugs");
+}
+
+#[test]
+fn a_folder_that_has_lost_files_is_not_safe() {
+    let (workspace, program) = maze();
+    let options = "--sym-stdin 7 --all-paths --split 2 --tests all --out split";
+    workspace.json(&format!("explore {program} {options}"));
+    workspace.json("explore --resume split/units/1");
+    fs::remove_file(workspace.path("split/units/1/run.json")).unwrap();
+    workspace.rvase(&["report", "split/units/1"], b"").assert_refused("run.json");
+
+    let found = workspace.json(&format!("explore {} --out bugs", example("password")));
+    fs::remove_file(workspace.path("bugs/run.json")).unwrap();
+    let test = found["findings"][0]["test"].as_str().unwrap();
+    fs::remove_dir_all(workspace.path("bugs").join(test)).unwrap();
+    assert_eq!(workspace.json("report bugs")["verdict"], "unknown");
+}
+
+#[test]
+fn a_run_is_not_resumed_under_other_options() {
+    let (workspace, program) = (Workspace::new(), example("spin"));
+    let first = format!("explore {program} --sym-stdin 4 --max-time 0.05 --out out");
+    workspace.json(&first);
+    for (options, cause) in
+        [("--target main", "--target"), ("--sym-stdin 5", "--sym-stdin"), ("-- x", "arguments")]
+    {
+        let command = format!("explore --resume out {options}");
+        workspace.rvase(&command.split(' ').collect::<Vec<_>>(), b"").assert_refused(cause);
+    }
+    let again = workspace.json(&format!("{first} --resume out --solver-timeout 60"));
+    assert_eq!(again["incomplete"][0]["reason"], "max-time");
+}
+
+/// Merged, it is one path.
+const SORT: &str = "#include <unistd.h>
+    int main(void) {
+        static unsigned char a[8];
+        read(0, a, sizeof a);
+        for (int i = 0; i < 8; i++)
+            for (int j = 1; j < 8 - i; j++)
+                if (a[j - 1] > a[j]) { int t = a[j]; a[j] = a[j - 1]; a[j - 1] = t; }
+        for (int j = 1; j < 8; j++)
+            if (a[j - 1] > a[j]) __builtin_trap();
+    }";
+
+#[test]
+fn a_program_that_merges_is_split_into_units_that_all_have_work() {
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(STATIC, "a.c", SORT);
+    workspace.json(&format!("explore {program} --sym-stdin 8 --split 3 --out out"));
+    for unit in 1..=3 {
+        let left = workspace.json(&format!("report out/units/{unit}"))["incomplete"].to_string();
+        assert!(left.contains("unexplored"), "{left}");
+    }
+}

@@ -8,8 +8,12 @@ use crate::trail::{NodeId, Tree};
 
 /// How long a program may run before it first looks at its input.
 const START_UP: u64 = 1 << 30;
+/// By how many calls the stack must have grown, for a run to be taken for a recursion.
+const RECURSION: usize = 1000;
 
 pub struct Executor {
+    /// Whether a recursion gets as many steps as it needs to fill the stack.
+    pub follows_recursion: bool,
     /// As the latest run left it.
     pub guest: Guest,
     tree: Tree<Machine>,
@@ -31,7 +35,14 @@ impl Executor {
             guest = start()?;
         }
         let (hart, process) = (guest.machine.hart().clone(), guest.process.clone());
-        Ok(Self { guest, tree: Tree::default(), hart, process, snapshot: None })
+        Ok(Self {
+            follows_recursion: false,
+            guest,
+            tree: Tree::default(),
+            hart,
+            process,
+            snapshot: None,
+        })
     }
 
     /// How the input ends, and after how many of at most `most_steps` instructions.
@@ -45,9 +56,16 @@ impl Executor {
         self.snapshot = Some(self.tree.fork(machine));
         (*machine.hart_mut(), self.guest.process) = (self.hart.clone(), self.process.clone());
         self.guest.supply(input.to_vec());
-        let ending = match self.guest.run(self.hart.steps.saturating_add(most_steps), None) {
-            Err(Stop::End(ending)) => *ending,
-            _ => Ending::Incomplete(Reason::MaxSteps),
+        let mut depth = self.hart.depth();
+        let ending = loop {
+            let until = self.guest.machine.hart().steps.saturating_add(most_steps);
+            if let Err(Stop::End(ending)) = self.guest.run(until, None) {
+                break *ending;
+            }
+            let before = std::mem::replace(&mut depth, self.guest.machine.hart().depth());
+            if !self.follows_recursion || depth < before + RECURSION {
+                break Ending::Incomplete(Reason::MaxSteps);
+            }
         };
         (ending, self.guest.machine.hart().steps - self.hart.steps)
     }

@@ -24,7 +24,7 @@ use super::share::Work;
 use super::triage::{self, Triaged};
 use super::worker::Worker;
 use super::{Error, Job, Shared, Switch, Tests};
-use crate::machine::{Ending, Reason};
+use crate::machine::{Ending, Kind, Reason};
 use crate::os::{MOST_UNKNOWN_BYTES, Stdin};
 use executor::Executor;
 
@@ -48,6 +48,8 @@ const SYNC: Duration = Duration::from_millis(500);
 pub struct Fuzz {
     /// The most bytes of a mutant.
     pub longest: usize,
+    /// Whether that is raised to leave the longest seed room to grow, or only to hold it.
+    pub may_grow: bool,
     pub solving: Switch,
     pub afl_sync: Option<PathBuf>,
 }
@@ -57,8 +59,8 @@ impl Job {
     pub fn fuzzing(mut self, options: Option<Fuzz>) -> Self {
         let Some(mut options) = options else { return self };
         let longest_seed = self.seeds.iter().map(|seed| seed.main().len()).max().unwrap_or(0);
-        options.longest =
-            options.longest.max(longest_seed + longest_seed / 4).min(MOST_UNKNOWN_BYTES);
+        let room = if options.may_grow { longest_seed / 4 } else { 0 };
+        options.longest = options.longest.max(longest_seed + room).min(MOST_UNKNOWN_BYTES);
         match self.unknowns.files.first_mut() {
             Some((_, size)) => *size = options.longest,
             None => self.unknowns.stdin = Stdin::Unknown(0..=options.longest),
@@ -152,9 +154,7 @@ impl<'a> Fuzzer<'a> {
         let job = &shared.job;
         let mut book = shared.ledger.book();
         if book.corpus.is_empty() {
-            book.corpus.extend(job.seeds.iter().map(|seed| seed.main().to_vec()));
-            book.corpus
-                .extend(job.seeds.is_empty().then(|| vec![0; FIRST_INPUT.min(options.longest)]));
+            book.corpus.push(vec![0; FIRST_INPUT.min(options.longest)]);
         }
         drop(book);
         let (corpus, from_afl, lengths, places, unsolved, tally) = Default::default();
@@ -227,6 +227,8 @@ impl<'a> Fuzzer<'a> {
     fn execute(&mut self, bytes: Vec<u8>, source: Source) -> Result<u64, Error> {
         let (job, is_seed) = (&self.shared.job, source == Source::Corpus);
         let most_steps = if is_seed { SEED_STEPS.min(job.max_steps) } else { self.most_steps };
+        self.executor.follows_recursion = job.max_steps == u64::MAX
+            && self.places.iter().all(|(kind, _)| *kind != Kind::StackOverflow);
         let (ending, steps) = self.executor.run(&bytes, most_steps);
         let has_ended = !matches!(ending, Ending::Incomplete(Reason::MaxSteps));
         if is_seed && has_ended {

@@ -1,8 +1,8 @@
 //! The stretches of the paths that have not all ended yet, as a tree.
 //!
 //! A stretch ends in a point, from which one or two others go on. When the last of those is done,
-//! the point's set is sound and becomes a record, and the stretch itself is sliced and freed. So the
-//! graph follows the frontier.
+//! the point's set is sound and becomes a record, and the stretch itself is sliced and freed. So
+//! the graph follows the frontier.
 
 use super::log::Log;
 use super::record::{Point, Record};
@@ -91,8 +91,8 @@ impl Roots for Graph {
 }
 
 impl Pruner {
-    /// A stretch has no more future than `relevant` depends on. The machine is on a path through it,
-    /// unless that is unknown. That future has so many `paths`.
+    /// A stretch has no more future than `relevant` depends on. The machine is on a path through
+    /// it, unless that is unknown. That future has so many `paths`.
     pub(super) fn complete(
         &mut self,
         mut id: StretchId,

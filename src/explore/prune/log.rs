@@ -1,4 +1,5 @@
-//! The dynamic dependence graph of one stretch of a path, as a list of what each step read and wrote.
+//! The dynamic dependence graph of one stretch of a path, as a list of what each step read and
+//! wrote.
 
 use std::ops::Range;
 use std::rc::Rc;

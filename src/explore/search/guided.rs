@@ -2,9 +2,9 @@
 //!
 //! A path that waits at a branch direction that nothing has taken is sure to cover something, so it
 //! goes first. Otherwise paths are classed by where the *program* stands, so that the thousands of
-//! forks inside one call of `sscanf` weigh as much as one branch of the program's own. They are also
-//! classed by where they have been, which gives turns to the few that have got past a header or
-//! into a rare state.
+//! forks inside one call of `sscanf` weigh as much as one branch of the program's own. They are
+//! also classed by where they have been, which gives turns to the few that have got past a header
+//! or into a rare state.
 //!
 //! Bugs sit where a loop has gone the same way again and again, which coin tosses never do. So half
 //! of the paths have a habit: a side for each branch, which they take every time. And paths are
@@ -49,7 +49,8 @@ struct Lineage {
 struct Streaks([(u16, bool, u8); 8]);
 
 impl Streaks {
-    /// Returns the length of the streak that the side continues, or else minus that of the one it ends.
+    /// Returns the length of the streak that the side continues, or else minus that of the one it
+    /// ends.
     fn take(&mut self, pc: u64, side: bool) -> i16 {
         let slot = self.0.iter().position(|it| it.0 == pc as u16);
         self.0[..=slot.unwrap_or(7)].rotate_right(1);

@@ -30,6 +30,7 @@ const NO_LIMIT: Value = Value::Known(u64::MAX);
 
 /// How many values of an unknown length are followed.
 const MOST_LENGTHS: u32 = 1 << 13;
+const LONGEST_ALPHABET: u64 = 257;
 
 fn known(value: u64) -> Step<Effect> {
     Ok(Effect::Return(Value::Known(value)))
@@ -73,6 +74,50 @@ impl Guest {
         Ok((offset, found.is_some()))
     }
 
+    /// The bytes at `address` up to the first for which `is_last` holds, if all are known and can
+    /// be read.
+    fn known_bytes(
+        &mut self,
+        address: u64,
+        is_last: impl Fn(&[u8]) -> bool,
+    ) -> Step<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        for offset in 0..LONGEST_ALPHABET {
+            if !self.machine.surely_allows(address.wrapping_add(offset), Size::Byte, Access::Read) {
+                break;
+            }
+            let Value::Known(byte) = self.byte_at(address, offset)? else { break };
+            bytes.push(byte as u8);
+            if is_last(&bytes) {
+                return Ok(Some(bytes));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Looks an unknown character up among known bytes, as programs do in an alphabet. That takes
+    /// one fork, where a scan would take one for each letter.
+    fn find_letter(
+        &mut self,
+        address: u64,
+        is_last: impl Fn(&[u8]) -> bool,
+        otherwise: fn(u64) -> u64,
+    ) -> Step<Option<Effect>> {
+        let wanted @ Value::Term(_) = self.character() else { return Ok(None) };
+        let Some(bytes) = self.known_bytes(address, is_last)? else { return Ok(None) };
+        let (mut is_there, mut offsets) = ([0; 256], [0; 256]);
+        for (offset, &byte) in bytes.iter().enumerate().rev() {
+            (is_there[usize::from(byte)], offsets[usize::from(byte)]) = (1, offset as u64);
+        }
+        let terms = &mut self.machine.solver.terms;
+        let [is_there, offset] = [is_there, offsets].map(|table| terms.lookup(wanted, &table));
+        let found = terms.offset(offset, address);
+        let is_found = self.machine.decide(is_there)?;
+        self.machine.hart_mut().turn(is_found.into());
+        let end = address + bytes.len() as u64 - 1;
+        Ok(Some(Effect::Return(if is_found { found } else { Value::Known(otherwise(end)) })))
+    }
+
     /// The length in the third argument, once every value of it fits the given buffers.
     fn checked_length(&mut self, buffers: &[(u64, Access)]) -> Step<u64> {
         let length = self.machine.hart().argument(2);
@@ -94,6 +139,12 @@ fn length(guest: &mut Guest, limit: Value) -> Step<Effect> {
 
 fn find(guest: &mut Guest, limit: Value) -> Step<Effect> {
     let (address, wanted) = (guest.argument(0)?, guest.character());
+    let is_last = |bytes: &[u8]| limit == Value::Known(bytes.len() as u64);
+    if limit.known().is_some_and(|limit| (1..=LONGEST_ALPHABET).contains(&limit))
+        && let Some(effect) = guest.find_letter(address, is_last, |_| 0)?
+    {
+        return Ok(effect);
+    }
     let (offset, is_found) = guest.position(address, wanted, limit)?;
     known(if is_found { address + offset } else { 0 })
 }
@@ -101,6 +152,9 @@ fn find(guest: &mut Guest, limit: Value) -> Step<Effect> {
 /// `otherwise` makes the result from the address of the terminator.
 fn find_in_string(guest: &mut Guest, otherwise: fn(u64) -> u64) -> Step<Effect> {
     let (address, wanted) = (guest.argument(0)?, guest.character());
+    if let Some(effect) = guest.find_letter(address, |bytes| bytes.ends_with(&[0]), otherwise)? {
+        return Ok(effect);
+    }
     let (offset, is_found) = guest.scan(NO_LIMIT, |guest, offset| {
         let byte = guest.byte_at(address, offset)?;
         if guest.machine.compare(BinaryOp::Eq, byte, wanted)? {
