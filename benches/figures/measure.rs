@@ -41,15 +41,27 @@ impl Run {
         }
     }
 
-    pub fn median(mut run: impl FnMut() -> Self) -> Self {
-        let mut runs = vec![run()];
-        while runs.len() < MOST_REPEATS
-            && runs.iter().map(|run| run.seconds).sum::<f64>() < SECONDS_OF_REPEATS
-        {
-            runs.push(run());
+    /// The median run of each of several commands. They take turns, so that all meet the same load.
+    pub fn medians<const N: usize>(mut run: impl FnMut(usize) -> Self) -> [Self; N] {
+        let mut all: [Vec<Self>; N] = std::array::from_fn(|_| Vec::new());
+        let wants_more = |runs: &[Self]| {
+            let seconds: f64 = runs.iter().map(|run| run.seconds).sum();
+            seconds < SECONDS_OF_REPEATS
+        };
+        for _ in 0..MOST_REPEATS {
+            for (index, runs) in all.iter_mut().enumerate().filter(|(_, runs)| wants_more(runs)) {
+                runs.push(run(index));
+            }
         }
-        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        runs.swap_remove(runs.len() / 2)
+        all.map(|mut runs| {
+            runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+            runs.swap_remove(runs.len() / 2)
+        })
+    }
+
+    pub fn median(mut run: impl FnMut() -> Self) -> Self {
+        let [median] = Self::medians(|_| run());
+        median
     }
 
     pub fn summary(&self) -> Value {
@@ -160,6 +172,11 @@ impl Bench {
         let mut rvase = Command::new(env!("CARGO_BIN_EXE_rvase"));
         rvase.args([command, "--json", "--tests", "none", "--out"]).args([out.path(), program]);
         (Run::once(rvase.args(options.split_whitespace())), out)
+    }
+
+    /// The program under each of several sets of options.
+    pub fn compare<const N: usize>(&self, program: &Path, options: [String; N]) -> [Run; N] {
+        Run::medians(|index| self.search("explore", program, &options[index]).0)
     }
 
     pub fn explore(&self, program: &Path, options: &str) -> Run {

@@ -27,12 +27,9 @@ pub fn libc(bench: &Bench) {
     let mut ratios = Vec::new();
     for source in files(&repository("tests/programs/cases")) {
         let Some((program, options)) = case(bench, &source) else { continue };
-        let [baseline, auto] = ["baseline", "auto"].map(|solver| {
-            bench.explore(
-                &program,
-                &format!("--merge off --prune off --skip off --exit-on-error --max-time 30 --solver {solver} {options}"),
-            )
-        });
+        let plain = "--merge off --prune off --skip off --exit-on-error --max-time 30";
+        let setting = |solver| format!("{plain} --solver {solver} {options}");
+        let [baseline, auto] = bench.compare(&program, ["baseline", "auto"].map(setting));
         let (queries, ratio, more) =
             (baseline.count("/queries/smt"), baseline.seconds / auto.seconds, baseline.bound());
         let [slow, fast] = [baseline, auto].map(|run| run.seconds * 1e3);
@@ -82,14 +79,15 @@ pub fn layers(bench: &Bench) {
             (bench.compile(&source, "-static -O2"), format!("--sym-stdin {size}"))
         });
     for (program, options) in benchmarks.into_iter().chain(cases).chain(own) {
-        let run = |without: &str| {
-            bench.explore(&program, &format!("--all-paths --max-time 5 {without} {options}"))
+        let setting = |index: usize| {
+            let without = index.checked_sub(1).map(|at| format!("--without {}", LAYERS[at]));
+            format!("--all-paths --max-time 5 {} {options}", without.unwrap_or_default())
         };
-        let all = run("");
+        let [all, others @ ..] =
+            bench.compare::<{ LAYERS.len() + 1 }>(&program, std::array::from_fn(setting));
         let calls = all.count("/queries/smt");
         print!("| {} | {:.0} | {calls} |", name(&program), all.seconds * 1e3);
-        for layer in LAYERS {
-            let without = run(&format!("--without {layer}"));
+        for without in others {
             print!(" {}{:.1}", without.bound(), without.seconds / all.seconds);
             match without.count("/queries/smt").saturating_sub(calls) {
                 0 => print!(" |"),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use crate::measure::{Bench, files, geometric_mean, heading, name, repository, word};
+use crate::measure::{Bench, Run, files, geometric_mean, heading, name, repository, word};
 
 const BUDGET: &str = "--max-time 10";
 /// The pruning paper leaves out a program whose coverage is final within 10 of its 300 seconds.
@@ -31,12 +31,8 @@ pub fn merging(bench: &Bench) {
     let (mut times, mut calls, mut worst) = (Vec::new(), Vec::new(), 0f64);
     let cases = subjects(bench, "tests/programs/cases", "merge_");
     for (program, options) in subjects(bench, "benches/merging", "").into_iter().chain(cases) {
-        let runs = ["off", "static", "dynamic"].map(|mode| {
-            bench.explore(
-                &program,
-                &format!("{BUDGET} --merge {mode} --prune off --skip off {options}"),
-            )
-        });
+        let setting = |mode| format!("{BUDGET} --merge {mode} --prune off --skip off {options}");
+        let runs = bench.compare(&program, ["off", "static", "dynamic"].map(setting));
         print!("| {} |", name(&program));
         for run in &runs {
             print!(
@@ -105,17 +101,26 @@ pub fn default(bench: &Bench) {
     programs.extend(ase.filter(is_benchmark).map(|program| (program, String::new())));
     let mut ratios = Vec::new();
     for (program, options) in programs {
-        let time = |setting: &str, budget: f64| {
+        let explore = |setting: &str, budget: f64| {
             let all = format!("--max-time {budget} --exit-on-error {setting} {options}");
-            let run = bench.explore(&program, &all);
-            if run.summary()["verdict"] == "unknown" { f64::INFINITY } else { run.seconds }
+            bench.search("explore", &program, &all).0
         };
-        let default = time("", 60.0);
+        let time = |run: &Run| match run.summary()["verdict"] == "unknown" {
+            true => f64::INFINITY,
+            false => run.seconds,
+        };
         // A setting that takes longer than the default cannot raise the ratio above 1.
-        let times = SINGLE.map(|(title, setting)| (time(setting, default.min(60.0) * 1.2), title));
-        let (best, title) =
-            times.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are five");
-        let (best, title) = if best.is_finite() { (best, title) } else { (default, "default") };
+        let budget = 1.2 * explore("", 60.0).seconds;
+        let [default, singles @ ..] = Run::medians::<6>(|index| match index.checked_sub(1) {
+            Some(single) => explore(SINGLE[single].1, budget),
+            None => explore("", 60.0),
+        });
+        let default = time(&default);
+        let times = singles.iter().map(time).zip(SINGLE.map(|(title, _)| title));
+        let (best, title) = times
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .filter(|best| best.0.is_finite())
+            .unwrap_or((default, "default"));
         println!(
             "| {} | {title} | {:.0} | {:.0} | {:.2} |",
             name(&program),

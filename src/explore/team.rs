@@ -27,7 +27,7 @@ const TRIAL: u64 = 4_000_000;
 /// Below so many forks, there is nothing for pruning to save.
 const FEW_FORKS: u64 = 64;
 /// How much of the unmerged paths' time merging may add to it.
-const HEDGED: f64 = 1.0 / 2.0;
+const HEDGED: f64 = 1.0 / 3.0;
 /// How much of its tree a hedge must have finished, for a checkpoint to give up the merged paths.
 const WORTH_KEEPING: f64 = 1.0 / 1024.0;
 /// The share of the time that a technique has while it does not pay.
