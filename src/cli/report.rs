@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::explore::FailOn;
 use super::{Exit, Failure, print, tell};
-use crate::report::{self, Folder, Joined, Lcov, Listing, Test, Verdict, describe, export};
+use crate::report::{self, Joined, Lcov, Listing, Test, Verdict, describe, export};
 use crate::text;
 
 #[derive(Args)]
@@ -78,9 +78,7 @@ impl Report {
             )?;
         }
         let is_wanted = self.ktest.is_some() || self.test_comp.is_some() || self.smt2.is_some();
-        for (path, number) in
-            joined.folders.iter().filter(|_| is_wanted).flat_map(Folder::tests).zip(1..)
-        {
+        for (path, number) in joined.tests().into_iter().filter(|_| is_wanted).zip(1..) {
             let (test, input) = Test::read(&path)?;
             let launch = test.launch(joined.launch.program.clone(), joined.launch.memory_limit);
             let file = |folder: &Path, extension: &str| {

@@ -144,6 +144,15 @@ impl Joined {
         Ok(())
     }
 
+    /// The folders' tests, and those of findings that a run with `--out` has left in an earlier one.
+    pub fn tests(&self) -> Vec<PathBuf> {
+        let mut tests: Vec<_> = self.folders.iter().flat_map(Folder::tests).collect();
+        let of_findings = self.findings.iter().filter_map(|it| it.test.as_ref()).map(PathBuf::from);
+        let is_elsewhere = |test: &PathBuf| !tests.contains(test) && test.exists();
+        tests.extend(of_findings.filter(is_elsewhere).collect::<Vec<_>>());
+        tests
+    }
+
     pub fn verdict(&self) -> Verdict {
         Verdict::new(self.findings.is_empty(), self.incomplete.is_empty())
     }

@@ -246,3 +246,14 @@ fn a_program_that_merges_is_split_into_units_that_all_have_work() {
         assert!(left.contains("unexplored"), "{left}");
     }
 }
+
+#[test]
+fn a_run_that_goes_on_in_another_folder_exports_its_earlier_findings() {
+    let workspace = Workspace::new();
+    workspace.json(&format!("explore {} --tests findings --out old", example("password")));
+    workspace.json("explore --resume old --out new");
+    for folder in ["old", "new"] {
+        workspace.json(&format!("report {folder} --ktest {folder}-ktest"));
+        assert_eq!(fs::read_dir(workspace.path(format!("{folder}-ktest"))).unwrap().count(), 1);
+    }
+}
