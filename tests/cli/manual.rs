@@ -123,3 +123,17 @@ fn a_run_with_no_verdict_says_where_the_time_went_and_what_to_try() {
     let endless = workspace.explore(&endless, "--max-time 0.1");
     assert!(endless.summary["advice"][0].as_str().unwrap().starts_with("--max-steps"));
 }
+
+#[test]
+fn the_package_holds_every_file_that_the_build_reads() {
+    let (workspace, manifest) = (Workspace::new(), repository("Cargo.toml"));
+    let args = ["package", "--list", "--allow-dirty", "--locked", "--manifest-path", &manifest];
+    let listed = String::from_utf8(workspace.execute(env!("CARGO"), &args, b"").stdout).unwrap();
+    let folders = ["src", "selfie-programs/bin"].map(repository);
+    let found = workspace.execute("find", &[&folders[0], &folders[1], "-type", "f"], b"").stdout;
+    let packaged: Vec<String> = listed.lines().map(repository).collect();
+    let found = String::from_utf8(found).unwrap();
+    let missing: Vec<_> =
+        found.lines().filter(|file| !packaged.iter().any(|it| it == file)).collect();
+    assert!(missing.is_empty() && !found.is_empty(), "{missing:?}");
+}
