@@ -26,7 +26,8 @@ pub fn fuzzing(bench: &Bench) {
         for _ in 0..STARTS {
             let stdin = File::open(input).expect("it was written above");
             let mut qemu = Command::new("qemu-riscv64");
-            qemu.arg(&program).stdin(stdin).stdout(Stdio::null()).status().expect("qemu runs");
+            qemu.arg(&program).stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null());
+            qemu.status().expect("qemu runs");
         }
         let theirs = f64::from(STARTS) / started.elapsed().as_secs_f64();
         let options = format!("--seeds {} --solve off --max-time 3", input.display());
