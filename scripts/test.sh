@@ -40,8 +40,8 @@ cargo test --locked -- "$@"
 cargo run --locked --quiet --example find_crash | grep open
 
 # A term collection at every fork shows any term that is in use but not a root. The skipped tests
-# walk thousands of paths or follow long seeds, which would take minutes this way, or gain nothing.
-slow=(cases_get_their_kind_of_bug paths_that_are_likely random_combinations
+# walk thousands of paths or follow long seeds, which would take minutes this way, or do it anyway.
+slow=(cases_get_their_kind_of_bug paths_that_are_likely generated::
     budgets:: depth:: fuzzing:: long_runs:: manual:: mutants::)
 RVASE_STRESS_COLLECTOR=1 cargo test --locked --test '*' -- "${slow[@]/#/--skip=}" "$@"
 
