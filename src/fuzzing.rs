@@ -55,6 +55,7 @@ fn report(folder: PathBuf, program: &str) {
     }
 }
 
+/// The bytes are an ELF file.
 pub fn loader(bytes: &[u8]) {
     let Ok(program) = Program::parse(bytes.to_vec()) else { return };
     let image = program.image.clone();
@@ -94,6 +95,7 @@ pub fn decoder(bytes: &[u8]) {
     assert!(code.len() - covered < 4, "only a cut-off instruction is left out");
 }
 
+/// Of a stored test.
 pub fn test_json(bytes: &[u8]) {
     if let Ok((test, input)) = Test::read(&stored_with("test-format-1", "test.json", bytes)) {
         let launch = test.launch(Program::load(&example("password")).unwrap(), MEMORY_LIMIT);
@@ -103,6 +105,7 @@ pub fn test_json(bytes: &[u8]) {
     }
 }
 
+/// Of a stored run.
 pub fn run_json(bytes: &[u8]) {
     let folder = stored_with("run-format-1", "run.json", bytes);
     if let Ok(manifest) = Folder::open(&folder).manifest() {
