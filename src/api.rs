@@ -8,11 +8,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use crate::explore::{self, Checkpoint, Discard, Job, Search, Techniques};
+use crate::campaign::{self, Checkpoint, Discard};
+use crate::config::Job;
+use crate::engine::{self, Search};
 use crate::machine::Kind;
 use crate::os::{Launch, MOST_UNKNOWN_BYTES, Stdin, Unknowns};
 use crate::program::Program;
 use crate::report::{Summary, Verdict, describe};
+use crate::strategy::Techniques;
 
 /// Why a program could not be loaded or explored. It displays the cause and the next step.
 #[derive(Debug, thiserror::Error)]
@@ -107,8 +110,9 @@ impl Explorer {
             )));
         }
         let (job, never) = (self.0.clone(), AtomicBool::new(false));
-        let results = explore::explore(job, Checkpoint::fresh(), Box::new(Discard), &never, |_| {})
-            .map_err(|error| Error(error.to_string()))?;
+        let results =
+            campaign::explore(job, Checkpoint::fresh(), Box::new(Discard), &never, |_| {})
+                .map_err(|error| Error(error.to_string()))?;
         let summary = Summary::new(&self.0, &results);
         Ok(Exploration { summary, findings: results.findings.into_iter().map(Finding).collect() })
     }
@@ -143,7 +147,7 @@ impl Exploration {
 }
 
 /// A bug, with an input that a concrete run has confirmed. It displays its kind and place.
-pub struct Finding(explore::Finding);
+pub struct Finding(engine::Finding);
 
 impl Finding {
     /// Which check has failed.

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use crate::decide::{Settings, Solver, Split};
-use crate::explore::concrete::Run;
+use crate::engine::concrete::Run;
 use crate::expr::Domain;
 use crate::isa;
 use crate::os::{Console, Feed, Guest, Input, Launch, Purpose};

@@ -34,7 +34,15 @@ mod machine;
 
 mod os;
 
-mod explore;
+mod config;
+
+mod engine;
+
+mod technique;
+
+mod strategy;
+
+mod campaign;
 
 mod report;
 

@@ -9,11 +9,13 @@ use clap::{Args, ValueEnum};
 use super::options::Start;
 use super::session::Session;
 use super::{Exit, Failure, values};
+use crate::config::{Job, Tests};
 use crate::decide::{self, Layer, Mode};
-use crate::explore::{Job, Merge, Search, Tests};
+use crate::engine::Search;
 use crate::machine::Kind;
 use crate::os::{Feed, Guest, Input, Launch, Purpose, Unknowns};
 use crate::program::Program;
+use crate::technique::Merge;
 
 /// A work unit gets many open paths, since the subtrees below them differ in size.
 const PATHS_PER_UNIT: u64 = 32;

@@ -7,7 +7,8 @@ use clap::{Arg, Args};
 use super::explore::Explore;
 use super::session::Session;
 use super::{Exit, Failure, values};
-use crate::explore::{self, Switch};
+use crate::config::Switch;
+use crate::strategy;
 
 const LONGEST: usize = 4096;
 
@@ -35,7 +36,7 @@ pub struct Fuzz {
 
 impl Fuzz {
     /// Puts the input file's name in place of `@@`, and refuses what only `explore` can do.
-    pub fn resolve(self) -> Result<(Explore, explore::Fuzz), Failure> {
+    pub fn resolve(self) -> Result<(Explore, strategy::Fuzz), Failure> {
         let mut options = self.explore;
         let needs_explore =
             options.stdin.is_some() || options.split.is_some() || !options.sym_arg.is_empty();
@@ -53,7 +54,7 @@ impl Fuzz {
         let may_grow = self.max_length.is_none();
         Ok((
             options,
-            explore::Fuzz { longest, may_grow, solving: self.solve, afl_sync: self.afl_sync },
+            strategy::Fuzz { longest, may_grow, solving: self.solve, afl_sync: self.afl_sync },
         ))
     }
 

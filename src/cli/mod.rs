@@ -1,5 +1,6 @@
 //! The command line.
 
+mod choices;
 mod explore;
 mod fuzz;
 mod inputs;
@@ -84,11 +85,11 @@ impl From<JoinError> for Failure {
     }
 }
 
-impl From<crate::explore::Error> for Failure {
-    fn from(error: crate::explore::Error) -> Self {
+impl From<crate::campaign::Error> for Failure {
+    fn from(error: crate::campaign::Error) -> Self {
         match error {
-            crate::explore::Error::Start(error) => error.into(),
-            crate::explore::Error::NoLongerReplays => Self::Usage(error.to_string()),
+            crate::campaign::Error::Start(error) => error.into(),
+            crate::campaign::Error::NoLongerReplays => Self::Usage(error.to_string()),
             other => Self::Other(other.to_string()),
         }
     }

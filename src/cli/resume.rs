@@ -9,8 +9,9 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use super::explore::Explore;
 use super::session::Session;
 use super::{Cli, Command, Failure};
-use crate::explore::{self, Fuzz};
+use crate::campaign;
 use crate::report::{Folder, Test};
+use crate::strategy::Fuzz;
 
 /// The options that a later command line decides anew.
 const OF_THE_SITTING: [&str; 12] = [
@@ -100,7 +101,7 @@ impl Session {
             }
             let copied =
                 folder.write_checkpoint(&from).and_then(|()| folder.write_manifest(&manifest));
-            copied.map_err(explore::Error::from)?;
+            copied.map_err(campaign::Error::from)?;
         }
         Ok(Self { options, job: job.fuzzing(fuzz), note, folder, manifest, from })
     }

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::options::Start;
 use super::{Exit, Failure, load, print, tell, values};
-use crate::explore::{Outcome, concrete};
+use crate::engine::{Outcome, concrete};
 use crate::machine::{Ending, Fault, Kind, Observer, Signal};
 use crate::os::{Console, Feed, Guest, Purpose};
 use crate::report::{Test, Trace, describe};

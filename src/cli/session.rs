@@ -10,9 +10,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::explore::{Explore, FailOn};
 use super::inputs::DEFAULT_STDIN;
 use super::{Exit, Failure, catch_interrupts, load, print, tell};
-use crate::explore::{self, Case, Checkpoint, Finding, Fuzz, Job, Results, Sink};
+use crate::campaign::{self, Checkpoint, Results, Sink};
+use crate::config::Job;
+use crate::engine::{Case, Finding};
 use crate::machine::Reason;
 use crate::report::{self, Argument, Folder, Manifest, Summary, Terminal, Test, Verdict};
+use crate::strategy::Fuzz;
 
 /// Writes tests to the output folder, and says at once when one is a finding.
 struct Output {
@@ -89,9 +92,9 @@ impl Session {
             (Manifest::new(command, job.unknowns.clone(), template), options.folder()?);
         if job.fuzz.is_some() {
             from.corpus = job.seeds.iter().map(|seed| seed.main().to_vec()).collect();
-            folder.write_checkpoint(&from).map_err(explore::Error::from)?;
+            folder.write_checkpoint(&from).map_err(campaign::Error::from)?;
         }
-        folder.write_manifest(&manifest).map_err(explore::Error::from)?;
+        folder.write_manifest(&manifest).map_err(campaign::Error::from)?;
         Ok(Self { options, job, note, folder, manifest, from })
     }
 
@@ -101,7 +104,7 @@ impl Session {
         let output =
             Box::new(Output { folder: self.folder.clone(), template, progress: progress.clone() });
         let from = std::mem::take(&mut self.from);
-        let results = explore::explore(self.job.clone(), from, output, interrupt, |results| {
+        let results = campaign::explore(self.job.clone(), from, output, interrupt, |results| {
             progress.set_message(report::progress_line(results));
         });
         progress.finish_and_clear();
@@ -128,7 +131,7 @@ impl Session {
             let (checkpoint, program) = (self.folder.checkpoint()?, &self.job.launch.program);
             self.folder
                 .split(&self.manifest, checkpoint, program, units.into())
-                .map_err(explore::Error::from)?;
+                .map_err(campaign::Error::from)?;
             results.notes.push(format!(
                 "the work units are {}/units/1 to {units}",
                 self.folder.path.display()
@@ -161,7 +164,7 @@ impl Session {
                 )));
             }
         }
-        stored.map_err(explore::Error::from)?;
+        stored.map_err(campaign::Error::from)?;
         Ok(FailOn::code(&options.fail_on, summary.verdict == Verdict::Bugs, summary.complete))
     }
 }

@@ -149,7 +149,7 @@ impl Table {
         })?;
         for (file, contents) in [(csv, Csv(&table).to_string()), (svg, Chart(&table).to_string())] {
             let written = file.map_or(Ok(()), |mut file| file.write_all(contents.as_bytes()));
-            written.map_err(crate::explore::Error::from)?;
+            written.map_err(crate::campaign::Error::from)?;
         }
         table.disagreement().map_or(Ok(0), |(a, b)| {
             let claim =

@@ -3,8 +3,10 @@
 use clap::Args;
 
 use super::values;
-use crate::explore::{Merge, Plan, Prune, Switch, Techniques};
+use crate::config::Switch;
 use crate::os::{Guest, StartError};
+use crate::strategy::{Prune, Techniques};
+use crate::technique::{Merge, Plan};
 
 const AUTOMATIC: &str = "auto";
 const OFF: &str = "off";

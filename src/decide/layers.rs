@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::{AddAssign, Index};
 
-use clap::ValueEnum;
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 /// A choice of layers: everything, or one of the ASE paper's configurations.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Mode {
     /// Every layer
     #[default]
@@ -23,7 +24,8 @@ pub enum Mode {
     Baseline,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Layer {
     /// The same condition was settled earlier on the path
     Known,
@@ -59,7 +61,7 @@ pub(super) struct Layers([bool; LAYERS]);
 impl Layers {
     pub fn new(mode: Mode, without: &[Layer]) -> Self {
         let mut on = [false; LAYERS];
-        for &layer in Layer::value_variants() {
+        for &layer in Layer::VARIANTS {
             on[layer as usize] = !without.contains(&layer)
                 && match mode {
                     Mode::Auto => layer != Layer::Boxes,
@@ -87,18 +89,12 @@ impl Queries {
 
     /// The counts by the layers' names.
     pub fn named(&self) -> BTreeMap<String, u64> {
-        let names = Layer::value_variants().iter().filter_map(Layer::to_possible_value);
-        names.map(|name| name.get_name().to_owned()).zip(self.0).collect()
+        Layer::VARIANTS.iter().map(|layer| <&str>::from(layer).to_owned()).zip(self.0).collect()
     }
 
     pub fn from_named(counts: &BTreeMap<String, u64>) -> Self {
-        let mut queries = Self::default();
-        for (layer, &count) in
-            counts.iter().filter_map(|(it, n)| Some((Layer::from_str(it, false).ok()?, n)))
-        {
-            queries.0[layer as usize] = count;
-        }
-        queries
+        let count = |at: usize| counts.get(<&str>::from(Layer::VARIANTS[at])).copied();
+        Self(std::array::from_fn(|at| count(at).unwrap_or(0)))
     }
 
     pub fn total(&self) -> u64 {

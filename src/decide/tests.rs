@@ -1,6 +1,6 @@
 //! The whole ladder against brute force, on random conditions over a few small inputs.
 
-use clap::ValueEnum;
+use strum::VariantArray;
 
 use super::*;
 use crate::expr::tests::Pool;
@@ -115,21 +115,21 @@ fn every_layer_of_auto_answers_and_agrees_with_brute_force() {
     queries += walks(Settings { without: vec![Layer::Small], ..Settings::default() }, 150);
     queries +=
         walks(Settings { without: vec![Layer::Small, Layer::Sweep], ..Settings::default() }, 150);
-    for &layer in Layer::value_variants().iter().filter(|&&layer| layer != Layer::Boxes) {
+    for &layer in Layer::VARIANTS.iter().filter(|&&layer| layer != Layer::Boxes) {
         assert!(queries[layer] > 0, "{layer:?} never answered");
     }
 }
 
 #[test]
 fn no_layer_depends_on_another_to_be_right() {
-    for &layer in Layer::value_variants() {
+    for &layer in Layer::VARIANTS {
         walks(Settings { without: vec![layer, Layer::Small], ..Settings::default() }, 30);
     }
 }
 
 #[test]
 fn the_papers_configurations_agree_with_brute_force_and_use_only_their_layers() {
-    for &mode in Mode::value_variants().iter().filter(|&&mode| mode != Mode::Auto) {
+    for &mode in Mode::VARIANTS.iter().filter(|&&mode| mode != Mode::Auto) {
         let queries = walks(Settings { mode, ..Settings::default() }, 100);
         assert_eq!(queries[Layer::Svi] > 0, mode != Mode::Baseline);
         assert_eq!(queries[Layer::Boxes] > 0, matches!(mode, Mode::AseO1 | Mode::AseO2));

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 use crate::expr::Value;
 
@@ -35,7 +35,20 @@ impl Fault {
 }
 
 /// A kind of bug, and the check that finds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    EnumMessage,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {
@@ -69,7 +82,7 @@ impl Kind {
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.to_possible_value().expect("no kind is hidden").get_name())
+        f.write_str(self.into())
     }
 }
 
@@ -87,7 +100,7 @@ impl Checks {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Kind> {
-        Kind::value_variants().iter().copied().filter(move |&kind| self.has(kind))
+        Kind::VARIANTS.iter().copied().filter(move |&kind| self.has(kind))
     }
 }
 

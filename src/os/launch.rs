@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use strum::VariantArray;
+
 use super::{Feed, Guest, Input};
 use crate::machine::{Checks, Kind, Module};
 use crate::program::{Platform, Program};
@@ -106,7 +108,7 @@ impl Launch {
     /// The checks that are on unless the user says otherwise.
     pub fn default_checks(program: &Program) -> impl Iterator<Item = Kind> {
         let is_selfie = program.platform == Platform::Selfie;
-        let all = <Kind as clap::ValueEnum>::value_variants().iter().copied();
+        let all = Kind::VARIANTS.iter().copied();
         all.filter(move |&kind| kind != Kind::NonzeroExit || is_selfie)
     }
 }

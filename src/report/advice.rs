@@ -1,7 +1,8 @@
 //! Where the time of an unfinished run went, and which options to try next.
 
 use super::hotspots::Hotspot;
-use crate::explore::{Job, Results};
+use crate::campaign::Results;
+use crate::config::Job;
 use crate::machine::Reason;
 use crate::os::Stdin;
 use crate::text;

@@ -3,7 +3,7 @@
 use maud::{PreEscaped, html};
 
 use super::Test;
-use crate::explore::{Outcome, concrete};
+use crate::engine::{Outcome, concrete};
 use crate::machine::Kind;
 use crate::os::{Input, Launch, StartError};
 

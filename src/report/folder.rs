@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{Summary, Test};
-use crate::explore::{Case, Results};
+use crate::campaign::Results;
+use crate::engine::Case;
 
 #[derive(Clone)]
 pub struct Folder {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::explore::{ForkSite, Frame};
+use crate::campaign::ForkSite;
+use crate::engine::Frame;
 use crate::machine::Module;
 
 #[derive(Serialize)]

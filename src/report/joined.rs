@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::part::{self, Part};
 use super::{Folder, ReadError, Test, Verdict};
-use crate::explore::{Finding, ForkSite};
+use crate::campaign::ForkSite;
+use crate::engine::Finding;
 use crate::machine::{Coverage, Covered, Module, Reason};
 use crate::os::{Launch, StartError};
 

@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::hotspots::hotspots;
 use super::listing::{Instruction, Listing};
 use super::{Joined, describe};
-use crate::explore::Finding;
+use crate::engine::Finding;
 use crate::isa;
 use crate::text::{self, count};
 

@@ -8,8 +8,9 @@ use super::folder::subfolders;
 use super::run::{Manifest, UNITS};
 use super::stored::{ReadError, read_file};
 use super::{Folder, JoinError, Test};
-use crate::explore::concrete::{self, Run};
-use crate::explore::{Case, Checkpoint, Outcome};
+use crate::campaign::Checkpoint;
+use crate::engine::concrete::{self, Run};
+use crate::engine::{Case, Outcome};
 use crate::machine::{Covered, Reason};
 use crate::os::{Input, Launch};
 

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::stored::{self, ReadError, read_file};
 use super::test::{Argument, file_place};
 use super::{Folder, Test};
-use crate::explore::Checkpoint;
+use crate::campaign::Checkpoint;
 use crate::machine::Reason;
 use crate::os::Unknowns;
 use crate::program::Program;

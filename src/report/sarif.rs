@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{Joined, describe};
-use crate::explore::{Finding, Frame};
+use crate::engine::{Finding, Frame};
 use crate::text;
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";

@@ -6,9 +6,12 @@ use serde::Serialize;
 
 use super::advice::{advice, smt_share};
 use super::hotspots::{Hotspot, hotspots};
-use crate::explore::{self, Frame, Job, Merge, Refusal, Results, SkipCounts};
+use crate::campaign::Results;
+use crate::config::Job;
+use crate::engine::{self, Frame};
 use crate::machine::Kind;
 use crate::os::Stdin;
+use crate::technique::{Merge, Refusal, SkipCounts};
 
 const FORMAT: u32 = 1;
 const HOTSPOTS: usize = 3;
@@ -136,8 +139,8 @@ impl Verdict {
 }
 
 impl Finding {
-    pub(super) fn new(found: &explore::Finding) -> Self {
-        let explore::Finding { kind, place, signal, detail, backtrace, test, .. } = found.clone();
+    pub(super) fn new(found: &engine::Finding) -> Self {
+        let engine::Finding { kind, place, signal, detail, backtrace, test, .. } = found.clone();
         Self {
             kind,
             place,

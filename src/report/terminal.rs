@@ -5,9 +5,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::{Summary, Verdict};
+use crate::campaign::Results;
 use crate::decide::Layer;
-use crate::explore::{Finding, Frame, Outcome, Results, SkipCounts};
+use crate::engine::{Finding, Frame, Outcome};
 use crate::machine::Reason;
+use crate::technique::SkipCounts;
 use crate::text::{self, count, counted};
 
 /// How much of a long input or backtrace is shown. The files have all of it.

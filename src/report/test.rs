@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::stored::{self, ReadError, read_file};
-use crate::explore::{Case, Outcome};
+use crate::engine::{Case, Outcome};
 use crate::machine::Kind;
 use crate::os::{Input, Launch, NamedValue};
 use crate::program::Program;

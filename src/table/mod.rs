@@ -13,11 +13,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use clap::ValueEnum;
 use serde::Serialize;
 
+use crate::campaign::{self, Discard, Results};
+use crate::config::Job;
 use crate::decide::{Layer, Mode, Settings};
-use crate::explore::{self, Discard, Job, Results, Search};
+use crate::engine::Search;
 use crate::os::{Launch, Unknowns};
 use crate::program::Program;
 
@@ -36,7 +37,7 @@ pub struct Cell {
 }
 
 pub fn name(solver: Mode) -> String {
-    solver.to_possible_value().expect("no solver is hidden").get_name().to_owned()
+    <&str>::from(solver).to_owned()
 }
 
 fn by_name<S: serde::Serializer>(solver: &Mode, serializer: S) -> Result<S::Ok, S::Error> {
@@ -51,16 +52,16 @@ impl Cell {
         budget: Duration,
         interrupt: &AtomicBool,
         progress: impl FnMut(&Results),
-    ) -> Result<Self, explore::Error> {
+    ) -> Result<Self, campaign::Error> {
         let job = Job {
             solver: Settings { mode: solver, timeout: budget, ..Settings::default() },
             search: Search::Dfs,
             max_time: Some(budget),
             ..Job::new(Launch::new(program.clone(), benchmark.as_bytes()), Unknowns::default())
         };
-        let results = explore::explore(
+        let results = campaign::explore(
             job,
-            explore::Checkpoint::fresh(),
+            campaign::Checkpoint::fresh(),
             Box::new(Discard),
             interrupt,
             progress,

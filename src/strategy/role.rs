@@ -1,14 +1,17 @@
 //! The ways in which workers explore the same inputs, and the techniques that each has on.
 
-use clap::ValueEnum;
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
-use super::{Job, Merge, Plan, Search};
+use crate::config::Job;
+use crate::engine::Search;
 use crate::os::{Input, Skippable};
+use crate::technique::{Merge, Plan};
 
 /// Past so many bytes, a seed is [followed](crate::machine::Following) with few questions.
 const LONG_SEED: usize = 128;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Prune {
     /// In an exploration of its own, which gets more of the time the more it saves
     Auto,

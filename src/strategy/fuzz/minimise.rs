@@ -1,7 +1,7 @@
 //! Making a crash input as short and as plain as it can be while it is still the same bug.
 
-use crate::explore::concrete::Run;
-use crate::explore::finding::Case;
+use crate::engine::concrete::Run;
+use crate::engine::finding::Case;
 use crate::os::{Input, Launch, StartError};
 
 /// How many inputs are tried, and how many instructions they may take in all.

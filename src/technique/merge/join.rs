@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use super::{Merge, Merger, Refusal};
-use crate::explore::frontier::Frontier;
+use crate::engine::frontier::Frontier;
 use crate::machine::{Excerpt, Merging, Obstacle};
 use crate::trail::NodeId;
 

@@ -1,10 +1,10 @@
 //! What a worker does at a fork, and how a path that waits goes to another thread.
 
-use super::checkpoint::ForkSite;
 use super::frontier::Frontier;
 use super::search::Site;
-use super::share::Work;
 use super::worker::Worker;
+use crate::campaign::checkpoint::ForkSite;
+use crate::campaign::share::Work;
 use crate::decide::Assumption;
 use crate::machine::{Cause, Fork, Machine, Reason};
 
@@ -25,7 +25,7 @@ fn fork_site(machine: &Machine) -> ForkSite {
 }
 
 impl Worker<'_> {
-    pub(super) fn fork(&mut self, Fork { sides, cause }: Fork) {
+    pub fn fork(&mut self, Fork { sides, cause }: Fork) {
         let (side, assumption) = match sides {
             [Some(no), Some(yes)] => {
                 let Frontier { searcher, guest, path, .. } = &mut self.frontier;
@@ -89,7 +89,7 @@ impl Worker<'_> {
     }
 
     /// Gives some of its work to a thread that has none.
-    pub(super) fn hand_over(&mut self) {
+    pub fn hand_over(&mut self) {
         let conditions = if !self.backlog.is_empty() {
             self.work.conditions.select(self.backlog.split_off(self.backlog.len() / 2))
         } else if self.frontier.offered() > 0 {
@@ -113,7 +113,7 @@ impl Worker<'_> {
     }
 
     /// All that it has yet to explore.
-    pub(super) fn remaining(&mut self) -> Vec<Work> {
+    pub fn remaining(&mut self) -> Vec<Work> {
         let mut all = vec![self.frontier.export_all()];
         if !self.backlog.is_empty() {
             all.push(self.work.conditions.select(self.backlog.iter().copied()));
@@ -125,12 +125,12 @@ impl Worker<'_> {
 
     /// Starts the next condition of its work, from the program's start. The running path has been
     /// suspended, or is to be discarded.
-    pub(super) fn start_next(&mut self) {
+    pub fn start_next(&mut self) {
         self.origin.into_iter().for_each(|origin| self.frontier.restart(origin));
         self.assume_next();
     }
 
-    pub(super) fn assume_next(&mut self) {
+    pub fn assume_next(&mut self) {
         let Some(index) = self.backlog.pop() else { return };
         let machine = &mut self.frontier.guest.machine;
         machine.solver.import(&self.work.conditions, index);

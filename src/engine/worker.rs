@@ -5,21 +5,21 @@ use std::mem;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::checkpoint::ForkSite;
-use super::chop::{Chopper, Selector};
 use super::frontier::Frontier;
-use super::ledger::Tally;
-use super::merge::{Merge, Merger};
 use super::pace::{FOLLOWED_STEP, OBSERVED_STEP, Patience, RUN};
-use super::prune::{Pruner, Verdict};
-use super::role::{Extra, Role};
 use super::search::{Search, Site, Split};
-use super::share::Work;
 use super::triage::Triage;
-use super::{Error, Shared};
+use crate::campaign::checkpoint::ForkSite;
+use crate::campaign::ledger::Tally;
+use crate::campaign::share::Work;
+use crate::campaign::{Error, Shared};
 use crate::expr::Roots;
 use crate::machine::{Cause, Ending, Following, Reason, Step, Stop};
 use crate::os::{Feed, Guest, Purpose};
+use crate::strategy::role::{Extra, Role};
+use crate::technique::chop::{Chopper, Selector};
+use crate::technique::merge::{Merge, Merger};
+use crate::technique::prune::{Pruner, Verdict};
 use crate::trail::NodeId;
 
 /// How many instructions a path runs before the searcher is asked again.
@@ -37,34 +37,34 @@ pub enum Turn {
 }
 
 pub struct Worker<'a> {
-    pub(super) shared: &'a Shared,
-    pub(super) role: Role,
-    pub(super) work: &'a Work,
+    pub shared: &'a Shared,
+    pub role: Role,
+    pub work: &'a Work,
     /// The conditions of the work that it has yet to start on, and a snapshot to start them from.
-    pub(super) backlog: Vec<usize>,
-    pub(super) origin: Option<NodeId>,
-    pub(super) slices: u64,
-    pub(super) forks: u64,
+    pub backlog: Vec<usize>,
+    pub origin: Option<NodeId>,
+    pub slices: u64,
+    pub forks: u64,
     /// How many of its slices have covered something new.
-    pub(super) discoveries: u64,
+    pub discoveries: u64,
     /// In a helper: the finished paths that may have a twin.
-    pub(super) routes: HashSet<u64>,
+    pub routes: HashSet<u64>,
     /// The forks that have not been reported yet.
-    pub(super) fork_sites: HashMap<ForkSite, u64>,
-    pub(super) frontier: Frontier,
-    pub(super) merger: Merger,
-    pub(super) chopper: Chopper,
-    pub(super) pruner: Option<Box<Pruner>>,
-    pub(super) selector: Option<Selector>,
-    pub(super) triage: Triage,
-    pub(super) tally: Tally,
+    pub fork_sites: HashMap<ForkSite, u64>,
+    pub frontier: Frontier,
+    pub merger: Merger,
+    pub chopper: Chopper,
+    pub pruner: Option<Box<Pruner>>,
+    pub selector: Option<Selector>,
+    pub triage: Triage,
+    pub tally: Tally,
     /// The paths that it has given up, or that have ended with skipped code behind them.
-    pub(super) unfinished: BTreeMap<Reason, u64>,
+    pub unfinished: BTreeMap<Reason, u64>,
     /// The share of the tree of forks whose paths have ended, if each fork halves it.
-    pub(super) explored: f64,
+    pub explored: f64,
     /// The part of [`Worker::spent`] that no counter gives.
-    pub(super) run_cost: u64,
-    pub(super) patience: Patience,
+    pub run_cost: u64,
+    pub patience: Patience,
 }
 
 impl<'a> Worker<'a> {
@@ -224,7 +224,7 @@ impl<'a> Worker<'a> {
     }
 
     /// The running path goes where pruning cannot follow it.
-    pub(super) fn lose_track(&mut self) {
+    pub fn lose_track(&mut self) {
         let Frontier { guest, path, .. } = &mut self.frontier;
         self.pruner
             .iter_mut()
@@ -277,7 +277,7 @@ impl<'a> Worker<'a> {
     }
 
     /// Merges the path that has just been resumed with any that it has met.
-    pub(super) fn gather(&mut self) -> Result<(), Error> {
+    pub fn gather(&mut self) -> Result<(), Error> {
         self.tally.open -= self.merger.gather(&mut self.frontier);
         mem::take(&mut self.merger.untested)
             .into_iter()
@@ -296,7 +296,7 @@ impl<'a> Worker<'a> {
     }
 
     /// Adds where its paths have forked, and what they have skipped, to the results.
-    pub(super) fn report(&mut self) {
+    pub fn report(&mut self) {
         let mut book = self.shared.ledger.book();
         for (site, count) in self.fork_sites.drain() {
             *book.forks.entry(site).or_default() += count;
@@ -304,7 +304,7 @@ impl<'a> Worker<'a> {
         self.chopper.report(&mut self.frontier.guest, &mut book.results.skipping);
     }
 
-    pub(super) fn retire(mut self) -> Result<(), Error> {
+    pub fn retire(mut self) -> Result<(), Error> {
         if self.is_busy() {
             self.save_open_paths()?;
         }

@@ -7,11 +7,14 @@
 use std::sync::atomic::Ordering;
 
 use super::ledger::Tally;
-use super::role::{Extra, Prune, Role};
 use super::share::Work;
-use super::worker::Worker;
-use super::{Error, Merge, Search, Shared, Switch, triage};
+use super::{Error, Shared};
+use crate::config::Switch;
+use crate::engine::worker::Worker;
+use crate::engine::{Search, triage};
 use crate::machine::Reason;
+use crate::strategy::role::{Extra, Prune, Role};
+use crate::technique::Merge;
 
 /// In instructions on the fast path: what the main worker spends before others join it, and what
 /// a discharge may spend beyond twice what the chopped paths did.

@@ -6,9 +6,12 @@ use std::time::{Duration, Instant};
 
 use super::ledger::Ledger;
 use super::share::Queue;
-use super::{Checkpoint, Error, Finding, Job, Results, Shared, Sink, fuzz, thread};
+use super::{Checkpoint, Error, Results, Shared, Sink, thread};
+use crate::config::Job;
 use crate::decide::Deadline;
+use crate::engine::Finding;
 use crate::machine::Reason;
+use crate::strategy::fuzz;
 
 /// How often budgets are looked at and progress is shown.
 const TICK: Duration = Duration::from_millis(20);

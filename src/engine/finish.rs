@@ -2,16 +2,17 @@
 
 use super::finding::Case;
 use super::frontier::Frontier;
-use super::role::Role;
-use super::share::Work;
 use super::triage::{self, Triaged};
 use super::worker::Worker;
-use super::{Error, Tests};
+use crate::campaign::Error;
+use crate::campaign::share::Work;
+use crate::config::Tests;
 use crate::machine::{Ending, Kind, Reason};
 use crate::os::{Input, NamedValue};
+use crate::strategy::role::Role;
 
 impl Worker<'_> {
-    pub(super) fn leave_unfinished(&mut self, reason: Reason) {
+    pub fn leave_unfinished(&mut self, reason: Reason) {
         // A query is cut short when the time for the whole run is up.
         let reason = if reason == Reason::SolverTimeout && self.shared.job.is_late() {
             Reason::MaxTime
@@ -25,7 +26,7 @@ impl Worker<'_> {
         *self.unfinished.entry(reason).or_default() += 1;
     }
 
-    pub(super) fn finish(&mut self, ending: Ending) -> Result<(), Error> {
+    pub fn finish(&mut self, ending: Ending) -> Result<(), Error> {
         if matches!(ending, Ending::Incomplete(_)) && self.frontier.path.skips.has_gaps() {
             self.chopper.recover_all(&mut self.frontier);
             return Ok(());
@@ -118,10 +119,7 @@ impl Worker<'_> {
     }
 
     /// Makes a test of an input whose own path was not followed to its end.
-    pub(super) fn save_untested(
-        &self,
-        (input, values): (Input, Vec<NamedValue>),
-    ) -> Result<(), Error> {
+    pub fn save_untested(&self, (input, values): (Input, Vec<NamedValue>)) -> Result<(), Error> {
         if self.shared.job.fuzz.is_some() {
             self.shared.ledger.book().corpus.push(input.main().to_vec());
         }
@@ -134,7 +132,7 @@ impl Worker<'_> {
 
     /// Before the worker is given up: makes tests of the paths that were the first to cover
     /// something.
-    pub(super) fn save_open_paths(&mut self) -> Result<(), Error> {
+    pub fn save_open_paths(&mut self) -> Result<(), Error> {
         self.frontier.suspend();
         for leaf in self.frontier.leaves(|state| state.path.covers_new) {
             self.frontier.resume(leaf);
@@ -145,7 +143,7 @@ impl Worker<'_> {
     }
 
     /// Forgets a path that pruning has matched, but not what it was the first to cover.
-    pub(super) fn drop_redundant(&mut self) -> Result<(), Error> {
+    pub fn drop_redundant(&mut self) -> Result<(), Error> {
         if self.frontier.path.covers_new {
             let input = self.frontier.guest.witness();
             self.save_untested(input)?;

@@ -1,12 +1,13 @@
 //! How much a worker has done, in a measure that is the same in every run: instructions on the fast
-//! path. Also how long the SMT solver may keep the rest of its [team](super::team) waiting.
+//! path. Also how long the SMT solver may keep the rest of its [team](crate::campaign::team) waiting.
 
 use std::time::Duration;
 
-use super::role::{Prune, Role};
 use super::worker::Worker;
-use super::{Job, Merge};
+use crate::config::Job;
 use crate::decide::{Layer, Solver};
+use crate::strategy::role::{Prune, Role};
+use crate::technique::Merge;
 
 // What each kind of work costs. The figures are from timing the benchmark programs.
 
@@ -96,7 +97,7 @@ impl Worker<'_> {
     }
 
     /// Sets the solver's limits for the running path.
-    pub(super) fn limit_solver(&mut self) {
+    pub fn limit_solver(&mut self) {
         let (job, patience) = (&self.shared.job, self.patience());
         let most = match self.role {
             Role::Probe => Some(FIRST_PATIENCE / 4),
@@ -110,7 +111,7 @@ impl Worker<'_> {
 
     /// After a question has been put off or has timed out: whether it will be asked again once the
     /// other workers have had their turn.
-    pub(super) fn waits_longer(&mut self) -> bool {
+    pub fn waits_longer(&mut self) -> bool {
         let Some(time) = self.patience() else {
             let is_wary = self.patience.unmerged == Unmerged::Wary;
             if is_wary {

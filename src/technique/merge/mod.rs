@@ -14,18 +14,21 @@ pub use experience::Weight;
 
 use std::ops::AddAssign;
 
-use clap::ValueEnum;
 use serde::Serialize;
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
-use super::frontier::Frontier;
-use super::search::Site;
+use crate::engine::frontier::Frontier;
+use crate::engine::search::Site;
 use crate::machine::{Cause, Machine, Observer};
 use crate::os::{Input, NamedValue};
 use crate::trail::NodeId;
 use experience::Experience;
 use group::Group;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum, Serialize)]
+#[derive(
+    Clone, Copy, Default, PartialEq, Eq, Serialize, EnumMessage, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "lowercase")]
 pub enum Merge {
     /// Keep every path apart
@@ -38,7 +41,8 @@ pub enum Merge {
 }
 
 /// Why two paths that met were left apart, or why one stopped waiting for others.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum Refusal {
     /// Their calls or stack pointers differ.
@@ -70,7 +74,7 @@ impl Counts {
     }
 
     pub fn refusals(&self) -> impl Iterator<Item = (Refusal, u64)> {
-        Refusal::value_variants().iter().copied().zip(self.refusals)
+        Refusal::VARIANTS.iter().copied().zip(self.refusals)
     }
 }
 

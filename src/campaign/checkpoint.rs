@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::Case;
 use super::share::Work;
+use crate::engine::finding::Case;
 use crate::machine::Reason;
 
 /// Where paths have forked: the innermost instruction of the user's, and the one in the function

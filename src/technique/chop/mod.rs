@@ -21,9 +21,9 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use serde::Serialize;
 
-use super::Switch;
-use super::frontier::Frontier;
 use crate::analysis::{Effects, Flows, Until};
+use crate::config::Switch;
+use crate::engine::frontier::Frontier;
 use crate::isa::Reg;
 use crate::machine::Step;
 use crate::os::{Guest, Skippable};

@@ -4,9 +4,11 @@ use hashbrown::HashMap;
 
 use super::concrete::Run;
 use super::finding::{self, Case, Finding};
-use super::{Error, Shared, Tests, fuzz};
+use crate::campaign::{Error, Shared};
+use crate::config::Tests;
 use crate::machine::{Ending, Kind, Machine, Reason};
 use crate::os::{Guest, Input, NamedValue};
+use crate::strategy::fuzz;
 
 /// How many inputs are replayed for one place before it is given up as unconfirmed.
 const MOST_REPLAYS: u32 = 8;

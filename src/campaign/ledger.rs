@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use hashbrown::HashSet;
 
 use super::checkpoint::{Checkpoint, ForkSite};
-use super::finding::{Case, Finding};
 use super::share::Work;
-use super::{chop, merge, prune};
 use crate::decide::Queries;
+use crate::engine::finding::{Case, Finding};
 use crate::machine::{Coverage, Covered, Reason};
+use crate::technique::{chop, merge, prune};
 
 /// How many different causes of incompleteness are told apart by their details.
 const MOST_REASONS: usize = 32;

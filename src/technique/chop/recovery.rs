@@ -2,7 +2,7 @@
 
 use super::Chopper;
 use super::record::{Piece, Snapshot};
-use crate::explore::frontier::Frontier;
+use crate::engine::frontier::Frontier;
 use crate::expr::TermId;
 
 impl Chopper {

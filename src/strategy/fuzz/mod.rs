@@ -18,12 +18,13 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashSet;
 
-use super::finding::{Case, Outcome};
-use super::ledger::Tally;
-use super::share::Work;
-use super::triage::{self, Triaged};
-use super::worker::Worker;
-use super::{Error, Job, Shared, Switch, Tests};
+use crate::campaign::ledger::Tally;
+use crate::campaign::share::Work;
+use crate::campaign::{Error, Shared};
+use crate::config::{Job, Switch, Tests};
+use crate::engine::finding::{Case, Outcome};
+use crate::engine::triage::{self, Triaged};
+use crate::engine::worker::Worker;
 use crate::machine::{Ending, Kind, Reason};
 use crate::os::{MOST_UNKNOWN_BYTES, Stdin};
 use executor::Executor;

@@ -2,10 +2,10 @@
 //! then takes the other sides of its branches until its budget is spent.
 
 use super::{BATCH, Fuzzer, Source};
-use crate::explore::Error;
-use crate::explore::ledger::Tally;
-use crate::explore::role::{Extra, Role};
-use crate::explore::worker::Worker;
+use crate::campaign::Error;
+use crate::campaign::ledger::Tally;
+use crate::engine::worker::Worker;
+use crate::strategy::role::{Extra, Role};
 
 /// What the solver first spends on an input, and on each of its bytes. Each round doubles it.
 const SOLVING: u64 = 20_000_000;

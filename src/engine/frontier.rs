@@ -3,13 +3,13 @@
 //! A waiting path is either *offered* to the searcher, or *held* by a technique that will say
 //! itself when it goes on.
 
-use super::merge::Weight;
 use super::search::{Searcher, Site};
-use super::{chop, prune};
 use crate::decide::{Assumption, Conditions, Exporter};
 use crate::expr::{Marks, Roots};
 use crate::machine::{Cause, Hart, Machine};
 use crate::os::{Guest, Process};
+use crate::technique::merge::Weight;
+use crate::technique::{chop, prune};
 use crate::trail::{NodeId, Tree};
 
 /// What exploration knows about a path, beside the guest's own state.

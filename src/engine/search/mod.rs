@@ -10,17 +10,18 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::ValueEnum;
+use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
-use super::Shared;
 use crate::analysis::Distances;
+use crate::campaign::Shared;
 use crate::machine::{Cause, Machine};
 use crate::os::Guest;
 use crate::trail::{NodeId, Tree};
 
 const FORKS_PER_SLICE: u32 = 256;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Search {
     /// Depth first: the fastest way through every path, but one endless path stalls it
     Dfs,

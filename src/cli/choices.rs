@@ -1,0 +1,31 @@
+//! The enums of the other modules as values of options. A variant's name is its value, and its
+//! documentation is its help.
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+use strum::{EnumMessage, VariantArray};
+
+use crate::config::{Switch, Tests};
+use crate::decide::{Layer, Mode};
+use crate::engine::Search;
+use crate::machine::Kind;
+use crate::strategy::Prune;
+use crate::technique::Merge;
+
+macro_rules! choices {
+    ($($name:ty),*) => {$(
+        impl ValueEnum for $name {
+            fn value_variants<'a>() -> &'a [Self] {
+                Self::VARIANTS
+            }
+
+            fn to_possible_value(&self) -> Option<PossibleValue> {
+                let help = self.get_documentation().map(|text| text.trim_end().replace('\n', " "));
+                let value = PossibleValue::new(<&str>::from(self));
+                Some(help.into_iter().fold(value, PossibleValue::help))
+            }
+        }
+    )*};
+}
+
+choices!(Kind, Layer, Merge, Mode, Prune, Search, Switch, Tests);

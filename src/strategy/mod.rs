@@ -1,0 +1,7 @@
+//! The ways to spend a slice of work.
+
+pub mod fuzz;
+pub mod role;
+
+pub use fuzz::Fuzz;
+pub use role::{Prune, Techniques};
