@@ -102,16 +102,20 @@ impl Machine {
         self.core.memory.clear(range);
     }
 
+    /// Clears memory that the program has given up, so that its pages can be given back.
+    pub fn discard(&mut self, range: Range<u64>) {
+        self.footprint.note(|| Touch::Wrote(range.clone()));
+        self.core.memory.discard(range);
+    }
+
     /// Sets every byte of `range` to the low byte of `value`, with no check.
     pub fn fill(&mut self, range: Range<u64>, value: Value) {
         match value {
             Value::ZERO => self.clear(range),
             Value::Known(byte) => {
-                for start in range.clone().step_by(256) {
-                    self.poke_slice(
-                        start,
-                        &[byte as u8; 256][..256.min(range.end - start) as usize],
-                    );
+                let bytes = vec![byte as u8; PAGE.min(range.end - range.start) as usize];
+                for start in range.clone().step_by(PAGE as usize) {
+                    self.poke_slice(start, &bytes[..PAGE.min(range.end - start) as usize]);
                 }
             }
             Value::Term(term) => self.poke_bytes(range.start, range.map(|_| Byte::Of(term, 0))),

@@ -42,6 +42,7 @@ impl Machine {
                 Change::Layout(_) => has_mapped = true,
                 Change::Block(_) => older_blocks -= 1,
                 Change::Freed(index) => freed.push(index),
+                Change::Quarantined(_) => {}
             }
         }
         freed.retain(|&index| index < older_blocks);

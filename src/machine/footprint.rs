@@ -124,7 +124,7 @@ impl Machine {
             self.footprint.note(|| Touch::Read {
                 word,
                 mask,
-                contents: Contents::new(self.word(word)),
+                contents: Contents::new(self.core.memory.consult(word)),
             });
         }
     }

@@ -3,6 +3,9 @@
 //! Blocks lie far from all mappings, with a gap between them, and no address is used twice. So an
 //! access that is one byte out, or after `free`, is seen however late it comes. A block's size may
 //! be unknown: it is then laid out for the largest, and accesses are checked against the term.
+//!
+//! A freed block keeps its contents for a while, as it would on a real heap, for the sake of a run
+//! whose `use-after-free` check is off. Then they are discarded, which gives their pages back.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -16,6 +19,8 @@ use crate::expr::{Marks, Roots, Terms, Value};
 /// Above every address that Linux hands out with 39-bit paging.
 pub const AREA: Range<u64> = 1 << 40..1 << 46;
 const GAP: u64 = 128;
+/// How many bytes of freed blocks keep their contents.
+const QUARANTINE: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Block {
@@ -38,9 +43,20 @@ impl Block {
     }
 }
 
+/// A freed block that still has its contents, or once had.
+#[derive(Clone, Copy)]
+pub struct Quarantined {
+    index: usize,
+    /// The bytes freed before it, and with it.
+    before: u64,
+    after: u64,
+}
+
 #[derive(Default)]
 pub struct Heap {
     pub blocks: Vec<Block>,
+    /// In the order of freeing.
+    pub quarantine: Vec<Quarantined>,
     /// The digests of the blocks, combined so that adding one again takes it out.
     pub digest: u64,
 }
@@ -101,7 +117,22 @@ impl Machine {
         self.heap.span().contains(&address)
     }
 
-    /// Frees the live block at `address`.
+    /// Frees the live block at `address`, and discards the contents of those freed long enough ago.
+    pub fn free(&mut self, address: u64) {
+        let index = self.heap.after(address) - 1;
+        self.record(Change::Freed(index));
+        let before = self.heap.quarantine.last().map_or(0, |last| last.after);
+        let after = before + self.solver.range(self.heap.blocks[index].size).low + GAP;
+        self.record(Change::Quarantined(Some(Quarantined { index, before, after })));
+        let [first, end] = [before, after].map(|freed| {
+            self.heap.quarantine.partition_point(|entry| entry.before + QUARANTINE < freed)
+        });
+        for at in first..end {
+            self.discard(self.heap.blocks[self.heap.quarantine[at].index].span());
+        }
+    }
+
+    /// Marks the live block at `address` as freed, and leaves its contents.
     pub fn release(&mut self, address: u64) {
         self.record(Change::Freed(self.heap.after(address) - 1));
     }

@@ -86,7 +86,7 @@ impl Machine {
     /// Unmapped memory is kept zero, ready to be mapped again.
     pub fn unmap(&mut self, range: Range<u64>) {
         if !range.is_empty() {
-            self.clear(range.clone());
+            self.discard(range.clone());
             self.record(Change::Layout(self.layout.plan(range, None)));
         }
     }

@@ -48,6 +48,9 @@ fn action() -> impl Strategy<Value = Action> {
         2 => (0..SPAN / 2, 0..SPAN / 2, 0..SPAN / 2).prop_map(|(to, from, length)| Action::Copy { to, from, length }),
         3 => (range(), prop::bool::weighted(0.8)).prop_map(|(range, write)| Action::Map { range, write }),
         1 => range().prop_map(Action::Unmap),
+        // This leaves both pages blank, so they are given back.
+        1 => Just(Action::Unmap(0..SPAN)),
+        1 => Just(Action::Map { range: 0..SPAN, write: true }),
         2 => Just(Action::Fork),
         2 => any::<prop::sample::Index>().prop_map(Action::Switch),
     ]

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::calls::Frame;
-use super::heap::Block;
+use super::heap::{Block, Quarantined};
 use super::layout::Splice;
 use super::{Machine, memory};
 use crate::decide;
@@ -16,6 +16,7 @@ pub enum Change {
     Layout(Splice),
     Block(Option<Block>),
     Freed(usize),
+    Quarantined(Option<Quarantined>),
 }
 
 #[derive(Default)]
@@ -28,13 +29,14 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// Keeps only the first entry of each word and frame, so that a path that is set aside again
-    /// and again takes no more memory than it has written to. The segment must be in effect.
-    fn compact(&mut self) {
+    /// Keeps only the first entry of each frame, and of each word that is not as it was. So a path
+    /// that is set aside again and again takes no more memory than it has changed. The segment must
+    /// be the last one in effect.
+    fn compact(&mut self, memory: &memory::Memory) {
         let len = |segment: &Self| segment.words.len() + segment.changes.len();
         if len(self) > 2 * self.compacted + 1024 {
             let (mut words, mut frames) = (HashSet::new(), HashSet::new());
-            self.words.retain(|entry| words.insert(entry.place()));
+            self.words.retain(|entry| words.insert(entry.address) && !memory.holds(entry));
             self.changes.retain(
                 |change| !matches!(change, Change::Frame(depth, _) if !frames.insert(*depth)),
             );
@@ -86,6 +88,7 @@ impl Machine {
                 self.heap.digest ^= block.digest(&self.solver.terms);
                 self.core.memory.close(block.span());
             }
+            Change::Quarantined(entry) => swap_top(&mut self.heap.quarantine, entry),
         }
     }
 
@@ -110,7 +113,7 @@ impl Trailed for Machine {
             .changes
             .extend(self.core.calls.seal().map(|(depth, old)| Change::Frame(depth, old)));
         self.solver.seal(&mut segment.facts);
-        segment.compact();
+        segment.compact(&self.core.memory);
     }
 
     fn undo(&mut self, segment: &mut Segment) {

@@ -16,6 +16,7 @@ mod depth;
 mod examples;
 mod findings;
 mod fuzzing;
+mod heap;
 mod inputs;
 mod inspect;
 mod library;

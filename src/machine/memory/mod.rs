@@ -5,12 +5,17 @@
 //! are opened by a checked access, and are closed again when a mapping or heap block changes.
 //!
 //! The first write to a word since the last seal appends the old contents to the journal.
+//!
+//! A missing page is all zeros, and entries name words by address, so a page of zeros can be given
+//! back at any time. A page made since the last seal is *young*: its old contents are zeros, so its
+//! entries can wait for the next seal, and if it is given back before that it never has any.
 
 mod page;
 mod pages;
 
 pub use page::Byte;
 
+use std::cell::RefCell;
 use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,15 +32,8 @@ pub const PAGE: u64 = 4096;
 
 /// A trace entry: the other contents of one word.
 pub struct Entry {
-    page: u32,
-    word: u16,
+    pub address: u64,
     contents: page::Word,
-}
-
-impl Entry {
-    pub fn place(&self) -> (u32, u16) {
-        (self.page, self.word)
-    }
 }
 
 impl Roots for Entry {
@@ -47,19 +45,19 @@ impl Roots for Entry {
 /// The words that have had a trace entry.
 #[derive(Default)]
 struct Variation {
-    seen: HashSet<(u32, u16)>,
+    seen: HashSet<u64>,
     /// Those not yet reported, with the contents that their first entry holds.
     new: Vec<(u64, [Byte; 8])>,
     /// How much of the journal has been looked at.
     scanned: usize,
+    /// Words read from young pages. They may be zero again before they get an entry.
+    consulted: RefCell<Vec<u64>>,
 }
 
 #[derive(Default)]
 pub struct Memory {
     pages: Pages,
     journal: Vec<Entry>,
-    /// Before the first fork there is nothing to go back to.
-    journalling: bool,
     /// None until it is first asked for.
     variation: Option<Variation>,
     /// Set when a decoded instruction has changed or lost its mapping.
@@ -160,12 +158,11 @@ impl Memory {
 
     #[inline]
     fn materialise(&mut self, address: u64) -> usize {
-        let fresh = if self.journalling { UNJOURNALLED } else { 0 };
-        self.pages.materialise(address, UNREADABLE | UNWRITABLE | fresh)
+        self.pages.materialise(address)
     }
 
     pub fn is_journalling(&self) -> bool {
-        self.journalling
+        self.pages.is_journalled
     }
 
     /// The host memory taken by pages.
@@ -191,8 +188,13 @@ impl Memory {
 
     /// The address of an entry's word, and the contents that the entry holds.
     pub fn decode(&self, entry: &Entry) -> (u64, [Byte; 8]) {
-        let address = self.pages.address(entry.page as usize) + 8 * u64::from(entry.word);
-        (address, entry.contents.bytes())
+        (entry.address, entry.contents.bytes())
+    }
+
+    /// Whether swapping the entry with memory would change nothing.
+    pub fn holds(&self, entry: &Entry) -> bool {
+        let now = self.pages.find(entry.address).map(|page| page.word(word_of(entry.address)));
+        now.unwrap_or_default() == entry.contents
     }
 
     /// The term whose low bytes an aligned access covers, if they are all that it covers.
@@ -209,11 +211,7 @@ impl Memory {
         self.code_changed |= page.flags[word] & CODE != 0;
         if page.flags[word] & UNJOURNALLED != 0 {
             page.flags[word] &= !UNJOURNALLED;
-            self.journal.push(Entry {
-                page: index as u32,
-                word: word as u16,
-                contents: page.word(word),
-            });
+            self.journal.push(Entry { address: address & !7, contents: page.word(word) });
         }
         page
     }
@@ -258,7 +256,7 @@ impl Memory {
     pub fn put_image(&mut self, mut address: u64, image: &Arc<Image>, mut file: Range<usize>) {
         while !file.is_empty() {
             let length = file.len().min((PAGE - address % PAGE) as usize);
-            let can_wait = length == PAGE as usize && !self.journalling;
+            let can_wait = length == PAGE as usize && !self.is_journalling();
             if !(can_wait && self.pages.defer(address, image, file.start)) {
                 self.put_slice(address, &image.bytes[file.start..][..length]);
             }
@@ -308,6 +306,14 @@ impl Memory {
         }
     }
 
+    /// Clears `range`, and gives back each of its pages that is then blank.
+    pub fn discard(&mut self, range: Range<u64>) {
+        for part in self.touched(range) {
+            self.put_slice(part.start, &[0; PAGE as usize][..(part.end - part.start) as usize]);
+            self.pages.remove_if_blank(part.start);
+        }
+    }
+
     /// Lets later accesses skip the checks, for the whole words of `range` on `address`'s page.
     pub fn open(&mut self, address: u64, range: Range<u64>, to_write: bool) {
         let (index, base) = (self.materialise(address), address & !(PAGE - 1));
@@ -344,40 +350,83 @@ impl Memory {
 
     /// The first call must come before the first seal.
     pub fn newly_varied(&mut self) -> Vec<(u64, [Byte; 8])> {
+        self.age();
         self.scan_journal();
         mem::take(&mut self.variation.get_or_insert_default().new)
+    }
+
+    /// The aligned word at `address`, for one who relies on [`Memory::newly_varied`].
+    pub fn consult(&self, address: u64) -> [Byte; 8] {
+        let word = self.word(address);
+        if let Some(variation) = &self.variation
+            && word != [Byte::Known(0); 8]
+            && self.pages.young.contains(&(address & !(PAGE - 1)))
+        {
+            variation.consulted.borrow_mut().push(address);
+        }
+        word
+    }
+
+    /// Makes the entries that young pages owe. From then on they are pages like any other.
+    fn age(&mut self) {
+        let mut young: Vec<u64> = self.pages.young.drain().collect();
+        young.sort_unstable();
+        for start in young {
+            let index = self.materialise(start);
+            let page = &mut self.pages[index];
+            for (word, address) in (start..start + PAGE).step_by(8).enumerate() {
+                if page.word(word) == page::Word::default() {
+                    page.flags[word] |= UNJOURNALLED;
+                } else {
+                    self.journal.push(Entry { address, contents: page::Word::default() });
+                }
+            }
+        }
     }
 
     fn scan_journal(&mut self) {
         let Some(mut variation) = self.variation.take() else { return };
         let unseen =
             self.journal[mem::replace(&mut variation.scanned, self.journal.len())..].iter();
-        let first = unseen.filter(|entry| variation.seen.insert(entry.place()));
+        let first = unseen.filter(|entry| variation.seen.insert(entry.address));
         variation.new.extend(first.map(|entry| self.decode(entry)));
+        let consulted = variation.consulted.get_mut().drain(..);
+        let first = consulted.filter(|&address| variation.seen.insert(address));
+        variation.new.extend(first.map(|address| (address, [Byte::Known(0); 8])));
         self.variation = Some(variation);
     }
 
     /// Ends the epoch: the next write to any word is a first write again.
     pub fn seal(&mut self, segment: &mut Vec<Entry>) {
-        if !mem::replace(&mut self.journalling, true) {
+        if !mem::replace(&mut self.pages.is_journalled, true) {
             self.pages
                 .iter_mut()
                 .flat_map(|page| &mut page.flags)
                 .for_each(|flags| *flags |= UNJOURNALLED);
+        }
+        if !self.pages.young.is_empty() {
+            self.age();
         }
         if self.variation.is_some() {
             self.scan_journal();
             self.variation.iter_mut().for_each(|variation| variation.scanned = 0);
         }
         for entry in &self.journal {
-            self.pages[entry.page as usize].flags[entry.word as usize] |= UNJOURNALLED;
+            if let Some(page) = self.pages.find_mut(entry.address) {
+                page.flags[word_of(entry.address)] |= UNJOURNALLED;
+            }
         }
         segment.append(&mut self.journal);
     }
 
     #[inline]
     pub fn swap(&mut self, entry: &mut Entry) {
-        let (page, word) = (&mut self.pages[entry.page as usize], entry.word as usize);
+        let (index, word) = (self.materialise(entry.address), word_of(entry.address));
+        // What is swapped into a page that was given back is not a write of this epoch.
+        if !self.pages.young.is_empty() {
+            self.age();
+        }
+        let page = &mut self.pages[index];
         self.code_changed |= page.flags[word] & CODE != 0;
         page.swap(word, &mut entry.contents);
     }

@@ -70,6 +70,7 @@ fn whole(data: [u8; 8]) -> TermId {
 }
 
 /// A word, out of its page.
+#[derive(Default, PartialEq, Eq)]
 pub struct Word {
     data: [u8; 8],
     form: u8,
@@ -108,6 +109,12 @@ pub struct Page {
 impl Page {
     pub fn new(flags: u8) -> Self {
         Self { data: [0; PAGE as usize], flags: [flags; WORDS], lanes: None }
+    }
+
+    /// Whether nothing would be lost with the page.
+    pub fn is_blank(&self) -> bool {
+        self.data == [0; PAGE as usize]
+            && self.flags.iter().fold(0, |all, flags| all | flags) & (SYMBOLIC | CODE) == 0
     }
 
     #[inline]

@@ -1,17 +1,18 @@
 //! The pages that have been touched, and a TLB in front of them.
 //!
 //! The TLB holds pointers, which saves a quarter of the work of a load. They stay valid because
-//! pages are never removed, and the TLB is emptied whenever the array that holds them moves.
+//! a page that moves or is removed leaves the TLB, as all do when the array that holds them moves.
 
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut, Range};
 use std::ptr;
 use std::sync::Arc;
 
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::PAGE;
-use super::page::Page;
+use super::page::{Page, UNJOURNALLED, UNREADABLE, UNWRITABLE};
 use crate::isa::Size;
 use crate::program::Image;
 
@@ -29,15 +30,19 @@ pub struct Pages {
     addresses: Vec<u64>,
     /// By page number: where in a file the contents lie of each page that is yet to be made.
     dormant: BTreeMap<u64, (Arc<Image>, usize)>,
+    /// Before the first fork there is nothing to go back to.
+    pub is_journalled: bool,
+    /// The addresses of the pages that were made of zeros, and whose words have no entries yet.
+    pub young: HashSet<u64>,
 }
 
 impl Default for Pages {
     fn default() -> Self {
         let (tags, pointers) = ([NO_PAGE; ENTRIES], [ptr::null_mut(); ENTRIES]);
-        let (indices, dormant) = Default::default();
+        let (indices, dormant, addresses, young) = Default::default();
         // Memory that is reserved but not touched costs nothing, and growing copies every page.
         let pages = Vec::with_capacity(ENTRIES);
-        Self { tags, pointers, pages, indices, dormant, addresses: Vec::new() }
+        Self { tags, pointers, pages, indices, dormant, addresses, is_journalled: false, young }
     }
 }
 
@@ -71,34 +76,60 @@ impl Pages {
             .or_else(|| Some(&self.pages[*self.indices.get(&(address / PAGE))?]))
     }
 
-    /// The index of the page at `address`, which is made with these flags if it is new.
     #[inline]
-    pub fn materialise(&mut self, address: u64, flags: u8) -> usize {
+    pub fn find_mut(&mut self, address: u64) -> Option<&mut Page> {
+        if self.hits(address, Size::Byte) {
+            return self.cached_mut(address, Size::Byte);
+        }
+        Some(&mut self.pages[*self.indices.get(&(address / PAGE))?])
+    }
+
+    /// The index of the page at `address`, which is made if it is new.
+    #[inline]
+    pub fn materialise(&mut self, address: u64) -> usize {
         if !self.hits(address, Size::Byte) {
-            self.fill(address, flags);
+            self.fill(address);
         }
         (self.pointers[slot(address)].addr() - self.pages.as_ptr().addr()) / size_of::<Page>()
     }
 
     #[inline(never)]
-    fn fill(&mut self, address: u64, flags: u8) {
+    fn fill(&mut self, address: u64) {
         let index = *self.indices.entry(address / PAGE).or_insert(self.pages.len());
         if index == self.pages.len() {
             if index == self.pages.capacity() {
                 self.tags.fill(NO_PAGE);
             }
-            self.pages.push(Page::new(flags));
+            let dormant = self.dormant.remove(&(address / PAGE));
+            let fresh = if self.is_journalled && dormant.is_some() { UNJOURNALLED } else { 0 };
+            self.pages.push(Page::new(UNREADABLE | UNWRITABLE | fresh));
             self.addresses.push(address & !(PAGE - 1));
-            if let Some((image, offset)) = self.dormant.remove(&(address / PAGE)) {
+            if let Some((image, offset)) = dormant {
                 self.pages[index].data.copy_from_slice(&image.bytes[offset..][..PAGE as usize]);
+            } else if self.is_journalled {
+                self.young.insert(address & !(PAGE - 1));
             }
         }
         self.tags[slot(address)] = address & !(PAGE - 1);
         self.pointers[slot(address)] = self.pages.as_mut_ptr().wrapping_add(index);
     }
 
-    pub fn address(&self, index: usize) -> u64 {
-        self.addresses[index]
+    /// The last page takes the place of one that is removed.
+    pub fn remove_if_blank(&mut self, address: u64) {
+        let index = self.materialise(address);
+        if !self.pages[index].is_blank() {
+            return;
+        }
+        let last = self.addresses[self.pages.len() - 1];
+        (self.tags[slot(address)], self.tags[slot(last)]) = (NO_PAGE, NO_PAGE);
+        self.indices.insert(last / PAGE, index);
+        self.indices.remove(&(address / PAGE));
+        self.young.remove(&self.addresses.swap_remove(index));
+        self.pages.swap_remove(index);
+        if self.pages.len().max(ENTRIES) < self.pages.capacity() / 4 {
+            self.pages.shrink_to(self.pages.capacity() / 2);
+            self.tags.fill(NO_PAGE);
+        }
     }
 
     /// Has the page at `address` start as a part of `image`, unless it has been made already.

@@ -86,14 +86,14 @@ fn realloc(guest: &mut Guest) -> Step<Effect> {
         new = guest.new_block(size, 1)?;
         guest.machine.copy(new, old, kept.min(guest.machine.solver.range(size).high));
     }
-    guest.machine.release(old);
+    guest.machine.free(old);
     Ok(Effect::Return(Value::Known(new)))
 }
 
 fn free(guest: &mut Guest) -> Step<Effect> {
     let address = guest.argument(0)?;
     if address != 0 && guest.machine.live_block(address, "free")?.is_some() {
-        guest.machine.release(address);
+        guest.machine.free(address);
     }
     Ok(Effect::Return(Value::ZERO))
 }
