@@ -1,13 +1,15 @@
 //! From a path that faults to a finding: where the bug is, and proof by concrete replay.
 
+use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::concrete::{Run, patience};
-use crate::machine::{Checks, Ending, Fault, Kind, Machine, Signal};
+use crate::machine::{Checks, Ending, Fault, Kind, Machine, Object, Signal};
 use crate::os::{Guest, Input, Launch, NamedValue, StartError};
 use crate::program::Place;
 
-const DEEPEST_BACKTRACE: usize = 48;
+/// Of a runaway recursion, this many calls are kept at each end.
+const CALLS_AT_EACH_END: usize = 256;
 
 /// A program may define these itself, but the bug is where they are called.
 const MESSENGERS: [&str; 10] = [
@@ -65,10 +67,14 @@ pub struct Case {
 pub struct Finding {
     pub kind: Kind,
     pub place: Frame,
-    /// What the program dies of with no checks on. None for the kinds that hardware lets pass.
+    /// What the program dies of with no checks on, if it does.
     pub signal: Option<Signal>,
     pub detail: String,
     pub backtrace: Vec<Frame>,
+    pub object: Option<Object>,
+    /// For a heap block, else empty.
+    pub allocated: Vec<Frame>,
+    pub freed: Vec<Frame>,
     pub case: Case,
     pub test: Option<String>,
 }
@@ -82,6 +88,17 @@ impl Frame {
 fn frames(machine: &Machine, pc: u64) -> impl Iterator<Item = Frame> {
     let address = pc - machine.modules.containing(pc).map_or(0, |module| module.bias);
     machine.modules.locate(pc).into_iter().map(move |place| Frame::new(address, place))
+}
+
+pub fn backtrace(machine: &Machine, calls: impl IntoIterator<Item = u64>) -> Vec<Frame> {
+    let mut calls = Vec::from_iter(calls);
+    if calls.len() > 2 * CALLS_AT_EACH_END {
+        calls.drain(CALLS_AT_EACH_END..calls.len() - CALLS_AT_EACH_END);
+    }
+    // A recursion has few distinct addresses, and each takes a search of the debug information.
+    let mut known = HashMap::new();
+    let locate = |pc| known.entry(pc).or_insert_with(|| Vec::from_iter(frames(machine, pc))).clone();
+    calls.into_iter().flat_map(locate).collect()
 }
 
 /// The address that a fault is blamed on: the innermost one in the user's own code.
@@ -150,31 +167,28 @@ impl Finding {
         let steps = patience(case.steps);
         let replay = |launch: &Launch| Run::replay(launch, case.input.clone(), steps);
         let Run { guest, ending: Ending::Fault(fault) } = replay(launch)? else { return Ok(None) };
-        let (machine, Fault { kind, detail, .. }) = (&guest.machine, fault);
+        let (machine, Fault { kind, detail, object, allocated, freed, .. }) = (&guest.machine, fault);
         if !launch.checks.has(kind) {
             return Ok(None);
         }
         let place = place(machine, kind);
-        let backtrace = machine
-            .backtrace()
-            .flat_map(|pc| frames(machine, pc))
-            .take(DEEPEST_BACKTRACE)
-            .collect();
+        let [backtrace, allocated, freed] =
+            [machine.backtrace().collect(), allocated, freed].map(|it| backtrace(machine, it));
         (case.outcome, case.was_stdin_read) =
             (Outcome::Fault { kind, place: place.clone() }, guest.was_stdin_read());
         // The second replay can then reuse the memory of the first.
         drop(guest);
         let signal = match kind {
-            Kind::HeapOverflow
-            | Kind::UseAfterFree
-            | Kind::DivisionByZero
+            Kind::DivisionByZero
             | Kind::NonzeroExit
+            | Kind::Leak
+            | Kind::EndlessLoop
             | Kind::Reached => None,
             _ => match replay(&Launch { checks: Checks::default(), ..launch.clone() })?.ending {
                 Ending::Fault(fault) => fault.signal,
                 _ => None,
             },
         };
-        Ok(Some(Self { kind, place, signal, detail, backtrace, case, test: None }))
+        Ok(Some(Self { kind, place, signal, detail, backtrace, object, allocated, freed, case, test: None }))
     }
 }

@@ -110,7 +110,7 @@ impl Machine {
                 address: Some(address),
                 ..Fault::new(kind, Some(Signal::SEGV), format!("{what} at {address:#x}"))
             },
-            _ => Fault::new(kind, None, format!("{what}, {}", self.near_block(address))),
+            _ => self.near_block(kind, &what, address),
         }
     }
 
@@ -121,19 +121,20 @@ impl Machine {
             && address + PAGE >= sp
     }
 
-    /// Where `address` lies relative to the closest heap block.
-    fn near_block(&mut self, address: u64) -> String {
-        let next = self.heap.after(address);
+    /// The fault of the access `what`, by where `address` lies relative to the closest heap block.
+    fn near_block(&mut self, kind: Kind, what: &str, address: u64) -> Fault {
+        let first = self.heap.after(address).saturating_sub(1);
         let distance =
-            |block: &&Block| block.start.abs_diff(address).min(block.span().end.abs_diff(address));
-        let around = self.heap.blocks[next.saturating_sub(1)..].iter().take(2);
-        let block = *around.min_by_key(distance).expect("the heap has a block");
+            |block: &Block| block.start.abs_diff(address).min(block.span().end.abs_diff(address));
+        let around = self.heap.blocks[first..].iter().zip(first..).take(2);
+        let (&block, index) = around.min_by_key(|it| distance(it.0)).expect("the heap has a block");
         let (size, offset) =
             (self.solver.example(block.size), address.wrapping_sub(block.start) as i64);
-        format!(
-            "at offset {offset} of a{} heap block of {size} bytes",
+        let detail = format!(
+            "{what}, at offset {offset} of a{} heap block of {size} bytes",
             if block.freed { " freed" } else { "" }
-        )
+        );
+        self.at_block(Fault::new(kind, None, detail), index, address)
     }
 
     /// Faults if `length` bytes at `address`, which is inside the block's span, pass its size.

@@ -26,11 +26,25 @@ pub struct Fault {
     pub detail: String,
     /// For an access to memory that is not mapped so, the first bad byte.
     pub address: Option<u64>,
+    pub object: Option<Object>,
+    /// For a heap block: the backtraces of the calls that made it and that freed it.
+    pub allocated: Vec<u64>,
+    pub freed: Vec<u64>,
+}
+
+/// The variable or heap block that a fault is about.
+#[derive(Clone, Debug, Serialize)]
+pub struct Object {
+    pub name: Option<String>,
+    pub size: u64,
+    /// Of the first byte that is at fault.
+    pub offset: i64,
 }
 
 impl Fault {
     pub fn new(kind: Kind, signal: Option<Signal>, detail: impl Into<String>) -> Self {
-        Self { kind, signal, detail: detail.into(), address: None }
+        let (address, object, allocated, freed) = Default::default();
+        Self { kind, signal, detail: detail.into(), address, object, allocated, freed }
     }
 }
 
@@ -74,6 +88,20 @@ pub enum Kind {
     NonzeroExit,
     /// A target, or reach_error
     Reached,
+    /// An access outside the stack variable that its pointer came from
+    StackBufferOverflow,
+    /// An access outside the global variable or constant table that its pointer came from
+    GlobalOverflow,
+    /// An access to a variable of a call that has returned
+    UseAfterReturn,
+    /// A never-written value decides a branch, an address, a jump or what a system call gets
+    Uninitialized,
+    /// memcpy, strcpy or their kin on ranges that overlap
+    OverlappingCopy,
+    /// A heap block that nothing points to at exit
+    Leak,
+    /// A state that repeats, with no input left to change it
+    EndlessLoop,
 }
 
 impl Kind {
@@ -87,12 +115,12 @@ impl fmt::Display for Kind {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Checks(u16);
+pub struct Checks(u32);
 
 impl Checks {
     #[inline]
     pub fn has(self, kind: Kind) -> bool {
-        self.0 >> kind as u16 & 1 == 1
+        self.0 >> kind as u32 & 1 == 1
     }
 
     pub fn has_heap(self) -> bool {
@@ -106,7 +134,7 @@ impl Checks {
 
 impl FromIterator<Kind> for Checks {
     fn from_iter<I: IntoIterator<Item = Kind>>(kinds: I) -> Self {
-        Self(kinds.into_iter().fold(0, |bits, kind| bits | 1 << kind as u16))
+        Self(kinds.into_iter().fold(0, |bits, kind| bits | 1 << kind as u32))
     }
 }
 

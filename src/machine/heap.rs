@@ -12,8 +12,9 @@ use std::ops::Range;
 
 use foldhash::fast::FixedState;
 
+use super::stacks::{Stack, Stacks};
 use super::trace::Change;
-use super::{Fault, Kind, Machine, Step};
+use super::{Fault, Kind, Machine, Object, Step};
 use crate::expr::{Marks, Roots, Terms, Value};
 
 /// Above every address that Linux hands out with 39-bit paging.
@@ -30,6 +31,7 @@ pub struct Block {
     pub least: u64,
     pub most: u64,
     pub freed: bool,
+    pub allocated: Stack,
 }
 
 impl Block {
@@ -39,7 +41,8 @@ impl Block {
 
     pub fn digest(&self, terms: &Terms) -> u64 {
         let size = terms.structural_hash(self.size);
-        FixedState::default().hash_one((self.start, size, self.least, self.most, self.freed))
+        let Self { start, least, most, freed, allocated, .. } = *self;
+        FixedState::default().hash_one((start, size, least, most, freed, allocated))
     }
 }
 
@@ -47,6 +50,7 @@ impl Block {
 #[derive(Clone, Copy)]
 pub struct Quarantined {
     index: usize,
+    freed: Stack,
     /// The bytes freed before it, and with it.
     before: u64,
     after: u64,
@@ -59,12 +63,15 @@ pub struct Heap {
     pub quarantine: Vec<Quarantined>,
     /// The digests of the blocks, combined so that adding one again takes it out.
     pub digest: u64,
+    /// None where no finding is described, since paths could not merge if their stacks differed.
+    stacks: Option<Stacks>,
 }
 
 impl Heap {
     /// The bytes that it takes to keep track of the blocks, freed ones too.
     pub fn footprint(&self) -> u64 {
-        (self.blocks.len() * (size_of::<Block>() + size_of::<Change>())) as u64
+        let freed = self.quarantine.len() * size_of::<Quarantined>();
+        (self.blocks.len() * (size_of::<Block>() + size_of::<Change>()) + freed) as u64
     }
 
     /// The addresses of the blocks and the gaps around them.
@@ -85,6 +92,35 @@ impl Roots for Block {
 }
 
 impl Machine {
+    /// From now on, a fault at a block says where that was allocated and freed.
+    pub fn remember_allocations(&mut self) {
+        self.heap.stacks.get_or_insert_default();
+    }
+
+    fn current_stack(&mut self) -> Stack {
+        let Some(mut stacks) = self.heap.stacks.take() else { return Stack::default() };
+        let stack = stacks.keep(self.backtrace());
+        self.heap.stacks = Some(stacks);
+        stack
+    }
+
+    /// Adds to `fault` that it is at `address`, in or near the `index`th block.
+    pub(super) fn at_block(&mut self, fault: Fault, index: usize, address: u64) -> Fault {
+        let Heap { blocks, quarantine, stacks, .. } = &self.heap;
+        let block = blocks[index];
+        let backtrace = |stack| stacks.as_ref().map_or(Vec::new(), |it| it.backtrace(stack));
+        // Only a fault that is described is worth the search.
+        let is_freed = block.freed && stacks.is_some();
+        let freed = is_freed.then(|| quarantine.iter().rfind(|entry| entry.index == index));
+        let (size, offset) = (self.solver.example(block.size), address.wrapping_sub(block.start));
+        Fault {
+            object: Some(Object { name: None, size, offset: offset as i64 }),
+            allocated: backtrace(block.allocated),
+            freed: freed.flatten().map_or(Vec::new(), |entry| backtrace(entry.freed)),
+            ..fault
+        }
+    }
+
     /// A new block of zeros, of at most `most` bytes. None when the addresses have run out.
     pub fn allocate(&mut self, size: Value, most: u64, alignment: u64) -> Option<u64> {
         let range = self.solver.range(size);
@@ -92,7 +128,8 @@ impl Machine {
         let start = (end + GAP).checked_next_multiple_of(alignment.max(16))?;
         let most = range.high.min(most);
         (start < AREA.end - 2 * most).then(|| {
-            let block = Block { start, size, least: range.low.min(most), most, freed: false };
+            let (least, allocated) = (range.low.min(most), self.current_stack());
+            let block = Block { start, size, least, most, freed: false, allocated };
             self.record(Change::Block(Some(block)));
             start
         })
@@ -100,8 +137,9 @@ impl Machine {
 
     /// The size of the live block at `address`, and a bound on it. If there is none, that is a
     /// fault of `function`, unless the check is off.
-    pub fn live_block(&self, address: u64, function: &str) -> Step<Option<(Value, u64)>> {
-        let block = self.heap.blocks[..self.heap.after(address)].last();
+    pub fn live_block(&mut self, address: u64, function: &str) -> Step<Option<(Value, u64)>> {
+        let after = self.heap.after(address);
+        let block = self.heap.blocks[..after].last();
         let problem = match block.filter(|block| block.start == address) {
             Some(block) if !block.freed => return Ok(Some((block.size, block.most))),
             Some(_) => "a block that was already freed",
@@ -110,7 +148,9 @@ impl Machine {
         if !self.checks.has(Kind::InvalidFree) {
             return Ok(None);
         }
-        Err(Fault::new(Kind::InvalidFree, None, format!("{function} of {problem}")).into())
+        let fault = Fault::new(Kind::InvalidFree, None, format!("{function} of {problem}"));
+        let is_inside = block.is_some_and(|block| address <= block.span().end);
+        Err(if is_inside { self.at_block(fault, after - 1, address) } else { fault }.into())
     }
 
     pub fn is_heap(&self, address: u64) -> bool {
@@ -123,7 +163,8 @@ impl Machine {
         self.record(Change::Freed(index));
         let before = self.heap.quarantine.last().map_or(0, |last| last.after);
         let after = before + self.solver.range(self.heap.blocks[index].size).low + GAP;
-        self.record(Change::Quarantined(Some(Quarantined { index, before, after })));
+        let freed = self.current_stack();
+        self.record(Change::Quarantined(Some(Quarantined { index, freed, before, after })));
         let [first, end] = [before, after].map(|freed| {
             self.heap.quarantine.partition_point(|entry| entry.before + QUARANTINE < freed)
         });

@@ -28,6 +28,7 @@ mod merge;
 mod modules;
 mod run;
 mod skip;
+mod stacks;
 #[cfg(test)]
 mod tests;
 mod threaded;
@@ -36,7 +37,7 @@ mod trace;
 pub use access::Access;
 pub use choice::{Cause, Fork};
 pub use coverage::{Coverage, Item as Covered};
-pub use ending::{Checks, Ending, Fault, Kind, Reason, Signal};
+pub use ending::{Checks, Ending, Fault, Kind, Object, Reason, Signal};
 pub use excerpt::{Excerpt, Word};
 pub use follow::Following;
 pub use footprint::{Touch, words};

@@ -109,6 +109,10 @@ impl Launch {
     pub fn default_checks(program: &Program) -> impl Iterator<Item = Kind> {
         let is_selfie = program.platform == Platform::Selfie;
         let all = Kind::VARIANTS.iter().copied();
-        all.filter(move |&kind| kind != Kind::NonzeroExit || is_selfie)
+        all.filter(move |&kind| match kind {
+            Kind::NonzeroExit => is_selfie,
+            Kind::Leak | Kind::EndlessLoop => false,
+            _ => true,
+        })
     }
 }

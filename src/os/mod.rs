@@ -135,6 +135,9 @@ impl Guest {
         };
         let mut machine = Machine::new(Solver::new(settings), launch.checks);
         machine.memory_limit = launch.memory_limit;
+        if purpose != Purpose::Explore || launch.checks.has(Kind::Leak) {
+            machine.remember_allocations();
+        }
         let world = World {
             inputs: input::Inputs::new(feed, &mut machine.solver),
             host: host::Host::new(launch, purpose)?,

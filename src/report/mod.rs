@@ -2,6 +2,7 @@
 //! is made of that afterwards.
 
 mod advice;
+mod backtraces;
 pub mod export;
 mod folder;
 mod hotspots;
@@ -18,6 +19,7 @@ mod terminal;
 mod test;
 mod trace;
 
+pub use backtraces::Backtraces;
 pub use folder::Folder;
 pub use joined::{JoinError, Joined};
 pub use lcov::Lcov;

@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::hotspots::hotspots;
 use super::listing::{Instruction, Listing};
-use super::{Joined, describe};
+use super::{Backtraces, Joined, describe};
 use crate::engine::Finding;
 use crate::isa;
 use crate::text::{self, count};
@@ -74,7 +74,7 @@ fn bytes(label: &str, bytes: &[u8]) -> Markup {
     } }
 }
 
-fn finding(Finding { signal, detail, backtrace, case, test, .. }: &Finding) -> Markup {
+fn finding(found @ Finding { signal, detail, case, test, .. }: &Finding) -> Markup {
     html! { article {
         h3 { (describe(&case.outcome)) }
         p { (text::line(detail)) @if let Some(signal) = signal { "; the program dies of " (signal) } }
@@ -83,7 +83,9 @@ fn finding(Finding { signal, detail, backtrace, case, test, .. }: &Finding) -> M
             @for (arg, number) in case.input.args.iter().zip(1..) { (bytes(&format!("arg{number}"), arg)) }
             @for (name, contents) in &case.input.files { (bytes(name, contents)) }
             @for value in &case.values { tr { th { (text::line(&value.name)) } td { code { (text::line(&value.value)) } } } }
-            tr { th { "stack" } td { @for frame in backtrace { code { (frame) } br; } } }
+            @for (label, frames) in Backtraces::of(found).0.into_iter().filter(|it| !it.1.is_empty()) {
+                tr { th { (label) } td { @for frame in frames { code { (frame) } br; } } }
+            }
             @if let Some(test) = test { tr { th { "replay" } td { code { "rvase replay " (text::shell(test.as_bytes())) } } } }
         }
     } }

@@ -9,7 +9,7 @@ use super::hotspots::{Hotspot, hotspots};
 use crate::campaign::Results;
 use crate::config::Job;
 use crate::engine::{self, Frame};
-use crate::machine::Kind;
+use crate::machine::{Kind, Object};
 use crate::os::Stdin;
 use crate::technique::{Merge, Refusal, SkipCounts};
 
@@ -122,6 +122,12 @@ pub(super) struct Finding {
     test: Option<String>,
     detail: String,
     backtrace: Vec<Frame>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    object: Option<Object>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    allocated: Vec<Frame>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    freed: Vec<Frame>,
 }
 
 impl Verdict {
@@ -140,7 +146,7 @@ impl Verdict {
 
 impl Finding {
     pub(super) fn new(found: &engine::Finding) -> Self {
-        let engine::Finding { kind, place, signal, detail, backtrace, test, .. } = found.clone();
+        let engine::Finding { kind, place, signal, detail, backtrace, object, allocated, freed, test, .. } = found.clone();
         Self {
             kind,
             place,
@@ -148,6 +154,9 @@ impl Finding {
             test,
             detail,
             backtrace,
+            object,
+            allocated,
+            freed,
         }
     }
 }

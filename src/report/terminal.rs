@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::backtraces::Backtraces;
 use super::{Summary, Verdict};
 use crate::campaign::Results;
 use crate::decide::Layer;
@@ -12,9 +13,8 @@ use crate::machine::Reason;
 use crate::technique::SkipCounts;
 use crate::text::{self, count, counted};
 
-/// How much of a long input or backtrace is shown. The files have all of it.
+/// How much of a long input is shown. The files have all of it.
 const SHOWN_BYTES: usize = 64;
-const SHOWN_FRAMES: usize = 8;
 const SHOWN_VALUES: usize = 16;
 
 pub struct Terminal<'a> {
@@ -92,7 +92,7 @@ fn write_bytes(f: &mut Formatter, label: &str, bytes: &[u8]) -> fmt::Result {
 
 impl Terminal<'_> {
     fn write_finding(&self, f: &mut Formatter, finding: &Finding) -> fmt::Result {
-        let Finding { signal, detail, backtrace, case, test, .. } = finding;
+        let Finding { signal, detail, case, test, .. } = finding;
         writeln!(f, "{}", describe(&case.outcome))?;
         match signal {
             Some(signal) => writeln!(f, "  {detail}; the program dies of {signal}")?,
@@ -114,14 +114,7 @@ impl Terminal<'_> {
         if case.values.len() > SHOWN_VALUES {
             writeln!(f, "  {:<7} and {} more values", "", case.values.len() - SHOWN_VALUES)?;
         }
-        // What lies below `main` is the same every time.
-        let main = backtrace.iter().rposition(|frame| frame.function.as_deref() == Some("main"));
-        let frames = &backtrace[..main.map_or(backtrace.len(), |main| main + 1)];
-        for (index, frame) in
-            frames.iter().enumerate().take(SHOWN_FRAMES).filter(|_| frames.len() > 1)
-        {
-            writeln!(f, "  {:<7} {frame}", if index == 0 { "stack" } else { "" })?;
-        }
+        write!(f, "{}", Backtraces::of(finding))?;
         if let Some(test) = test {
             writeln!(
                 f,
