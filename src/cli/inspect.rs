@@ -14,13 +14,14 @@ pub fn info(program: &Program) -> Exit {
         (None, true) => "static, position-independent".to_owned(),
         (None, false) => "static".to_owned(),
     };
-    let libc = match image.libc {
+    let libc = match image.libc.or_else(|| image.stripped_libc()) {
         Some(Libc::Glibc) => "glibc",
+        Some(Libc::Musl) => "musl",
         Some(Libc::Picolibc) => "picolibc",
         None if image.interpreter.is_some() => "from the sysroot",
-        None if image.is_stripped_libc() => "stripped",
         None => "none",
     };
+    let stripped = if image.stripped_libc().is_some() { ", stripped" } else { "" };
     let checks_heap = Launch::can_check_heap(program);
     let checks =
         Launch::default_checks(program).filter(|kind| checks_heap || !Kind::HEAP.contains(kind));
@@ -33,7 +34,7 @@ pub fn info(program: &Program) -> Exit {
         writeln!(out, "platform    {}", program.platform)?;
         writeln!(out, "extensions  {}", text::line(&image.extensions().join(" ")))?;
         writeln!(out, "linking     {linking}")?;
-        writeln!(out, "C library   {libc}")?;
+        writeln!(out, "C library   {libc}{stripped}")?;
         writeln!(out, "entry       {:#x}", image.entry)?;
         for segment in &image.segments {
             writeln!(

@@ -79,12 +79,12 @@ impl Start {
 fn has_heap(program: &Program) -> bool {
     let image = &program.image;
     let has_libc = image.libc.is_some() || image.interpreter.is_some();
-    image.is_stripped_libc() || (has_libc && image.symbols.get("malloc").is_some())
+    image.stripped_libc().is_some() || (has_libc && image.symbols.get("malloc").is_some())
 }
 
 pub fn why_no_heap_checks(program: &Program) -> &'static str {
     match &program.image {
-        image if image.is_stripped_libc() => {
+        image if image.stripped_libc().is_some() => {
             "the program is stripped, so its allocator cannot be found; keep its symbols or link it dynamically"
         }
         image if image.symbols.get("malloc").is_some() => "the program has an allocator of its own",

@@ -97,7 +97,8 @@ pub fn backtrace(machine: &Machine, calls: impl IntoIterator<Item = u64>) -> Vec
     }
     // A recursion has few distinct addresses, and each takes a search of the debug information.
     let mut known = HashMap::new();
-    let locate = |pc| known.entry(pc).or_insert_with(|| Vec::from_iter(frames(machine, pc))).clone();
+    let locate =
+        |pc| known.entry(pc).or_insert_with(|| Vec::from_iter(frames(machine, pc))).clone();
     calls.into_iter().flat_map(locate).collect()
 }
 
@@ -167,7 +168,8 @@ impl Finding {
         let steps = patience(case.steps);
         let replay = |launch: &Launch| Run::replay(launch, case.input.clone(), steps);
         let Run { guest, ending: Ending::Fault(fault) } = replay(launch)? else { return Ok(None) };
-        let (machine, Fault { kind, detail, object, allocated, freed, .. }) = (&guest.machine, fault);
+        let (machine, Fault { kind, detail, object, allocated, freed, .. }) =
+            (&guest.machine, fault);
         if !launch.checks.has(kind) {
             return Ok(None);
         }
@@ -189,6 +191,17 @@ impl Finding {
                 _ => None,
             },
         };
-        Ok(Some(Self { kind, place, signal, detail, backtrace, object, allocated, freed, case, test: None }))
+        Ok(Some(Self {
+            kind,
+            place,
+            signal,
+            detail,
+            backtrace,
+            object,
+            allocated,
+            freed,
+            case,
+            test: None,
+        }))
     }
 }

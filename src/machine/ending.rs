@@ -123,8 +123,17 @@ impl Checks {
         self.0 >> kind as u32 & 1 == 1
     }
 
+    /// Whether any of them is about heap blocks.
     pub fn has_heap(self) -> bool {
-        Kind::HEAP.into_iter().any(|kind| self.has(kind))
+        let others = [Kind::Leak, Kind::Uninitialized];
+        Kind::HEAP.into_iter().chain(others).any(|kind| self.has(kind))
+    }
+
+    /// Whether any of them must know just which bytes a string function touches.
+    pub fn has_memory(self) -> bool {
+        use Kind::{GlobalOverflow, OverlappingCopy, StackBufferOverflow, UseAfterReturn};
+        let others = [StackBufferOverflow, GlobalOverflow, UseAfterReturn, OverlappingCopy];
+        self.has_heap() || others.into_iter().any(|kind| self.has(kind))
     }
 
     pub fn iter(self) -> impl Iterator<Item = Kind> {

@@ -69,6 +69,8 @@ pub struct Process {
     drawn: usize,
     /// Whether the real `stdout` would hold bytes in its buffer that were never formatted here.
     has_skipped_output: bool,
+    /// Whether the program has registered conversions of its own for `printf`.
+    has_extended_printf: bool,
     /// Mentions each piece of skipped code that may have changed the process.
     unsettled: Option<TermId>,
     values: Rc<Vec<input::Drawn>>,

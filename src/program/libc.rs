@@ -12,6 +12,7 @@ use super::{Image, Symbols};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Libc {
     Glibc,
+    Musl,
     Picolibc,
 }
 
@@ -33,7 +34,9 @@ const ALLOCATOR: [&str; 10] = [
 impl Libc {
     pub(super) fn detect(symbols: &Symbols) -> Option<Libc> {
         let defines_any = |names: &[&str]| names.iter().any(|name| symbols.get(name).is_some());
-        if defines_any(&["__libc_start_main"]) {
+        if defines_any(&["__libc_start_main"]) && defines_any(&["__init_libc", "__dls3"]) {
+            Some(Libc::Musl)
+        } else if defines_any(&["__libc_start_main"]) {
             defines_any(&["__libc_setup_tls", "gnu_get_libc_version"]).then_some(Libc::Glibc)
         } else {
             defines_any(&["_set_tls", "__d_vfprintf", "sys_semihost"]).then_some(Libc::Picolibc)
@@ -44,6 +47,7 @@ impl Libc {
     fn landmarks(self) -> &'static [&'static str] {
         match self {
             Libc::Glibc => &["__libc_start_call_main", "__libc_start_main"],
+            Libc::Musl => &["__init_libc", "__libc_start_main"],
             Libc::Picolibc => &["__riscv_save_0", "__libc_init_array", "_set_tls", "__d_vfprintf"],
         }
     }
@@ -55,8 +59,7 @@ impl Image {
         let address = self.symbols.get(name)?.address;
         self.symbols.containing(address).filter(|function| function.address == address)?;
         let is_own = match self.libc? {
-            // Of the images that hold glibc, only libc.so.6 names an interpreter.
-            Libc::Glibc if self.interpreter.is_some() => true,
+            _ if self.is_shared_libc() => true,
             _ if name == "abort" && self.has_library_abort() => true,
             _ if ALLOCATOR.contains(&name) => (ALLOCATOR.iter())
                 .filter_map(|name| self.symbols.get(name).filter(|symbol| symbol.global))
@@ -68,11 +71,39 @@ impl Image {
         is_own.then_some(address)
     }
 
-    /// Whether this is a static program with a C library in it, but no symbols to find it by.
-    pub fn is_stripped_libc(&self) -> bool {
-        let is_unnamed = self.libc.is_none() && self.interpreter.is_none();
+    /// If the library's function `name` is indirect: the code that returns the address of its body.
+    pub fn library_resolver(&self, name: &str) -> Option<u64> {
+        let is_own = |&address: &u64| self.is_shared_libc() || self.came_from_libc(address);
+        self.symbols.resolver(name).filter(is_own)
+    }
+
+    /// Of the images that hold glibc, only libc.so.6 names an interpreter. musl is its own loader.
+    fn is_shared_libc(&self) -> bool {
+        match self.libc {
+            Some(Libc::Glibc) => self.interpreter.is_some(),
+            Some(Libc::Musl) => self.symbols.get("__dls3").is_some(),
+            _ => false,
+        }
+    }
+
+    /// Whether code in this file may call one of these functions of the C library.
+    pub fn may_call(&self, names: &[&str]) -> bool {
+        // The linker stores a name as the end of a longer one where it can.
+        let is_among = |stored: &[u8]| names.iter().any(|name| stored.ends_with(name.as_bytes()));
+        !self.is_shared_libc()
+            && (names.iter().any(|name| self.symbols.get(name).is_some())
+                || self.section(".dynstr").split(|&byte| byte == 0).any(is_among))
+    }
+
+    /// The C library of a static program that has no symbols to find it by.
+    pub fn stripped_libc(&self) -> Option<Libc> {
+        if self.libc.is_some() || self.interpreter.is_some() {
+            return None;
+        }
         let is_picolibc = || self.symbols.is_empty() && self.starts_like_picolibc();
-        is_unnamed && (self.glibc_start().is_some() || is_picolibc())
+        self.libc_start()
+            .map(|start| start.libc)
+            .or_else(|| is_picolibc().then_some(Libc::Picolibc))
     }
 
     /// In a static link, the code from the C library's first landmark to the end of that section.
@@ -96,6 +127,7 @@ impl Image {
         match self.libc {
             Some(Libc::Glibc) => self.symbols.get("__abort_msg").is_some(),
             Some(Libc::Picolibc) => origin().is_some_and(|(_, file)| file == "abort.c"),
+            Some(Libc::Musl) => self.symbols.get("__abort_lock").is_some(),
             None => false,
         }
     }

@@ -21,7 +21,7 @@ pub enum Platform {
 
 impl Platform {
     pub(super) fn detect(image: &Image) -> Platform {
-        if image.interpreter.is_some() || image.glibc_start().is_some() {
+        if image.interpreter.is_some() || image.libc_start().is_some() {
             Platform::Linux
         } else if image.ase_code_length().is_some() {
             Platform::Ase

@@ -5,7 +5,7 @@
 
 use goblin::elf::reloc::R_RISCV_RELATIVE;
 
-use super::{Image, elf};
+use super::{Image, Libc, elf};
 use crate::isa::{Alu, Concrete, Insn, Op, Reg, Size, alu};
 
 /// One instruction on a walk, with what is known just before it runs.
@@ -30,22 +30,41 @@ pub(super) enum Jumps {
     Ignore,
 }
 
-/// What glibc's `_start` reveals.
-pub(super) struct GlibcStart {
+/// What the `_start` of glibc or musl reveals.
+pub(super) struct LibcStart {
+    pub libc: Libc,
     pub main: Option<u64>,
     /// `__libc_start_main`, or in a dynamic program its PLT entry.
     pub start_main: u64,
 }
 
 impl Image {
-    /// The address of `main`, from the symbols or else from glibc's start-up code.
+    /// The address of `main`, from the symbols or else from the start-up code.
     pub fn main(&self) -> Option<u64> {
         let named = self.symbols.get("main").map(|main| main.address);
-        named.or_else(|| self.glibc_start()?.main).filter(|&main| self.is_executable(main))
+        named.or_else(|| self.libc_start()?.main).filter(|&main| self.is_executable(main))
+    }
+
+    pub(super) fn libc_start(&self) -> Option<LibcStart> {
+        self.glibc_start().or_else(|| self.musl_start())
+    }
+
+    /// musl's `_start` passes `sp` to a function that finds `argv` in it, and passes that on in `a2`
+    /// with `main` in `a0`.
+    fn musl_start(&self) -> Option<LibcStart> {
+        let copies = |step: &Step, to: Reg, from: Reg| {
+            step.insn.rd == to && [step.insn.rs1, step.insn.rs2].contains(&from)
+        };
+        let mut steps = self.walk(self.entry, Jumps::Follow).take(32);
+        steps.find(|step| copies(step, Reg::A0, Reg::SP))?;
+        steps.find(Step::is_jump)?;
+        steps.find(|step| copies(step, Reg::x(12), Reg::A0) && step.insn.imm == 8)?;
+        let call = steps.find(Step::is_jump)?;
+        Some(LibcStart { libc: Libc::Musl, main: Some(call.a0?), start_main: call.target? })
     }
 
     /// glibc's `_start` ends by passing `main` in `a0`, and the end of the stack in `a6`.
-    pub(super) fn glibc_start(&self) -> Option<GlibcStart> {
+    fn glibc_start(&self) -> Option<LibcStart> {
         let passes_stack_end = |insn: &Insn| {
             matches!(insn.op, Op::Alu(Alu::Add) | Op::AluImm(Alu::Add))
                 && (insn.rd, insn.imm) == (Reg::x(16), 0)
@@ -53,7 +72,7 @@ impl Image {
         };
         let steps = self.walk(self.entry, Jumps::Follow).take(24);
         let call = steps.skip_while(|step| !passes_stack_end(&step.insn)).find(Step::is_jump)?;
-        Some(GlibcStart { main: call.a0, start_main: call.target? })
+        Some(LibcStart { libc: Libc::Glibc, main: call.a0, start_main: call.target? })
     }
 
     /// The instructions from `pc` on. The walk may loop, so bound it.

@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use goblin::elf::section_header::{SHT_DYNSYM, SHT_SYMTAB};
-use goblin::elf::sym::{STB_LOCAL, STB_WEAK, STT_FILE, STT_FUNC, STT_NOTYPE, STT_OBJECT};
+use goblin::elf::sym::{
+    STB_LOCAL, STB_WEAK, STT_FILE, STT_FUNC, STT_GNU_IFUNC, STT_NOTYPE, STT_OBJECT,
+};
 use goblin::elf::{Sym, Symtab};
 use hashbrown::HashTable;
 
@@ -76,6 +78,8 @@ pub struct Symbols {
     functions: Vec<(usize, u64)>,
     /// By address: where a piece of code starts, and the name of its source or object file.
     origins: Vec<(u64, Arc<str>)>,
+    /// The name of each indirect function, and the address of the code that picks its body.
+    resolvers: Vec<(String, u64)>,
 }
 
 impl Symbols {
@@ -121,6 +125,10 @@ impl Symbols {
                     continue;
                 }
                 _ if entry.st_shndx == 0 || name.is_empty() || name.starts_with("$d") => continue,
+                STT_GNU_IFUNC if in_code => {
+                    self.resolvers.push((without_version(name).into(), entry.st_value));
+                    continue;
+                }
                 STT_FUNC if in_code => Kind::Function,
                 STT_NOTYPE if in_code => Kind::Label,
                 STT_FUNC | STT_NOTYPE | STT_OBJECT => Kind::Data,
@@ -179,6 +187,10 @@ impl Symbols {
         let candidates = self.by_name.iter_hash(hash(name)).map(|&index| &self.all[index]);
         let named = candidates.filter(|symbol| symbol.name == name);
         named.min_by_key(|symbol| (!symbol.global, symbol.address))
+    }
+
+    pub(super) fn resolver(&self, name: &str) -> Option<u64> {
+        self.resolvers.iter().find(|resolver| resolver.0 == name).map(|resolver| resolver.1)
     }
 
     /// The function that holds `address`, under its best name.

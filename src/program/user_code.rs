@@ -6,13 +6,14 @@
 
 use std::ops::Range;
 
-use super::Image;
-use super::start::{GlibcStart, Jumps};
+use super::start::{Jumps, LibcStart};
+use super::{Image, Libc};
 use crate::isa::Op;
 
 /// The functions that start-up files and glibc link in under names that anyone might use.
-const RUNTIME_NAMES: [&str; 13] = [
+const RUNTIME_NAMES: [&str; 14] = [
     "_start",
+    "_start_c",
     "_init",
     "_fini",
     "_cstart",
@@ -43,7 +44,7 @@ impl Image {
         let has_libc = self.libc.is_some() || self.interpreter.is_some();
         // A stripped program may still export `main`, but never a local name.
         let has_symbols = self.symbols.functions().any(|function| !function.global);
-        let mut ranges = match self.glibc_start() {
+        let mut ranges = match self.libc_start() {
             _ if has_libc && has_symbols => self.user_functions(),
             Some(start) => self.between_start_files_and_libc(&start),
             None => self.text(),
@@ -75,6 +76,7 @@ impl Image {
         let is_runtime = |name| {
             is_runtime_name(name)
                 || (name == "abort" && has_library_abort)
+                || (name == "exit" && self.libc == Some(Libc::Musl))
                 || name.split_once(".cold").is_some_and(|(whole, _)| is_archived(whole))
         };
         let is_user = |address: u64| {
@@ -95,14 +97,14 @@ impl Image {
 
     /// Without symbols: `main` if it was moved to the front, and all that follows the start-up
     /// files up to the C library. That takes in the compiler's runtime and libm as well.
-    fn between_start_files_and_libc(&self, start: &GlibcStart) -> Vec<Range<u64>> {
+    fn between_start_files_and_libc(&self, start: &LibcStart) -> Vec<Range<u64>> {
         let text = self.text();
         let Some(text) = text.iter().find(|range| range.contains(&self.entry)) else { return text };
         let (front, end) = match self.interpreter {
             // With no C library here, all that was moved to the front is the user's.
             Some(_) if !self.sections.is_empty() => (Some(text.start), text.end),
             Some(_) => (start.main, text.end),
-            None => (start.main, self.start_of_glibc(start.start_main)),
+            None => (start.main, self.start_of_libc(start.start_main)),
         };
         let first = self.end_of_start_files().unwrap_or(self.entry);
         vec![front.unwrap_or(self.entry)..self.entry, first..end]
@@ -116,8 +118,8 @@ impl Image {
         self.end_of_function(constructors.filter(|&address| address > self.entry).min()?)
     }
 
-    /// glibc's first object holds `__libc_start_main`, after the helpers that it refers to.
-    fn start_of_glibc(&self, start_main: u64) -> u64 {
+    /// The library's first object holds `__libc_start_main`, after the helpers that it refers to.
+    fn start_of_libc(&self, start_main: u64) -> u64 {
         let nearby = start_main.saturating_sub(512)..start_main;
         let steps = self.walk(start_main, Jumps::Ignore).take(256);
         let uses = steps.filter(|step| matches!(step.insn.op, Op::Jal | Op::Jalr | Op::AluImm(_)));

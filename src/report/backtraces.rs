@@ -24,7 +24,9 @@ impl<'a> Backtraces<'a> {
 
 /// The length of the cycle that `frames` start with, and how many turns it makes.
 fn recursion(frames: &[Frame]) -> Option<(usize, usize)> {
-    let turns = |length| frames.chunks(length).take_while(|it| frames.starts_with(it) && it.len() == length).count();
+    let turns = |length| {
+        frames.chunks(length).take_while(|it| frames.starts_with(it) && it.len() == length).count()
+    };
     (1..=LONGEST_CYCLE).map(|length| (length, turns(length))).find(|it| it.1 >= LEAST_TURNS)
 }
 

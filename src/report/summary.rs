@@ -146,7 +146,18 @@ impl Verdict {
 
 impl Finding {
     pub(super) fn new(found: &engine::Finding) -> Self {
-        let engine::Finding { kind, place, signal, detail, backtrace, object, allocated, freed, test, .. } = found.clone();
+        let engine::Finding {
+            kind,
+            place,
+            signal,
+            detail,
+            backtrace,
+            object,
+            allocated,
+            freed,
+            test,
+            ..
+        } = found.clone();
         Self {
             kind,
             place,

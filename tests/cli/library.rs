@@ -1,6 +1,6 @@
 //! Programs explored through their C library agree with qemu, and what cannot be followed is named.
 
-use crate::expect::{DYNAMIC, STATIC, build, definitions};
+use crate::expect::{ABORTED, DYNAMIC, STATIC, build, definitions, marks, source};
 use crate::support::Workspace;
 
 /// The protocol is that of `tests/programs/agree.h`.
@@ -95,4 +95,57 @@ fn a_character_is_looked_up_in_an_alphabet_with_one_fork() {
     assert_eq!(found.input(found.only_finding("division-by-zero"), "stdin"), b"c0000f");
     // One ends at each character, one after the last, and one in the bug.
     assert_eq!(found.count("/paths"), 8);
+}
+
+#[test]
+fn printing_is_left_to_the_library_where_the_program_could_tell() {
+    for name in ["printf_handler.c", "wide_after_printf.c"] {
+        for compiler in [STATIC, DYNAMIC] {
+            let (workspace, program) = build(compiler, &format!("cases/linux/{name}"));
+            let found = workspace.explore(&program, "--sym-stdin 1");
+            let stdin = found.input(found.only_finding("abort"), "stdin");
+            assert_eq!(workspace.qemu(&[&program], &stdin).code, ABORTED, "{name}");
+        }
+    }
+}
+
+/// Compiles with a copy of the static C library that has the functions of `newer_libc.c`.
+fn with_newer_libc(workspace: &Workspace) -> String {
+    let object =
+        workspace.compile("riscv64-linux-gnu-gcc -c -O2 -fno-builtin", &source("newer_libc.c"));
+    let script = "cp /usr/riscv64-linux-gnu/lib/libc.a . && cp $0 newer.o &&
+        riscv64-linux-gnu-ar d libc.a memcpy.o strcmp.o && riscv64-linux-gnu-ar r libc.a newer.o";
+    assert_eq!(workspace.execute("sh", &["-c", script, &object], b"").code, 0);
+    format!("{STATIC} -L.")
+}
+
+#[test]
+fn an_indirect_memcpy_and_a_word_wise_strcmp_are_exact_to_the_byte() {
+    let workspace = Workspace::new();
+    let compiler = with_newer_libc(&workspace);
+    let program = workspace.compile(&compiler, &source("cases/linux/new_glibc_memcpy.c"));
+    let found = workspace.explore(&program, "--sym-stdin 1");
+    assert_eq!(found.only_finding("heap-overflow")["object"]["offset"], 20);
+    let text = r#"#include <stdlib.h>
+        #include <string.h>
+        #include <unistd.h>
+        int main(void) { char *p = calloc(3, 1); read(0, p, 3); return strcmp(p, strdup("abc")); }"#;
+    let program = workspace.compile_text(&compiler, "unended.c", text);
+    let found = workspace.explore(&program, "--sym-stdin 3");
+    assert_eq!(found.input(found.only_finding("heap-overflow"), "stdin"), b"abc");
+}
+
+#[test]
+fn a_copy_between_overlapping_ranges_is_a_finding_or_else_runs_the_real_code() {
+    for compiler in [STATIC, DYNAMIC] {
+        let (workspace, program) = build(compiler, "overlaps.c");
+        let found = workspace.explore(&program, "--sym-stdin 1");
+        assert_eq!(found.marks(), marks("overlaps.c"));
+        for finding in found.findings() {
+            let stdin = found.input(finding, "stdin");
+            let run = |check| workspace.rvase(&["run", "--check", check, &program], &stdin);
+            assert_eq!(run("overlapping-copy").code, ABORTED);
+            assert_eq!(run("heap-overflow").stdout, workspace.qemu(&[&program], &stdin).stdout);
+        }
+    }
 }

@@ -64,6 +64,20 @@ impl Analysis<'_> {
                 let offset = if returns_end { third } else { Word::Known(0) };
                 self.view(state).binary(BinaryOp::Add, first, offset)
             }
+            Summary::CopiesString { returns_end } => {
+                state.put(Reg::A0, second);
+                let length = self.measure(state, None)?;
+                let size = self.view(state).binary(BinaryOp::Add, length, Word::Known(1));
+                self.copy(state, first, second, size)?;
+                let offset = if returns_end { length } else { Word::Known(0) };
+                self.view(state).binary(BinaryOp::Add, first, offset)
+            }
+            Summary::PadsString { returns_end } => {
+                let most = self.set(state, third).max();
+                self.may_overwrite(state, first, most)?;
+                let offset = self.words.among(Set::between(0, if returns_end { most } else { 0 }));
+                self.view(state).binary(BinaryOp::Add, first, offset)
+            }
             Summary::Fills => self.fill(state, first, second, third).map(|()| first)?,
             Summary::Measures { limit } => self.measure(state, limit)?,
             Summary::Spans => {

@@ -105,6 +105,14 @@ pub enum Summary {
     Copies {
         returns_end: bool,
     },
+    /// It copies a string, and returns its start or its end.
+    CopiesString {
+        returns_end: bool,
+    },
+    /// It fills as many bytes as its third argument says from a string, and returns a pointer there.
+    PadsString {
+        returns_end: bool,
+    },
     Fills,
     /// It returns the length of a string.
     Measures {

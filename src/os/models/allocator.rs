@@ -6,14 +6,16 @@ use crate::isa::{BinaryOp, Reg, Size, Values};
 use crate::machine::{Access, PAGE, Reason, Step};
 use crate::os::Guest;
 use crate::os::linux::LARGEST_MAPPING;
+use crate::program::Libc;
 
 pub const MODELS: &[(&str, Model)] = &[
     ("malloc", |guest| guest.allocate(guest.machine.hart().argument(0), 1)),
     ("calloc", calloc),
     ("realloc", realloc),
     ("free", free),
+    // Where they are one function, as before glibc 2.38, the later entry holds.
+    ("aligned_alloc", aligned_alloc),
     ("memalign", memalign),
-    ("aligned_alloc", memalign),
     ("posix_memalign", posix_memalign),
     ("valloc", |guest| guest.allocate(guest.machine.hart().argument(0), PAGE)),
     ("pvalloc", pvalloc),
@@ -78,7 +80,8 @@ fn realloc(guest: &mut Guest) -> Step<Effect> {
         return Ok(guest.out_of_memory());
     }
     let mut new = 0;
-    if guest.machine.compare(BinaryOp::ULess, Value::ZERO, size)? {
+    let keeps_empty = guest.world.models.libc == Some(Libc::Musl);
+    if keeps_empty || guest.machine.compare(BinaryOp::ULess, Value::ZERO, size)? {
         // How much is kept must be known, and it is unless the block may shrink.
         let shrinks = guest.machine.compare(BinaryOp::ULess, size, old_size)?;
         let kept =
@@ -98,9 +101,24 @@ fn free(guest: &mut Guest) -> Step<Effect> {
     Ok(Effect::Return(Value::ZERO))
 }
 
-fn memalign(guest: &mut Guest) -> Step<Effect> {
-    let alignment = guest.argument(0)?.checked_next_power_of_two().unwrap_or(u64::MAX);
+/// The real code refuses an alignment that is no power of two. Only glibc refuses zero.
+fn aligned_alloc(guest: &mut Guest) -> Step<Effect> {
+    let (alignment, is_glibc) = (guest.argument(0)?, guest.world.models.libc == Some(Libc::Glibc));
+    if !alignment.is_power_of_two() && (alignment != 0 || is_glibc) {
+        return Ok(Effect::Decline);
+    }
     guest.allocate(guest.machine.hart().argument(1), alignment)
+}
+
+/// Only glibc's rounds the alignment up.
+fn memalign(guest: &mut Guest) -> Step<Effect> {
+    if guest.world.models.libc != Some(Libc::Glibc) {
+        return aligned_alloc(guest);
+    }
+    match guest.argument(0)?.checked_next_power_of_two() {
+        Some(alignment) => guest.allocate(guest.machine.hart().argument(1), alignment),
+        None => Ok(Effect::Decline),
+    }
 }
 
 fn posix_memalign(guest: &mut Guest) -> Step<Effect> {

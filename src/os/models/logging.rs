@@ -30,6 +30,30 @@ pub const MODELS: &[(&str, Model)] = &[
     ("fflush", |guest| flushes(guest, 0)),
     ("fclose", |guest| flushes(guest, 0)),
     ("freopen", |guest| flushes(guest, 2)),
+    ("register_printf_specifier", extends_printf),
+    ("register_printf_function", extends_printf),
+    ("register_printf_modifier", extends_printf),
+];
+
+/// The functions whose effect on an output stream depends on its orientation.
+pub const WIDE: [&str; 17] = [
+    "fwide",
+    "wprintf",
+    "fwprintf",
+    "vwprintf",
+    "vfwprintf",
+    "__wprintf_chk",
+    "__fwprintf_chk",
+    "__vwprintf_chk",
+    "__vfwprintf_chk",
+    "putwc",
+    "putwchar",
+    "fputws",
+    "fputwc",
+    "putwc_unlocked",
+    "putwchar_unlocked",
+    "fputws_unlocked",
+    "fputwc_unlocked",
 ];
 
 /// In glibc's `FILE`: the flags, the ends of the buffer, the descriptor and the orientation.
@@ -87,14 +111,16 @@ impl Guest {
         stream.or(standard[0]).filter(|&stream| stream != 0 && standard.contains(&Some(stream)))
     }
 
-    /// The program can redirect a stream, make it wide, or watch its buffer.
+    /// The program can redirect a stream, make it wide, watch its buffer, or add conversions. The
+    /// first output sets the orientation, so the real code does that one if anyone may look.
     fn is_glibc_console(&mut self, stream: u64) -> Option<bool> {
         let [flags, start, end, descriptor, orientation] =
             FIELDS.map(|(offset, size)| self.known_word(stream.wrapping_add(offset), size));
         let (flags, buffer) = (flags?, end?.wrapping_sub(start?));
         Some(
             matches!(self.process.files.node(descriptor?), Ok(Node::Console(_)))
-                && orientation? as i32 <= 0
+                && (orientation? as i32) < i32::from(!self.world.models.sees_orientation)
+                && !self.process.has_extended_printf
                 && flags >> 16 == MAGIC
                 && (flags & USER_BUFFER == 0 || buffer <= 1),
         )
@@ -148,6 +174,11 @@ fn flushes(guest: &mut Guest, argument: u8) -> Step<Effect> {
         }
         guest.process.has_skipped_output = false;
     }
+    Ok(Effect::Decline)
+}
+
+fn extends_printf(guest: &mut Guest) -> Step<Effect> {
+    guest.process.has_extended_printf = true;
     Ok(Effect::Decline)
 }
 

@@ -4,8 +4,10 @@
 //! by its symbols. It may decline, and then the real code runs.
 
 mod allocator;
+mod copies;
 mod endings;
 mod format;
+mod library;
 mod logging;
 mod strings;
 mod summaries;
@@ -38,6 +40,11 @@ pub struct Models {
     pub(super) refuser: u64,
     /// Where `stdout` and `stderr` are stored.
     streams: [u64; 2],
+    /// Whether the program can tell if a stream has been used for bytes yet.
+    sees_orientation: bool,
+    indirect: Vec<library::Indirect>,
+    /// The one whose resolver is running.
+    resolving: Option<library::Indirect>,
     /// The function of `--entry`.
     entry: u64,
     targets: Vec<u64>,
@@ -60,37 +67,6 @@ impl Guest {
         self.world.models.by_address.insert(address, model);
         self.world.models.summaries.insert(address, summary);
         self.machine.watch(address);
-    }
-
-    pub(super) fn add_module(&mut self, module: Module) {
-        let (true, Some(libc)) = (self.machine.modules.add(module.clone()), module.image.libc)
-        else {
-            return;
-        };
-        let address =
-            |name: &str| Some(module.image.library_function(name)?.wrapping_add(module.bias));
-        let streams =
-            ["stdout", "stderr"].map(|name| self.machine.modules.symbol(name).unwrap_or(0));
-        let models = &mut self.world.models;
-        let refuser = address("calloc").or(address("malloc")).unwrap_or(0);
-        (models.libc, models.refuser, models.streams) = (Some(libc), refuser, streams);
-
-        let (explores, checks_heap) =
-            (self.world.purpose == Purpose::Explore, self.machine.checks.has_heap());
-        let families = [
-            (checks_heap && address("malloc").is_some(), allocator::MODELS),
-            ((checks_heap || explores) && libc == Libc::Glibc, strings::MODELS),
-            (explores, logging::MODELS),
-        ];
-        for &(name, model) in
-            families.into_iter().filter(|(is_on, _)| *is_on).flat_map(|(_, models)| models)
-        {
-            if let Some(address) = address(name) {
-                self.install_with(address, model, summaries::of(name));
-            }
-        }
-        let endings = summaries::ENDINGS.into_iter().filter_map(address);
-        self.world.models.summaries.extend(endings.map(|address| (address, Summary::Ends)));
     }
 
     /// Sets up what concerns the program's own functions.

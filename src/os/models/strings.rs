@@ -1,4 +1,4 @@
-//! The string functions that glibc implements a word at a time, here a byte at a time.
+//! The string functions that search and compare. Libraries go a word at a time, and these a byte at a time.
 //!
 //! They touch exactly the bytes that C says they do, so an overrun by one is seen and correct code
 //! raises no alarm. And each decision is about one byte, which the value sets answer; the word
@@ -20,19 +20,19 @@ pub const MODELS: &[(&str, Model)] = &[
     ("strspn", |guest| span(guest, true)),
     ("strcspn", |guest| span(guest, false)),
     ("memcmp", compare),
-    ("memcpy", |guest| copy(guest, 0)),
-    ("memmove", |guest| copy(guest, 0)),
-    ("mempcpy", |guest| copy(guest, 1)),
-    ("memset", fill),
 ];
 
-const NO_LIMIT: Value = Value::Known(u64::MAX);
+/// Where these go a byte at a time, the real code is as exact, and paths can merge inside it.
+pub const IF_WORD_WISE: &[(&str, Model)] = &[
+    ("strcmp", |guest| compare_strings(guest, NO_LIMIT)),
+    ("strncmp", |guest| compare_strings(guest, guest.machine.hart().argument(2))),
+];
 
-/// How many values of an unknown length are followed.
-const MOST_LENGTHS: u32 = 1 << 13;
+pub const NO_LIMIT: Value = Value::Known(u64::MAX);
+
 const LONGEST_ALPHABET: u64 = 257;
 
-fn known(value: u64) -> Step<Effect> {
+pub fn known(value: u64) -> Step<Effect> {
     Ok(Effect::Return(Value::Known(value)))
 }
 
@@ -41,7 +41,7 @@ impl Guest {
         self.machine.load(Value::Known(address.wrapping_add(offset)), Size::Byte)
     }
 
-    fn character(&mut self) -> Value {
+    pub(super) fn character(&mut self) -> Value {
         self.machine.solver.terms.extract(self.machine.hart().argument(1), 0, 8)
     }
 
@@ -66,7 +66,12 @@ impl Guest {
     }
 
     /// The offset of the first byte that equals `wanted`, or else `limit`.
-    fn position(&mut self, address: u64, wanted: Value, limit: Value) -> Step<(u64, bool)> {
+    pub(super) fn position(
+        &mut self,
+        address: u64,
+        wanted: Value,
+        limit: Value,
+    ) -> Step<(u64, bool)> {
         let (offset, found) = self.scan(limit, |guest, offset| {
             let byte = guest.byte_at(address, offset)?;
             Ok(guest.machine.compare(BinaryOp::Eq, byte, wanted)?.then_some(()))
@@ -116,19 +121,6 @@ impl Guest {
         self.machine.hart_mut().turn(is_found.into());
         let end = address + bytes.len() as u64 - 1;
         Ok(Some(Effect::Return(if is_found { found } else { Value::Known(otherwise(end)) })))
-    }
-
-    /// The length in the third argument, once every value of it fits the given buffers.
-    fn checked_length(&mut self, buffers: &[(u64, Access)]) -> Step<u64> {
-        let length = self.machine.hart().argument(2);
-        for &(address, access) in buffers {
-            self.machine.check(address, length, access)?;
-        }
-        let length = self.machine.sample(&[length], MOST_LENGTHS, "length of a copy")?[0];
-        self.machine.check_room(length)?;
-        self.machine.hart_mut().turn(length);
-        self.machine.hart_mut().steps += length / 8;
-        Ok(length)
     }
 }
 
@@ -205,17 +197,15 @@ fn compare(guest: &mut Guest) -> Step<Effect> {
     Ok(Effect::Return(difference.unwrap_or(Value::ZERO)))
 }
 
-/// Returns the destination plus `lengths` times the length.
-fn copy(guest: &mut Guest, lengths: u64) -> Step<Effect> {
-    let (to, from) = (guest.argument(0)?, guest.argument(1)?);
-    let length = guest.checked_length(&[(from, Access::Read), (to, Access::Write)])?;
-    guest.machine.copy(to, from, length);
-    known(to + lengths * length)
-}
-
-fn fill(guest: &mut Guest) -> Step<Effect> {
-    let (to, byte) = (guest.argument(0)?, guest.character());
-    let length = guest.checked_length(&[(to, Access::Write)])?;
-    guest.machine.fill(to..to + length, byte);
-    known(to)
+fn compare_strings(guest: &mut Guest, limit: Value) -> Step<Effect> {
+    let (left, right) = (guest.argument(0)?, guest.argument(1)?);
+    let (_, difference) = guest.scan(limit, |guest, offset| {
+        let (a, b) = (guest.byte_at(left, offset)?, guest.byte_at(right, offset)?);
+        if !guest.machine.compare(BinaryOp::Eq, a, b)? {
+            return Ok(Some(guest.machine.solver.terms.subtract(a, b)));
+        }
+        let byte = if a.known().is_some() { a } else { b };
+        Ok(guest.machine.compare(BinaryOp::Eq, byte, Value::ZERO)?.then_some(Value::ZERO))
+    })?;
+    Ok(Effect::Return(difference.unwrap_or(Value::ZERO)))
 }

@@ -23,9 +23,11 @@ pub fn of(name: &str) -> Summary {
         "memchr" => Summary::Finds { limit: Some(2) },
         "rawmemchr" => Summary::Finds { limit: None },
         "strspn" | "strcspn" => Summary::Spans,
-        "memcmp" => Summary::Compares,
+        "memcmp" | "strcmp" | "strncmp" => Summary::Compares,
         "memcpy" | "memmove" => Summary::Copies { returns_end: false },
         "mempcpy" => Summary::Copies { returns_end: true },
+        "strcpy" | "stpcpy" => Summary::CopiesString { returns_end: name == "stpcpy" },
+        "strncpy" | "stpncpy" => Summary::PadsString { returns_end: name == "stpncpy" },
         "memset" => Summary::Fills,
 
         "printf" | "vprintf" => prints(None, Some(0)),

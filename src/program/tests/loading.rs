@@ -121,7 +121,9 @@ fn a_freestanding_program_is_for_linux_unless_it_shows_otherwise() {
         let command = format!("{GCC} -nostdlib -static -Wl,-N {flags}");
         let built = program(&command, &format!("asm(\".globl _start; _start: {code}\");"));
         assert_eq!(built.platform, platform, "{code}");
-        assert!(built.image.is_user_code(built.image.entry) && !built.image.is_stripped_libc());
+        assert!(
+            built.image.is_user_code(built.image.entry) && built.image.stripped_libc().is_none()
+        );
     }
 }
 
@@ -137,7 +139,7 @@ fn the_c_library_is_known_only_where_its_code_and_symbols_are() {
     ];
     for (compiler, flags, platform, libc, stripped) in cases {
         let built = program(&format!("{compiler} {flags}"), SAMPLE);
-        let found = (built.platform, built.image.libc, built.image.is_stripped_libc());
+        let found = (built.platform, built.image.libc, built.image.stripped_libc().is_some());
         assert_eq!(found, (platform, libc, stripped), "{compiler} {flags}");
     }
 }

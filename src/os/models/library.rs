@@ -1,0 +1,99 @@
+//! Which models stand in for a C library's functions, and how they get to their addresses.
+
+use super::{Effect, Model, allocator, copies, logging, strings, summaries};
+use crate::analysis::Summary;
+use crate::expr::Value;
+use crate::isa::{self, Op, Reg, Size};
+use crate::machine::{Module, Step};
+use crate::os::{Guest, Purpose};
+use crate::program::Libc;
+
+/// An indirect function, as glibc's `memcpy` is from 2.40 on. Its symbol names a resolver, which
+/// the start-up code calls to choose a body.
+#[derive(Clone, Copy)]
+pub struct Indirect {
+    resolver: u64,
+    name: &'static str,
+    model: Model,
+}
+
+/// Whether the function at `address` loads whole words from anywhere but its own frame.
+fn is_word_wise(module: &Module, address: u64) -> bool {
+    let (image, start) = (&module.image, address - module.bias);
+    let size = image.symbols.containing(start).map_or(0, |function| function.size);
+    let code = image.code().into_iter().find_map(|(first, code)| {
+        code.get(start.checked_sub(first)? as usize..)?.get(..size as usize)
+    });
+    let mut instructions = isa::sweep(start, code.unwrap_or_default()).filter_map(|it| it.2);
+    size == 0
+        || instructions.any(|it| matches!(it.op, Op::Load(Size::Double, _)) && it.rs1 != Reg::SP)
+}
+
+impl Guest {
+    pub(in crate::os) fn add_module(&mut self, module: Module) {
+        if !self.machine.modules.add(module.clone()) {
+            return;
+        }
+        let image = &module.image;
+        self.world.models.sees_orientation |= image.may_call(&logging::WIDE);
+        if let Some(libc) = image.libc {
+            self.model_library(&module, libc);
+        }
+    }
+
+    fn model_library(&mut self, module: &Module, libc: Libc) {
+        let biased = |address: u64| address.wrapping_add(module.bias);
+        let address = |name: &str| module.image.library_function(name).map(biased);
+        let streams =
+            ["stdout", "stderr"].map(|name| self.machine.modules.symbol(name).unwrap_or(0));
+        let models = &mut self.world.models;
+        let refuser = address("calloc").or(address("malloc")).unwrap_or(0);
+        (models.libc, models.refuser, models.streams) = (Some(libc), refuser, streams);
+
+        let (explores, checks) = (self.world.purpose == Purpose::Explore, self.machine.checks);
+        let has_strings = explores || checks.has_memory();
+        let is_word_wise = |name| address(name).is_none_or(|at| is_word_wise(module, at));
+        let families = [
+            (checks.has_heap() && address("malloc").is_some(), allocator::MODELS),
+            (has_strings, strings::MODELS),
+            (has_strings, copies::MODELS),
+            // Nothing here knows musl's `FILE`, so nothing is sure that a stream is the console.
+            (explores && libc != Libc::Musl, logging::MODELS),
+        ];
+        let chosen = families.into_iter().filter(|(is_on, _)| *is_on).flat_map(|(_, it)| it);
+        // picolibc's word-wise comparison does not return the difference of the bytes.
+        let comparisons = (strings::IF_WORD_WISE.iter())
+            .filter(|(name, _)| has_strings && libc != Libc::Picolibc && is_word_wise(name));
+        for &(name, model) in chosen.chain(comparisons) {
+            if let Some(address) = address(name) {
+                self.install_with(address, model, summaries::of(name));
+            } else if let Some(resolver) = module.image.library_resolver(name).map(biased) {
+                self.world.models.indirect.push(Indirect { resolver, name, model });
+                self.install_with(resolver, enter_resolver, Summary::Declines);
+            }
+        }
+        let endings = summaries::ENDINGS.into_iter().filter_map(address);
+        self.world.models.summaries.extend(endings.map(|address| (address, Summary::Ends)));
+    }
+}
+
+fn enter_resolver(guest: &mut Guest) -> Step<Effect> {
+    let (hart, models) = (guest.machine.hart(), &mut guest.world.models);
+    // Only the first call counts. It comes before the first fork, as the library needs the function.
+    let function = models.indirect.extract_if(.., |function| function.resolver == hart.pc).last();
+    if let (Some(function), Value::Known(return_to)) = (function, hart.get(Reg::RA)) {
+        models.resolving = Some(function);
+        guest.install_with(return_to, leave_resolver, Summary::Declines);
+    }
+    Ok(Effect::Decline)
+}
+
+/// Other resolvers return to the same place.
+fn leave_resolver(guest: &mut Guest) -> Step<Effect> {
+    if let Some(Indirect { name, model, .. }) = guest.world.models.resolving.take()
+        && let Value::Known(body) = guest.machine.hart().get(Reg::A0)
+    {
+        guest.install_with(body, model, summaries::of(name));
+    }
+    Ok(Effect::Decline)
+}
