@@ -18,6 +18,8 @@
 
 mod text;
 
+mod disk;
+
 mod isa;
 
 mod program;

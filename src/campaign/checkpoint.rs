@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::share::Work;
 use crate::engine::finding::Case;
 use crate::machine::Reason;
+use crate::os::Reads;
 
 /// Where paths have forked: the innermost instruction of the user's, and the one in the function
 /// that it called, or else the same.
@@ -20,11 +21,16 @@ const MOST_SECONDS: f64 = 1e12;
 pub struct Checkpoint {
     /// The paths that are still open.
     pub work: Vec<Work>,
+    /// The paths that have ended, and lie outside that work.
     pub paths: u64,
+    /// Those that have ended and lie inside it, so that a resumed run counts them anew.
+    #[serde(default)]
+    pub ahead: u64,
     pub instructions: u64,
     pub queries: BTreeMap<String, u64>,
     pub seconds: f64,
-    pub was_stdin_read: bool,
+    #[serde(alias = "was_stdin_read")]
+    pub reads: Reads,
     /// Paths that were given up for good.
     pub incomplete: Vec<(Reason, u64)>,
     /// Each with its test.
@@ -39,6 +45,12 @@ pub struct Checkpoint {
     pub forks: Vec<(ForkSite, u64)>,
     /// The inputs that a fuzzer has kept.
     pub corpus: Vec<Vec<u8>>,
+    /// The seeds that an exploration has yet to run, the next one last.
+    #[serde(default)]
+    pub seeds: Vec<Vec<u8>>,
+    /// The highest number that a test has had. Whoever stores the tests sets it.
+    #[serde(default)]
+    pub last_test: u32,
 }
 
 impl Checkpoint {
@@ -52,11 +64,12 @@ impl Checkpoint {
         self.work.iter().map(|work| work.conditions.len()).sum()
     }
 
-    /// For a run that a thread has not come back from. Paths and their counts must be of one
-    /// moment, so they stay as they are, but what has been found and covered by `now` is kept.
+    /// For a run that a thread has not come back from. The open paths and the ended ones must be of
+    /// one moment, so they stay as they are, but what has been done and found by `now` is kept.
     pub(super) fn with_discoveries(self, now: Self) -> Self {
-        let Self { seconds, findings, coverage, progress, corpus, .. } = now;
-        Self { seconds, findings, coverage, progress, corpus, ..self }
+        let ahead = (now.paths + now.ahead).saturating_sub(self.paths);
+        let Self { work, paths, incomplete, routes, seeds, .. } = self;
+        Self { work, paths, ahead, incomplete, routes, seeds, ..now }
     }
 
     /// Whether no sum of the counts of these checkpoints can overflow.
@@ -67,7 +80,7 @@ impl Checkpoint {
             it.queries
                 .values()
                 .copied()
-                .chain([it.paths, it.instructions])
+                .chain([it.paths, it.ahead, it.instructions])
                 .chain(paths)
                 .chain(forks)
         });
@@ -89,7 +102,9 @@ impl Checkpoint {
     /// Takes out the work, and deals it to `count` new checkpoints. Paths that are neighbours in
     /// the tree tend to be alike in size, so each goes to another.
     pub fn split(&mut self, count: usize) -> Vec<Self> {
-        let (mut units, mut dealt) = (vec![Self::default(); count], 0);
+        let empty = Self { reads: self.reads.clone(), ..Self::default() };
+        let (mut units, mut dealt) = (vec![empty; count], 0);
+        units[0].seeds = std::mem::take(&mut self.seeds);
         for Work { conditions, may_merge } in self.work.drain(..) {
             for first in 0..conditions.len().min(count) {
                 let conditions = conditions.select((first..conditions.len()).step_by(count));

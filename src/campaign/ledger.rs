@@ -14,6 +14,7 @@ use super::share::Work;
 use crate::decide::Queries;
 use crate::engine::finding::{Case, Finding};
 use crate::machine::{Coverage, Covered, Reason};
+use crate::os::{Guest, Reads};
 use crate::technique::{chop, merge, prune};
 
 /// How many different causes of incompleteness are told apart by their details.
@@ -54,7 +55,6 @@ pub struct Tally {
     pub open: u64,
     /// Concrete runs of a fuzzer.
     pub executions: u64,
-    pub was_stdin_read: bool,
     pub merging: merge::Counts,
     pub pruning: prune::Counts,
 }
@@ -68,7 +68,6 @@ impl AddAssign for Tally {
         self.smt_time += other.smt_time;
         self.open += other.open;
         self.executions += other.executions;
-        self.was_stdin_read |= other.was_stdin_read;
         self.merging += other.merging;
         self.pruning += other.pruning;
     }
@@ -83,6 +82,7 @@ pub struct Results {
     pub findings: Vec<Finding>,
     /// How many paths were left unfinished for each reason.
     pub incomplete: BTreeMap<Reason, u64>,
+    pub reads: Reads,
     pub covered_instructions: u64,
     pub covered_branches: u64,
     /// Each time that coverage grew: when, and the two counts above. Empty until the run has ended.
@@ -104,6 +104,8 @@ pub struct Book {
     pub forks: BTreeMap<ForkSite, u64>,
     /// The inputs that a fuzzer has been given or has kept, for all its threads.
     pub corpus: Vec<Vec<u8>>,
+    /// The seeds that have yet to be run, the next one last.
+    pub seeds: Vec<Vec<u8>>,
     progress: Vec<(f64, u64, u64)>,
     /// When this run started, and how long earlier ones took.
     clock: (Instant, Duration),
@@ -194,20 +196,22 @@ impl Ledger {
             results: Results {
                 findings,
                 incomplete: from.incomplete.into_iter().collect(),
+                reads: from.reads,
                 ..Results::default()
             },
             coverage,
             routes: from.routes.into_iter().collect(),
             forks: from.forks.into_iter().collect(),
             corpus: from.corpus,
+            seeds: from.seeds,
             progress: from.progress,
             clock: (Instant::now(), Duration::try_from_secs_f64(from.seconds).unwrap_or_default()),
             sink: Some(sink),
             stop: None,
         };
-        let Checkpoint { paths, instructions, was_stdin_read, .. } = from;
+        let Checkpoint { paths, instructions, .. } = from;
         let queries = Queries::from_named(&from.queries);
-        let earlier = Tally { paths, instructions, queries, was_stdin_read, ..Tally::default() };
+        let earlier = Tally { paths, instructions, queries, ..Tally::default() };
         let tallies = (0..workers).map(|_| Tally::default()).chain([earlier]);
         let tallies = tallies.map(|tally| Published(Mutex::new(tally))).collect();
         Self { book: Mutex::new(book), tallies, is_stopped: AtomicBool::new(false) }
@@ -216,14 +220,15 @@ impl Ledger {
     /// No thread may be working, and `work` is all that they have left.
     pub fn checkpoint(&self, work: Vec<Work>) -> Checkpoint {
         let book = self.book();
-        let Results { tally, elapsed, findings, incomplete, .. } = self.results(&book);
+        let Results { tally, elapsed, findings, incomplete, reads, .. } = self.results(&book);
         Checkpoint {
             work,
             paths: tally.paths - tally.ahead,
+            ahead: tally.ahead,
             instructions: tally.instructions,
             queries: tally.queries.named(),
             seconds: elapsed.as_secs_f64(),
-            was_stdin_read: tally.was_stdin_read,
+            reads,
             incomplete: incomplete.into_iter().collect(),
             findings: findings.into_iter().map(|found| (found.case, found.test)).collect(),
             coverage: book.coverage.items().map(Covered::pack).collect(),
@@ -231,6 +236,8 @@ impl Ledger {
             routes: book.routes.iter().copied().collect(),
             forks: book.forks.clone().into_iter().collect(),
             corpus: book.corpus.clone(),
+            seeds: book.seeds.clone(),
+            last_test: 0,
         }
     }
 
@@ -240,6 +247,13 @@ impl Ledger {
 
     pub fn book(&self) -> MutexGuard<'_, Book> {
         lock(&self.book)
+    }
+
+    pub fn note_reads(&self, guest: &mut Guest) {
+        let sources = guest.take_reads();
+        if !sources.is_empty() {
+            self.book().results.reads.extend(sources);
+        }
     }
 
     pub fn publish(&self, worker: usize, tally: Tally) {

@@ -7,6 +7,7 @@
 pub mod checkpoint;
 mod coordinate;
 pub mod ledger;
+mod seeds;
 pub mod share;
 mod team;
 mod thread;

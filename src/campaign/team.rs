@@ -10,8 +10,8 @@ use super::ledger::Tally;
 use super::share::Work;
 use super::{Error, Shared};
 use crate::config::Switch;
+use crate::engine::Search;
 use crate::engine::worker::Worker;
-use crate::engine::{Search, triage};
 use crate::machine::Reason;
 use crate::strategy::role::{Extra, Prune, Role};
 use crate::technique::Merge;
@@ -60,8 +60,6 @@ pub struct Team<'a> {
 impl<'a> Team<'a> {
     pub fn new(shared: &'a Shared, work: &'a Work) -> Result<Self, Error> {
         let seeds = if work.conditions.is_everything() { &shared.job.seeds[..] } else { &[] };
-        let mut in_scope = seeds.iter().filter(|seed| shared.job.unknowns.holds(seed));
-        in_scope.try_for_each(|seed| triage::try_input(shared, seed))?;
         let first = seeds.first().map(Extra::Seed).filter(|seed| !seed.is_long_seed());
         Ok(Self {
             shared,

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use super::ledger::Tally;
 use super::share::Work;
 use super::team::Team;
-use super::{Error, Shared};
+use super::{Error, Shared, seeds};
 use crate::machine::Reason;
 
 pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
@@ -20,6 +20,7 @@ pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
         let claim =
             |work: &Work| publish(Tally { open: work.conditions.len() as u64, ..Tally::default() });
         let Some(work) = shared.queue.take(claim) else { return Ok(()) };
+        seeds::run_waiting(shared)?;
         let tally = explore(shared, &work, publish)?;
         publish(tally);
         earlier += tally;

@@ -15,6 +15,7 @@ use crate::engine::Search;
 use crate::machine::Kind;
 use crate::os::{Feed, Guest, Input, Launch, Purpose, Unknowns};
 use crate::program::Program;
+use crate::report::{Unread, Verdict};
 use crate::technique::Merge;
 
 /// A work unit gets many open paths, since the subtrees below them differ in size.
@@ -26,16 +27,19 @@ pub enum FailOn {
     Findings,
     /// Exit with 20 if not every path was explored
     Incomplete,
+    /// Exit with 20 if no path read any of the unknown input
+    UnreadInput,
 }
 
 impl FailOn {
-    /// The exit code. A finding wins over an incomplete run.
-    pub fn code(asked: &[Self], has_findings: bool, is_complete: bool) -> u8 {
-        match (has_findings, is_complete) {
-            (true, _) if asked.contains(&Self::Findings) => 10,
-            (_, false) if asked.contains(&Self::Incomplete) => 20,
-            _ => 0,
-        }
+    /// The exit code. A finding wins.
+    pub fn code(asked: &[Self], verdict: Verdict, is_complete: bool, unread: &Unread) -> u8 {
+        let codes = asked.iter().filter_map(|failure| match failure {
+            Self::Findings => (verdict == Verdict::Bugs).then_some(10),
+            Self::Incomplete => (!is_complete).then_some(20),
+            Self::UnreadInput => unread.is_everything().then_some(20),
+        });
+        codes.min().unwrap_or(0)
     }
 }
 
@@ -54,7 +58,7 @@ pub struct Explore {
     /// Take stdin from a file
     #[arg(long, value_name = "FILE", conflicts_with = "sym_stdin", help_heading = "Inputs")]
     pub stdin: Option<PathBuf>,
-    /// Start from the inputs in this folder, as stdin or as the first --sym-file
+    /// Start from the inputs beneath this folder, as stdin or as the first --sym-file
     #[arg(long, value_name = "DIR", conflicts_with = "stdin", help_heading = "Inputs")]
     pub seeds: Option<PathBuf>,
     /// In place of main, call FUNCTION(data, size) on the bytes of stdin

@@ -1,15 +1,15 @@
 //! From the input options of `explore` and `fuzz` to the known bytes, the seeds and the unknowns.
 
-use std::fs;
-use std::path::PathBuf;
+use std::io::ErrorKind;
 
-use super::Failure;
 use super::explore::Explore;
-use crate::os::{MOST_UNKNOWN_BYTES, Stdin, Unknowns};
-use crate::report;
+use super::{Failure, seeds};
+use crate::os::{Stdin, Unknowns};
+use crate::{disk, report, text};
 
 pub const DEFAULT_STDIN: usize = 64;
-const LARGEST_SEED: u64 = MOST_UNKNOWN_BYTES as u64;
+/// Workers and replays each hold a copy of a known input, and JSON takes four bytes for one.
+const COPIES_OF_INPUT: u64 = 16;
 
 /// The argument that stands for the input file, and that file's name.
 const PLACEHOLDER: &str = "@@";
@@ -42,37 +42,29 @@ impl Explore {
         has_no_stdin && self.sym_arg.is_empty() && self.sym_file.is_empty()
     }
 
+    /// The most bytes of `--stdin`, or of all seeds.
+    fn room_for_input(&self) -> u64 {
+        self.start.max_memory / COPIES_OF_INPUT
+    }
+
     /// The contents of `--stdin`.
     pub fn read_stdin(&self) -> Result<Option<Vec<u8>>, Failure> {
         let Some(path) = &self.stdin else { return Ok(None) };
-        fs::read(path).map(Some).map_err(|error| {
-            Failure::Usage(format!("--stdin {}: {error}; name a readable file", path.display()))
+        disk::read_stream(path, self.room_for_input()).map(Some).map_err(|error| {
+            let cause = match error.kind() {
+                ErrorKind::FileTooLarge => format!(
+                    "it has over {}, and needs {COPIES_OF_INPUT} times its size in memory; \
+                     shorten it, or raise --max-memory",
+                    text::counted(self.room_for_input(), "byte")
+                ),
+                _ => format!("{error}; name a readable file"),
+            };
+            Failure::Usage(format!("--stdin {}: {cause}", path.display()))
         })
     }
 
-    /// The files of `--seeds`, in the order of their names. One file will do for a folder.
     pub fn read_seeds(&self) -> Result<Vec<Vec<u8>>, Failure> {
-        let Some(folder) = &self.seeds else { return Ok(Vec::new()) };
-        let refuse =
-            |cause: String| Failure::Usage(format!("--seeds {}: {cause}", folder.display()));
-        let mut paths = vec![folder.clone()];
-        if !folder.is_file() {
-            let entries = fs::read_dir(folder)
-                .map_err(|error| refuse(format!("{error}; name a folder of inputs")))?;
-            paths =
-                entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-            paths.sort();
-        }
-        let read = |path: &PathBuf| match fs::metadata(path).map(|metadata| metadata.len()) {
-            Ok(0..=LARGEST_SEED) | Err(_) => {
-                fs::read(path).map_err(|error| refuse(format!("{}: {error}", path.display())))
-            }
-            Ok(_) => Err(refuse(format!(
-                "{} is larger than 1 MiB; shorten or remove it",
-                path.display()
-            ))),
-        };
-        paths.iter().map(read).collect()
+        self.seeds.as_ref().map_or(Ok(Vec::new()), |it| seeds::read(it, self.room_for_input()))
     }
 
     /// With seeds and no sizes, stdin has any length from the shortest seed's to the longest's.

@@ -10,6 +10,7 @@ mod options;
 mod report;
 mod resume;
 mod run;
+mod seeds;
 mod session;
 mod table;
 mod techniques;

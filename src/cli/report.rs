@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::explore::FailOn;
 use super::{Exit, Failure, print, tell};
-use crate::report::{self, Joined, Lcov, Listing, Test, Verdict, describe, export};
+use crate::report::{self, Joined, Lcov, Listing, Test, describe, export};
 use crate::text;
 
 #[derive(Args)]
@@ -99,6 +99,7 @@ impl Report {
 
     pub fn run(self) -> Exit {
         let joined = Joined::read(&self.folders, self.program.as_deref())?;
+        joined.notes.iter().for_each(|note| tell("note", note));
         self.write_pages(&joined)?;
         self.export_tests(&joined)?;
         print(|out| {
@@ -115,7 +116,8 @@ impl Report {
                 (joined.folders.len() as u64, "folder"),
             ];
             let [findings, paths, folders] = counts.map(|(count, noun)| text::counted(count, noun));
-            writeln!(out, "{}: {findings} on {paths} in {folders}", joined.verdict().name())?;
+            let (verdict, warning) = (joined.verdict().name(), joined.unread.warning());
+            writeln!(out, "{verdict}: {findings} on {paths} in {folders}{warning}")?;
             joined.incomplete.iter().try_for_each(|((reason, detail), paths)| {
                 let detail = detail.as_ref().map(|detail| format!(" ({})", text::line(detail)));
                 writeln!(
@@ -128,8 +130,9 @@ impl Report {
         })?;
         Ok(FailOn::code(
             &self.fail_on,
-            joined.verdict() == Verdict::Bugs,
+            joined.verdict(),
             joined.incomplete.is_empty(),
+            &joined.unread,
         ))
     }
 }

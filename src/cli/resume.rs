@@ -1,6 +1,7 @@
 //! `--resume`: the stored command line, with this one's budgets and output options.
 
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStringExt;
 
 use clap::parser::ValueSource;
@@ -57,12 +58,21 @@ fn stored_options(matches: &ArgMatches) -> Option<(Explore, Option<Fuzz>)> {
 
 impl Session {
     pub fn resume(now: Explore) -> Result<Self, Failure> {
-        let stored = Folder::open(now.resume.as_deref().unwrap_or(".".as_ref()));
+        let path = now.resume.as_deref().unwrap_or(".".as_ref());
+        let refuse =
+            |cause: &str| Failure::Usage(format!("cannot resume {}: {cause}", path.display()));
+        let is_same = |out: &_| std::fs::canonicalize(out).ok() == path.canonicalize().ok();
+        let (mut stored, stays) = (Folder::open(path), now.out.as_ref().is_none_or(is_same));
+        if stays && stored.has_manifest() {
+            stored.lock().map_err(|error| match error.kind() {
+                ErrorKind::WouldBlock => {
+                    refuse("another rvase is running in it; wait for that one, or stop it")
+                }
+                _ => refuse(&format!("{error}; go on in another folder with --out")),
+            })?;
+        }
         let (mut manifest, mut from) = (stored.manifest()?, stored.checkpoint()?);
         let (program, place) = stored.program(&manifest.template, now.start.program.as_deref())?;
-        let refuse = |cause: &str| {
-            Failure::Usage(format!("cannot resume {}: {cause}", stored.path.display()))
-        };
         let damaged = || refuse("its command line is damaged");
         let words = manifest.command.iter().map(|word| OsString::from_vec(word.bytes()));
         let before = Cli::command().try_get_matches_from(words).map_err(|_| damaged())?;
@@ -90,12 +100,10 @@ impl Session {
         let (job, note) = options.job(program, manifest.unknowns.clone(), Vec::new())?;
         manifest.template = Test::template(&job.launch, &place);
 
-        let is_same = |out: &_| std::fs::canonicalize(out).ok() == stored.path.canonicalize().ok();
-        let folder =
-            if now.out.as_ref().is_none_or(is_same) { stored.clone() } else { now.folder()? };
-        if folder.path != stored.path {
+        let mut folder = if stays { stored } else { now.folder()? };
+        if !stays {
             // The tests stay where they are.
-            let home = std::path::absolute(&stored.path).unwrap_or(stored.path.clone());
+            let home = std::path::absolute(path).unwrap_or(path.to_owned());
             for test in from.findings.iter_mut().flat_map(|(_, test)| test) {
                 *test = home.join(&test).to_string_lossy().into_owned();
             }
@@ -103,6 +111,7 @@ impl Session {
                 folder.write_checkpoint(&from).and_then(|()| folder.write_manifest(&manifest));
             copied.map_err(campaign::Error::from)?;
         }
+        folder.go_on_from(&from, &manifest.template).map_err(campaign::Error::from)?;
         Ok(Self { options, job: job.fuzzing(fuzz), note, folder, manifest, from })
     }
 }

@@ -14,7 +14,8 @@ use crate::campaign::{self, Checkpoint, Results, Sink};
 use crate::config::Job;
 use crate::engine::{Case, Finding};
 use crate::machine::Reason;
-use crate::report::{self, Argument, Folder, Manifest, Summary, Terminal, Test, Verdict};
+use crate::os::Source;
+use crate::report::{self, Argument, Folder, Manifest, Summary, Terminal, Test};
 use crate::strategy::Fuzz;
 
 /// Writes tests to the output folder, and says at once when one is a finding.
@@ -30,7 +31,8 @@ impl Sink for Output {
     }
 
     fn checkpoint(&mut self, checkpoint: Checkpoint) -> io::Result<()> {
-        self.folder.write_checkpoint(&checkpoint)
+        self.folder
+            .write_checkpoint(&Checkpoint { last_test: self.folder.last_test(), ..checkpoint })
     }
 
     fn announce(&mut self, finding: &Finding) {
@@ -80,9 +82,6 @@ impl Session {
         let program = load(options.start.program())?;
         let (stdin, seeds) = (options.read_stdin()?, options.read_seeds()?);
         options.name_input_file(seeds.iter().map(Vec::len).max())?;
-        if options.seeds.is_some() && seeds.is_empty() {
-            tell("note", "the folder of --seeds holds no file");
-        }
         let unknowns = options.unknowns(stdin, &seeds)?;
         let (job, note) = options.job(program, unknowns, seeds)?;
         let (job, mut from) = (job.fuzzing(fuzz), Checkpoint::fresh());
@@ -90,8 +89,12 @@ impl Session {
         let template = Test::template(&job.launch, options.start.program());
         let (manifest, folder) =
             (Manifest::new(command, job.unknowns.clone(), template), options.folder()?);
-        if job.fuzz.is_some() {
-            from.corpus = job.seeds.iter().map(|seed| seed.main().to_vec()).collect();
+        if !job.seeds.is_empty() {
+            let seeds = job.seeds.iter().map(|seed| seed.main().to_vec());
+            match job.fuzz {
+                Some(_) => from.corpus = seeds.collect(),
+                None => from.seeds = seeds.rev().collect(),
+            }
             folder.write_checkpoint(&from).map_err(campaign::Error::from)?;
         }
         folder.write_manifest(&manifest).map_err(campaign::Error::from)?;
@@ -111,7 +114,7 @@ impl Session {
         let mut results = results?;
         if self.options.has_default_input()
             && self.job.fuzz.is_none()
-            && results.tally.was_stdin_read
+            && results.reads.has(Source::Stdin)
         {
             results.notes.push(format!("stdin was {DEFAULT_STDIN} unknown bytes; choose its size with --sym-stdin N or MIN..MAX"));
         }
@@ -165,6 +168,6 @@ impl Session {
             }
         }
         stored.map_err(campaign::Error::from)?;
-        Ok(FailOn::code(&options.fail_on, summary.verdict == Verdict::Bugs, summary.complete))
+        Ok(FailOn::code(&options.fail_on, summary.verdict, summary.complete, &summary.scope.unread))
     }
 }

@@ -99,19 +99,7 @@ pub fn save_by_replay(
     Ok(())
 }
 
-/// Reports the bug that a known input runs into, if it does.
-pub fn try_input(shared: &Shared, input: &Input) -> Result<(), Error> {
-    if shared.ledger.is_stopped() {
-        return Ok(());
-    }
-    let mut run = Run::replay(&shared.job.launch, input.clone(), TEST_STEPS)?;
-    if let Ending::Fault(_) = run.ending {
-        replay(shared, case_of(&mut run, input.clone(), Vec::new()))?;
-    }
-    Ok(())
-}
-
-fn case_of(run: &mut Run, input: Input, values: Vec<NamedValue>) -> Case {
+pub fn case_of(run: &mut Run, input: Input, values: Vec<NamedValue>) -> Case {
     let (steps, was_stdin_read) = (run.guest.machine.hart().steps, run.guest.was_stdin_read());
     Case { input, values, was_stdin_read, outcome: run.outcome(), steps }
 }

@@ -157,7 +157,7 @@ impl<'a> Worker<'a> {
         }
         self.merger.release_if_late(&mut self.frontier);
         self.chopper.tidy(&mut self.frontier);
-        self.tally.was_stdin_read |= self.frontier.guest.was_stdin_read();
+        self.shared.ledger.note_reads(&mut self.frontier.guest);
         self.tally.merging = self.merger.counts;
         self.pruner.iter().for_each(|pruner| self.tally.pruning = pruner.counts);
         if self.shared.job.stress_collector

@@ -168,6 +168,9 @@ impl Machine {
     /// Faults unless all `length` bytes from `address` on allow the access.
     pub fn check(&mut self, address: u64, length: Value, access: Access) -> Step {
         self.check_room(0)?;
+        if access == Access::Read {
+            self.trip(address, length.known().unwrap_or(1));
+        }
         let mut at = address;
         while self.compare(BinaryOp::ULess, Value::Known(at - address), length)? {
             let Extent { range, status } = self.extent(at, access);

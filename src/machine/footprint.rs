@@ -108,6 +108,7 @@ impl Hart {
 impl Machine {
     #[inline]
     pub(super) fn note_read(&self, address: u64, length: u64) {
+        self.trip(address, length);
         if self.footprint.is_on {
             self.note_words(address..address.saturating_add(length));
         }

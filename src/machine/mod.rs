@@ -33,6 +33,7 @@ mod stacks;
 mod tests;
 mod threaded;
 mod trace;
+mod tripwires;
 
 pub use access::Access;
 pub use choice::{Cause, Fork};
@@ -98,6 +99,7 @@ pub struct Machine {
     pub memory_limit: u64,
     pub footprint: footprint::Footprint,
     pub following: Option<Following>,
+    pub tripwires: tripwires::Tripwires,
     core: Box<threaded::Core>,
     code: code::Code,
     layout: layout::Layout,
@@ -117,6 +119,7 @@ impl Machine {
             memory_limit: u64::MAX,
             footprint: Default::default(),
             following: None,
+            tripwires: Default::default(),
             core: Box::default(),
             code: code::Code::default(),
             layout: layout::Layout::default(),

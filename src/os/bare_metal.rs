@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::files::{Mode, Node};
 use super::linux::{Call, Failure};
-use super::{Guest, Os, StartError, load};
+use super::{Guest, Os, Source, StartError, load};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Insn, Op, Reg, Size, Values};
 use crate::machine::{Access, Byte, Fault, Kind, Reason, Signal, Step, Stop};
@@ -265,6 +265,7 @@ impl Guest {
         self.check_buffer(address, Value::Known(length + 1), Access::Write)?;
         self.machine.store(Value::Known(block + 8), Size::Double, Value::Known(length))?;
         self.machine.poke_bytes(address, line);
+        (0..self.world.inputs.args.len()).for_each(|at| self.world.inputs.note(Source::Arg(at)));
         self.machine.poke(address + length, Size::Byte, Value::ZERO);
         Ok(0)
     }

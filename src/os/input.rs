@@ -6,10 +6,11 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Contents, Files};
-use super::{Guest, linux};
+use super::{Guest, Reads, Source, linux};
 use crate::decide::Solver;
 use crate::expr::{Domain, TermId, Value};
 use crate::isa::Size;
@@ -116,7 +117,10 @@ pub struct Inputs {
     pub(super) is_awaited: bool,
     /// The values of a replay.
     given: Option<Vec<u8>>,
-    pub was_stdin_read: bool,
+    /// The input that each of these files holds.
+    pub(super) nodes: HashMap<usize, Source>,
+    pub(super) read: Reads,
+    pub(super) newly_read: Vec<Source>,
 }
 
 fn unknown_bytes(solver: &mut Solver, count: usize) -> Vec<Byte> {
@@ -167,8 +171,12 @@ impl Inputs {
     }
 
     /// The files and descriptors that a process starts with.
-    pub fn files(&self) -> Files {
-        Files::new(self.stdin.clone(), self.stdin_length, &self.files)
+    pub fn files(&mut self) -> Files {
+        let files = Files::new(self.stdin.clone(), self.stdin_length, &self.files);
+        let named = (self.files.iter().enumerate())
+            .filter_map(|(at, (name, _))| Some((files.named(name)?, Source::File(at))));
+        self.nodes = named.chain([(0, Source::Stdin)]).collect();
+        files
     }
 }
 
@@ -247,6 +255,7 @@ impl Guest {
                 true => Value::Known(domain.low),
                 false => {
                     let input = self.machine.solver.declare_nth(domain, *drawn as u64);
+                    inputs.note(Source::Values);
                     suggestion
                         .into_iter()
                         .for_each(|value| self.machine.solver.suggest(input, value));
@@ -323,7 +332,7 @@ impl Guest {
     /// The bytes of stdin, on a path of its own for each length.
     pub(super) fn whole_stdin(&mut self) -> Step<Vec<Byte>> {
         self.await_input()?;
-        self.world.inputs.was_stdin_read = true;
+        self.world.inputs.note(Source::Stdin);
         let length = match self.world.inputs.stdin_length {
             Some(length) => {
                 self.machine.sample(&[length], u32::MAX, "length of stdin")?[0] as usize
@@ -331,10 +340,5 @@ impl Guest {
             None => usize::MAX,
         };
         Ok(self.world.inputs.stdin.iter().flat_map(|stdin| stdin.bytes(0..length)).collect())
-    }
-
-    /// Whether any path has read stdin.
-    pub fn was_stdin_read(&self) -> bool {
-        self.world.inputs.was_stdin_read
     }
 }

@@ -12,6 +12,7 @@ mod launch;
 mod linux;
 mod load;
 mod models;
+mod reads;
 mod seeds;
 mod selfie;
 mod skipped;
@@ -19,6 +20,7 @@ mod skipped;
 pub use host::Console;
 pub use input::{Feed, Input, MOST_UNKNOWN_BYTES, NamedValue, Stdin, Unknowns};
 pub use launch::{Launch, Purpose, StartError};
+pub use reads::{Reads, Source};
 pub use skipped::Skippable;
 
 use std::rc::Rc;
@@ -141,6 +143,7 @@ impl Guest {
             machine.remember_allocations();
         }
         let world = World {
+        let mut world = World {
             inputs: input::Inputs::new(feed, &mut machine.solver),
             host: host::Host::new(launch, purpose)?,
             launch: launch.clone(),
@@ -155,6 +158,7 @@ impl Guest {
         let process = Process { files: Rc::new(world.inputs.files()), ..Process::default() };
         let mut guest = Self { machine, process, world, os };
         os.start(&mut guest)?;
+        guest.watch_args();
         guest.watch_program()?;
         Ok(guest)
     }

@@ -25,22 +25,31 @@ impl Input {
 }
 
 impl Unknowns {
-    /// Whether a seed is one of the inputs as it stands.
+    /// Whether a [seed](Self::seeded) is one of the inputs as it stands.
     pub fn holds(&self, seed: &Input) -> bool {
-        let shape = seed.shape();
+        let sizes = seed.files.iter().map(|file| file.1.len());
         let fits = match &self.stdin {
             Stdin::Known(bytes) => *bytes == seed.stdin,
             Stdin::Unknown(lengths) => lengths.contains(&seed.stdin.len()),
         };
-        fits && (&shape.args, &shape.files) == (&self.args, &self.files)
+        fits && sizes.eq(self.files.iter().map(|file| file.1))
     }
 
-    /// The input that a seed file stands for.
+    /// The input that a seed file stands for. Any other unknown bytes are zeros.
     pub fn seeded(&self, bytes: Vec<u8>) -> Input {
-        match self.files.first() {
-            Some((name, _)) => Input { files: vec![(name.clone(), bytes)], ..Input::default() },
-            None => Input { stdin: bytes, ..Input::default() },
-        }
+        let mut input = Input {
+            stdin: match &self.stdin {
+                Stdin::Known(known) => known.clone(),
+                Stdin::Unknown(lengths) => vec![0; *lengths.start()],
+            },
+            args: vec![Vec::new(); self.args.len()],
+            files: (self.files.iter().enumerate())
+                .map(|(at, (name, size))| (name.clone(), vec![0; if at == 0 { 0 } else { *size }]))
+                .collect(),
+            values: Vec::new(),
+        };
+        *input.files.first_mut().map_or(&mut input.stdin, |file| &mut file.1) = bytes;
+        input
     }
 }
 
@@ -58,9 +67,8 @@ impl Guest {
 
     /// Makes `seed` the witness, as far as it fits the unknowns.
     pub fn suggest(&mut self, seed: &Input) {
-        let mut args = seed.args.clone();
-        args.resize(self.world.inputs.args.len(), Vec::new());
-        let given = [&seed.stdin].into_iter().chain(&args).chain(seed.files.iter().map(|it| &it.1));
+        let files = seed.files.iter().map(|it| &it.1);
+        let given = [&seed.stdin].into_iter().chain(&seed.args).chain(files);
         for ((_, unknown), bytes) in self.streams().into_iter().zip(given) {
             for (term, &byte) in unknown.into_iter().filter_map(Byte::term).zip(bytes) {
                 self.machine.solver.suggest(Value::Term(term), byte.into());

@@ -18,8 +18,7 @@ mod user_code;
 #[cfg(test)]
 mod tests;
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -29,6 +28,8 @@ pub use libc::Libc;
 pub use lines::Place;
 pub use platform::Platform;
 pub use symbols::Symbols;
+
+use crate::disk;
 
 const MAX_FILE_SIZE: u64 = 1 << 30;
 
@@ -75,7 +76,5 @@ fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
     if metadata.len() > MAX_FILE_SIZE {
         return Err(LoadError::FileTooLarge);
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok(disk::read_stream(path, MAX_FILE_SIZE)?)
 }

@@ -4,7 +4,7 @@ use super::hotspots::Hotspot;
 use crate::campaign::Results;
 use crate::config::Job;
 use crate::machine::Reason;
-use crate::os::Stdin;
+use crate::os::{Source, Stdin};
 use crate::text;
 
 /// Past so many unknown bytes, few programs can be explored to the end.
@@ -24,7 +24,7 @@ pub fn advice(job: &Job, results: &Results, spots: &[Hotspot]) -> Vec<String> {
         return Vec::new();
     }
     let stdin = match &job.unknowns.stdin {
-        Stdin::Unknown(lengths) if results.tally.was_stdin_read => *lengths.end(),
+        Stdin::Unknown(lengths) if results.reads.has(Source::Stdin) => *lengths.end(),
         _ => 0,
     };
     let bytes = stdin + job.unknowns.files.iter().map(|file| file.1).sum::<usize>();

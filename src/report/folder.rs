@@ -1,17 +1,21 @@
 //! The output folder. Each test and file appears in it whole or not at all.
 
+use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::sync::Arc;
 
 use super::{Summary, Test};
-use crate::campaign::Results;
+use crate::campaign::{Checkpoint, Results};
 use crate::engine::Case;
 
 #[derive(Clone)]
 pub struct Folder {
     pub path: PathBuf,
     /// The highest number of a test.
-    tests: u64,
+    last_test: u32,
+    /// Held by whoever writes here. It ends with the process, however that ends.
+    lock: Option<Arc<File>>,
 }
 
 impl Folder {
@@ -29,15 +33,47 @@ impl Folder {
         };
         // Of two runs that were given the same empty folder, only one gets past this.
         fs::create_dir(path.join("tests"))?;
-        Ok(Self { path, tests: 0 })
+        let mut folder = Self::open(&path);
+        folder.lock()?;
+        Ok(folder)
     }
 
-    /// An existing folder, to add to.
+    /// An existing folder, to read.
     pub fn open(path: &Path) -> Self {
-        let mut folder = Self { path: path.to_owned(), tests: 0 };
-        let number = |test: PathBuf| test.file_name()?.to_str()?.parse::<u32>().ok();
-        folder.tests = folder.tests().into_iter().filter_map(number).max().unwrap_or(0).into();
-        folder
+        Self { path: path.to_owned(), last_test: 0, lock: None }
+    }
+
+    /// Makes this process the only one that writes here. If another is, the error is `WouldBlock`.
+    pub fn lock(&mut self) -> io::Result<()> {
+        // NFS shares only the lock of a file that is open for writing. Opening it for reading too
+        // keeps a FIFO from blocking.
+        let file =
+            File::options().read(true).append(true).create(true).open(self.path.join(".lock"))?;
+        // Some clusters' file systems have no locks, which is no reason to refuse them.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(io::ErrorKind::WouldBlock.into());
+        }
+        self.lock = Some(Arc::new(file));
+        Ok(())
+    }
+
+    /// Numbers new tests after all that there have been, and restores those of findings.
+    pub fn go_on_from(&mut self, checkpoint: &Checkpoint, template: &Test) -> io::Result<()> {
+        self.last_test =
+            self.tests().iter().filter_map(|it| number(it)).fold(checkpoint.last_test, u32::max);
+        for (case, name) in &checkpoint.findings {
+            let own = name.as_deref().map(Path::new).filter(|name| name.is_relative());
+            let Some(number) = own.and_then(number) else { continue };
+            self.last_test = self.last_test.max(number);
+            if !self.path.join(test_name(number)).exists() {
+                self.write_test(number, template, case)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn last_test(&self) -> u32 {
+        self.last_test
     }
 
     /// The test folders, in order.
@@ -47,8 +83,12 @@ impl Folder {
 
     /// Returns the test's path inside the folder.
     pub fn add_test(&mut self, template: &Test, case: &Case) -> io::Result<String> {
-        self.tests += 1;
-        let (name, draft) = (format!("tests/{:06}", self.tests), self.path.join(".test"));
+        self.last_test = self.last_test.checked_add(1).ok_or(io::ErrorKind::QuotaExceeded)?;
+        self.write_test(self.last_test, template, case)
+    }
+
+    fn write_test(&self, number: u32, template: &Test, case: &Case) -> io::Result<String> {
+        let (name, draft) = (test_name(number), self.path.join(".test"));
         // An archive may have dropped it while it was empty.
         fs::create_dir_all(self.path.join("tests"))?;
         // A run that was killed may have left one.
@@ -76,6 +116,14 @@ impl Folder {
             fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.path.join(name)));
         written.inspect_err(|_| _ = fs::remove_file(&draft))
     }
+}
+
+fn test_name(number: u32) -> String {
+    format!("tests/{number:06}")
+}
+
+fn number(test: &Path) -> Option<u32> {
+    test.file_name()?.to_str()?.parse().ok()
 }
 
 /// Sorted by name. There are none in a folder that cannot be read.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::part::{self, Part};
-use super::{Folder, ReadError, Test, Verdict};
+use super::{Folder, ReadError, Test, Unread, Verdict};
 use crate::campaign::ForkSite;
 use crate::engine::Finding;
 use crate::machine::{Coverage, Covered, Module, Reason};
@@ -40,12 +40,16 @@ pub struct Joined {
     /// Each folder's coverage over time.
     pub progress: Vec<Vec<(f64, u64, u64)>>,
     pub forks: BTreeMap<ForkSite, u64>,
+    pub unread: Unread,
+    /// On the units that could not be read.
+    pub notes: Vec<String>,
 }
 
 impl Joined {
     /// `paths` must name at least one folder. `program` is where the program is, if it has moved.
     pub fn read(paths: &[PathBuf], program: Option<&Path>) -> Result<Self, JoinError> {
-        let parts = part::read_all(paths, program)?;
+        let mut notes = Vec::new();
+        let parts = part::read_all(paths, program, &mut notes)?;
         let template = parts[0].manifest.template.clone();
         let load = |part: &Part| part.folder.program(&template, program);
         let (loaded, place) = load(&parts[0])
@@ -72,6 +76,8 @@ impl Joined {
             coverage,
             progress,
             forks,
+            unread: Unread::default(),
+            notes,
         };
         joined.find_missing_units(&parts);
         let mut routes = BTreeSet::new();
@@ -82,7 +88,7 @@ impl Joined {
             // Paths that were split only by a value may have gone to different units.
             let is_twin = |route: &&u64| !routes.insert((part.manifest.id.clone(), **route));
             let twins = part.checkpoint.routes.iter().filter(is_twin).count() as u64;
-            joined.paths += part.checkpoint.paths.saturating_sub(twins);
+            joined.paths += part.checkpoint.paths.saturating_sub(twins) + part.checkpoint.ahead;
             joined.add(part)?;
         }
         Ok(joined)
@@ -104,6 +110,7 @@ impl Joined {
     }
 
     fn add(&mut self, Part { folder, manifest, checkpoint }: Part) -> Result<(), JoinError> {
+        self.unread.add_run(&manifest.unknowns, &checkpoint.reads);
         let open = Some(checkpoint.open() as u64).filter(|&open| open > 0);
         // What was left for `split` is in the units, and `find_missing_units` accounts for those.
         let given_up = checkpoint.incomplete.iter().filter(|(reason, _)| *reason != Reason::Split);
@@ -116,7 +123,8 @@ impl Joined {
         for (case, test) in checkpoint.findings {
             let is_known =
                 self.findings.iter().any(|old| old.case.outcome.is_same_bug(&case.outcome));
-            let test = test.map(|test| folder.path.join(test).to_string_lossy().into_owned());
+            let test = test.map(|test| folder.path.join(test)).filter(|test| test.exists());
+            let test = test.map(|test| test.to_string_lossy().into_owned());
             if is_known {
                 continue;
             }
@@ -149,7 +157,7 @@ impl Joined {
     pub fn tests(&self) -> Vec<PathBuf> {
         let mut tests: Vec<_> = self.folders.iter().flat_map(Folder::tests).collect();
         let of_findings = self.findings.iter().filter_map(|it| it.test.as_ref()).map(PathBuf::from);
-        let is_elsewhere = |test: &PathBuf| !tests.contains(test) && test.exists();
+        let is_elsewhere = |test: &PathBuf| !tests.contains(test);
         tests.extend(of_findings.filter(is_elsewhere).collect::<Vec<_>>());
         tests
     }
@@ -170,6 +178,7 @@ impl Joined {
             "verdict": self.verdict(),
             "complete": self.incomplete.is_empty(),
             "incomplete": left.collect::<Value>(),
+            "scope": {"unread": self.unread},
             "paths": self.paths,
             "instructions": self.instructions,
             "seconds": self.seconds,

@@ -18,6 +18,7 @@ mod summary;
 mod terminal;
 mod test;
 mod trace;
+mod unread;
 
 pub use backtraces::Backtraces;
 pub use folder::Folder;
@@ -34,3 +35,4 @@ pub use summary::{Summary, Verdict};
 pub use terminal::{Terminal, describe, progress_line};
 pub use test::{Argument, Test, file_place};
 pub use trace::Trace;
+pub use unread::Unread;

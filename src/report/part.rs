@@ -12,7 +12,7 @@ use crate::campaign::Checkpoint;
 use crate::engine::concrete::{self, Run};
 use crate::engine::{Case, Outcome};
 use crate::machine::{Covered, Reason};
-use crate::os::{Input, Launch};
+use crate::os::{Input, Launch, Reads};
 
 /// One output folder or work unit.
 pub struct Part {
@@ -64,6 +64,7 @@ impl Part {
                 .flatten()
                 .map(reason)
                 .collect(),
+            reads: Reads::unrecorded(true),
             ..Checkpoint::default()
         };
         checkpoint.queries.remove("total");
@@ -103,12 +104,25 @@ impl Part {
 }
 
 /// The folders and the units inside them. Of two copies of a unit, the one that has come further.
-pub fn read_all(paths: &[PathBuf], program: Option<&Path>) -> Result<Vec<Part>, JoinError> {
+///
+/// A unit inside a folder may still be on its way from another machine. If it cannot be read, it is
+/// left out with a note, and so counts as missing.
+pub fn read_all(
+    paths: &[PathBuf],
+    program: Option<&Path>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Part>, JoinError> {
     let mut parts: Vec<Part> = Vec::new();
-    for path in
-        paths.iter().flat_map(|path| [vec![path.clone()], subfolders(&path.join(UNITS))].concat())
-    {
-        let part = Part::read(&path, program)?;
+    let named = paths.iter().map(|path| (path.clone(), false));
+    let units = paths.iter().flat_map(|path| subfolders(&path.join(UNITS))).map(|it| (it, true));
+    for (path, is_inside) in named.chain(units) {
+        let part = match Part::read(&path, program) {
+            Err(error) if is_inside => {
+                notes.push(format!("{} is left out: {error}", path.display()));
+                continue;
+            }
+            read => read?,
+        };
         let name = |part: &Part| (part.manifest.id.clone(), part.manifest.unit);
         let progress = |part: &Part| (part.checkpoint.open() == 0, part.checkpoint.paths);
         match parts.iter_mut().find(|old| name(old) == name(&part)) {

@@ -2,8 +2,8 @@
 //!
 //! A work unit is such a folder too, with a copy of the program in it.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -13,11 +13,12 @@ use super::test::{Argument, file_place};
 use super::{Folder, Test};
 use crate::campaign::Checkpoint;
 use crate::machine::Reason;
-use crate::os::Unknowns;
+use crate::os::{Stdin, Unknowns};
 use crate::program::Program;
 use crate::text;
 
 const FORMAT: u32 = 1;
+const CHECKPOINT_FORMAT: u64 = 2;
 const MANIFEST: &str = "run.json";
 const CHECKPOINT: &str = "checkpoint";
 const PROGRAM: &str = "program";
@@ -64,17 +65,26 @@ impl Manifest {
 }
 
 /// The first line of a checkpoint. Its hash of the rest shows even damage that leaves valid JSON.
-fn heading(body: &[u8]) -> String {
-    format!("rvase checkpoint {FORMAT} {}\n", text::hex(&Sha256::digest(body)))
+fn heading(format: u64, body: &[u8]) -> String {
+    format!("rvase checkpoint {format} {}\n", text::hex(&Sha256::digest(body)))
+}
+
+fn format_in(heading: &[u8]) -> Option<u64> {
+    str::from_utf8(heading).ok()?.split(' ').nth(2)?.parse().ok()
 }
 
 pub fn with_heading(body: &[u8]) -> Vec<u8> {
-    [heading(body).as_bytes(), body].concat()
+    [heading(CHECKPOINT_FORMAT, body).as_bytes(), body].concat()
 }
 
 impl Folder {
     pub fn write_manifest(&self, manifest: &Manifest) -> io::Result<()> {
-        self.write(MANIFEST, &serde_json::to_vec_pretty(manifest)?)
+        // The pretty form would give each known byte a line.
+        let json = match &manifest.unknowns.stdin {
+            Stdin::Known(bytes) if !bytes.is_empty() => serde_json::to_vec(manifest),
+            _ => serde_json::to_vec_pretty(manifest),
+        };
+        self.write(MANIFEST, &json?)
     }
 
     pub fn has_manifest(&self) -> bool {
@@ -93,16 +103,28 @@ impl Folder {
         self.write(CHECKPOINT, &with_heading(&serde_json::to_vec(checkpoint)?))
     }
 
-    /// A run that was killed before its first checkpoint has all its work before it.
+    /// A run that was killed before its first checkpoint has all its work before it. A unit has
+    /// one from the start.
     pub fn checkpoint(&self) -> Result<Checkpoint, ReadError> {
         let path = self.path.join(CHECKPOINT);
         let bytes = match read_file(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Checkpoint::fresh()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return match self.manifest() {
+                    Ok(Manifest { unit: 1.., .. }) => {
+                        Err(ReadError::Damaged(self.path.clone(), "it has no checkpoint".into()))
+                    }
+                    _ => Ok(Checkpoint::fresh()),
+                };
+            }
             read => read.map_err(|error| ReadError::NoRun(self.path.clone(), error))?,
         };
         let (first, body) =
             bytes.split_at(bytes.iter().position(|&it| it == b'\n').map_or(0, |at| at + 1));
-        if first != heading(body).as_bytes() {
+        let format = format_in(first).unwrap_or(CHECKPOINT_FORMAT);
+        if format > CHECKPOINT_FORMAT {
+            return Err(ReadError::Newer(path, format));
+        }
+        if first != heading(format, body).as_bytes() {
             return Err(ReadError::Damaged(path, "its first line does not match the rest".into()));
         }
         let damaged = |cause: String| ReadError::Damaged(path.clone(), cause);
@@ -129,6 +151,8 @@ impl Folder {
 
     /// Moves the work that is left into `count` units. No unit may be `safe` alone, nor may this
     /// folder if it had work left, so each counts paths as unfinished for the reason `split`.
+    ///
+    /// The units appear all at once, and this folder keeps the work until they have.
     pub fn split(
         &self,
         manifest: &Manifest,
@@ -136,15 +160,16 @@ impl Folder {
         program: &Program,
         count: usize,
     ) -> io::Result<()> {
-        let open = all.open() as u64;
+        let (open, draft) = (all.open() as u64, self.path.join(".units"));
         for (mut checkpoint, unit) in all.split(count).into_iter().zip(1..) {
-            let folder = Self::create(Some(&self.path.join(UNITS).join(unit.to_string())))?;
+            let folder = Self::create(Some(&draft.join(unit.to_string())))?;
             checkpoint.incomplete.push((Reason::Split, 1));
             folder.write(PROGRAM, &program.image.bytes)?;
             folder.write_checkpoint(&checkpoint)?;
             folder.write_manifest(&Manifest { unit, units: count, ..manifest.clone() })?;
         }
         all.incomplete.extend((open > 0).then_some((Reason::Split, open)));
+        fs::rename(draft, self.path.join(UNITS))?;
         self.write_manifest(&Manifest { units: count, ..manifest.clone() })?;
         self.write_checkpoint(&all)
     }

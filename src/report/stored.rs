@@ -1,9 +1,12 @@
 //! Reading back the files that rvase has written. They may be missing, damaged or too new.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+
+use crate::disk;
 
 /// Why a test, an output folder or its program cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -22,20 +25,24 @@ pub enum ReadError {
     NoProgram(PathBuf, crate::program::LoadError),
 }
 
-/// Reads regular files only: opening a FIFO would wait for a writer, and a device may never end.
+/// No run writes a larger file.
+const LARGEST: u64 = 1 << 34;
+
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    match fs::metadata(path)?.is_file() {
-        true => fs::read(path),
-        false => Err(io::Error::other(format!("{} is not a regular file", path.display()))),
-    }
+    disk::read_file(path, LARGEST)
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: u64,
 }
 
 /// Parses the JSON that was read from `path`, unless its `format` is later than `newest`.
 pub fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8], newest: u32) -> Result<T, ReadError> {
     let damaged = |error: serde_json::Error| ReadError::Damaged(path.into(), error.to_string());
-    let json: serde_json::Value = serde_json::from_slice(bytes).map_err(damaged)?;
-    if let Some(format) = json["format"].as_u64().filter(|&format| format > newest.into()) {
+    let Versioned { format } = serde_json::from_slice(bytes).map_err(damaged)?;
+    if format > newest.into() {
         return Err(ReadError::Newer(path.into(), format));
     }
-    serde_json::from_value(json).map_err(damaged)
+    serde_json::from_slice(bytes).map_err(damaged)
 }

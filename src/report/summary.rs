@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::Unread;
 use super::advice::{advice, smt_share};
 use super::hotspots::{Hotspot, hotspots};
 use crate::campaign::Results;
@@ -75,6 +76,7 @@ pub struct Scope {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, usize>,
     pub checks: Vec<Kind>,
+    pub unread: Unread,
 }
 
 #[derive(Serialize)]
@@ -195,7 +197,7 @@ impl Summary {
                     detail: reason.detail().map(str::to_owned),
                 })
                 .collect(),
-            scope: Scope::new(job),
+            scope: Scope::new(job, results),
             paths: tally.paths,
             instructions: tally.instructions,
             seconds: results.elapsed.as_micros() as f64 / 1e6,
@@ -235,7 +237,9 @@ impl Summary {
 }
 
 impl Scope {
-    fn new(job: &Job) -> Self {
+    fn new(job: &Job, results: &Results) -> Self {
+        let mut unread = Unread::default();
+        unread.add_run(&job.unknowns, &results.reads);
         Self {
             stdin: match &job.unknowns.stdin {
                 Stdin::Known(_) => [0, 0],
@@ -244,6 +248,7 @@ impl Scope {
             args: job.unknowns.args.clone(),
             files: job.unknowns.files.iter().cloned().collect(),
             checks: job.launch.checks.iter().collect(),
+            unread,
         }
     }
 }

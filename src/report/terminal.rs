@@ -10,6 +10,7 @@ use crate::campaign::Results;
 use crate::decide::Layer;
 use crate::engine::{Finding, Frame, Outcome};
 use crate::machine::Reason;
+use crate::os::Source;
 use crate::technique::SkipCounts;
 use crate::text::{self, count, counted};
 
@@ -193,7 +194,7 @@ impl Terminal<'_> {
         let scope = &self.summary.scope;
         let stdin = match scope.stdin {
             [_, 0] => None,
-            _ if !self.results.tally.was_stdin_read => None,
+            _ if !self.results.reads.has(Source::Stdin) => None,
             [least, most] if least == most => {
                 Some(format!("stdin of exactly {}", counted(most as u64, "byte")))
             }
@@ -208,6 +209,7 @@ impl Terminal<'_> {
         });
         let inputs: Vec<String> = stdin.into_iter().chain(args).chain(files).collect();
         match &inputs[..] {
+            [] if scope.unread.is_everything() => writeln!(f, "  inputs  nothing unknown")?,
             [] => writeln!(f, "  inputs  only those that the program declares")?,
             _ => writeln!(f, "  inputs  {}", inputs.join(", "))?,
         }
@@ -227,6 +229,7 @@ impl Display for Terminal<'_> {
         findings.iter().try_for_each(|finding| self.write_finding(f, finding))?;
         let extent =
             if self.summary.complete { "every path explored" } else { "not every path explored" };
+        let extent = extent.to_owned() + &self.summary.scope.unread.warning();
         match self.summary.verdict {
             Verdict::Bugs => {
                 writeln!(f, "bugs: {}, {extent}", counted(findings.len() as u64, "finding"))?

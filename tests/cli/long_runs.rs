@@ -257,3 +257,88 @@ fn a_run_that_goes_on_in_another_folder_exports_its_earlier_findings() {
         assert_eq!(fs::read_dir(workspace.path(format!("{folder}-ktest"))).unwrap().count(), 1);
     }
 }
+
+#[test]
+fn a_folder_has_one_writer_at_a_time() {
+    let workspace = Workspace::new();
+    let start = ["explore", &example("spin"), "--max-time", "600", "--out", "out"];
+    let mut first = Command::new(RVASE);
+    first.args(start).current_dir(workspace.path(".")).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut first = first.spawn().unwrap();
+    while !workspace.path("out/run.json").exists() {
+        assert!(first.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    let resume = ["explore", "--resume", "out", "--max-time", "0.05"];
+    let (second, report) =
+        (workspace.rvase(&resume, b""), workspace.rvase(&["report", "out"], b""));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    second.assert_refused("another rvase");
+    assert_eq!((report.code, workspace.rvase(&resume, b"").code), (0, 0));
+}
+
+#[test]
+fn a_unit_that_is_half_written_counts_as_missing() {
+    let (workspace, program) = maze();
+    workspace.json(&format!("explore {program} --all-paths --sym-stdin 7 --split 2 --out out"));
+    workspace.json("explore --resume out/units/1");
+    workspace.json("explore --resume out/units/2");
+    for name in ["run.json", "checkpoint"].map(|name| format!("out/units/2/{name}")) {
+        let whole = fs::read(workspace.path(&name)).unwrap();
+        for part in [None, Some(&whole[..whole.len() / 2])] {
+            fs::remove_file(workspace.path(&name)).ok();
+            part.inspect(|part| workspace.write(&name, part));
+            let outcome = workspace.rvase(&["report", "out"], b"");
+            assert!(outcome.text().contains("missing-unit (unit 2 of 2)"), "{outcome:?}");
+            assert!(outcome.code == 0 && outcome.stderr.contains("out/units/2"), "{outcome:?}");
+            assert_eq!(workspace.rvase(&["explore", "--resume", "out/units/2"], b"").code, 2);
+        }
+        workspace.write(&name, whole);
+    }
+    assert_eq!(workspace.json("report out")["verdict"], "safe");
+}
+
+#[test]
+fn deleted_tests_keep_their_numbers_and_those_of_findings_come_back() {
+    let (workspace, program) = maze();
+    let options = format!("--all-paths --sym-stdin {BYTES} --tests all --exit-on-error --out out");
+    let first = workspace.json(&format!("explore {program} {options}"));
+    let names = || -> Vec<String> {
+        let tests = fs::read_dir(workspace.path("out/tests")).unwrap();
+        tests.map(|test| format!("tests/{}", test.unwrap().file_name().display())).collect()
+    };
+    let (before, test) = (names(), first["findings"][0]["test"].as_str().unwrap());
+    let stdin = || fs::read(workspace.path(format!("out/{test}/stdin"))).unwrap();
+    let input = stdin();
+    fs::remove_dir_all(workspace.path("out/tests")).unwrap();
+    assert_eq!(workspace.json("report out")["findings"][0]["test"], Value::Null);
+
+    assert_whole(&workspace.json("explore --resume out"), Some(PATHS));
+    assert_eq!(
+        names().into_iter().filter(|name| before.contains(name)).collect::<Vec<_>>(),
+        [test]
+    );
+    assert_eq!(stdin(), input);
+}
+
+/// Merging gains nothing here, so the unmerged paths soon outnumber those that a checkpoint keeps.
+#[test]
+fn a_report_counts_the_paths_that_the_run_did() {
+    let source = "#include <unistd.h>
+        int main(void) {
+            unsigned char in[48];
+            unsigned long hash = 1;
+            read(0, in, sizeof in);
+            for (int i = 0; i < 48; i++)
+                if (in[i] & 1) hash = hash * hash + 3; else hash = hash * 31 + i;
+            if (hash == 0x123456789abcdef) __builtin_trap();
+        }";
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(STATIC, "a.c", source);
+    let start = format!("explore {program} --sym-stdin 48 --search dfs --out out");
+    for command in [&start, "explore --resume out"] {
+        let summary = workspace.json(&format!("{command} --max-time 2"));
+        assert_eq!(workspace.json("report out")["paths"], summary["paths"]);
+    }
+}

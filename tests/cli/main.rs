@@ -30,6 +30,8 @@ mod replay;
 mod reports;
 mod run;
 mod search;
+mod seeds;
 mod selfie;
 mod skipping;
 mod table;
+mod unread;

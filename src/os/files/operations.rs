@@ -119,7 +119,7 @@ impl Guest {
     ) -> Call {
         let handle = self.process.files.handle(descriptor)?.clone();
         let start = offset.unwrap_or(handle.offset);
-        self.world.inputs.was_stdin_read |= handle.node == 0;
+        self.world.inputs.note_read_of(handle.node);
         let node = self.process.files.nodes[handle.node].clone();
         let available = match &node {
             _ if !handle.mode.read => return Err(Errno::BADF.into()),

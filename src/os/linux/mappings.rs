@@ -135,6 +135,7 @@ impl Guest {
     fn mapped_file(&mut self, protection: u64, flags: u64) -> Call<Option<(Contents, u64)>> {
         let (descriptor, offset) = (self.argument(4)?, self.argument(5)?);
         let node = self.process.files.handle(descriptor)?.node;
+        self.world.inputs.note_read_of(node);
         if let Node::File(file) = &mut self.files().nodes[node] {
             file.is_shared |= flags & MAP_SHARED != 0;
         }

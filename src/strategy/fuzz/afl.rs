@@ -5,6 +5,8 @@ use std::{fs, io};
 
 use hashbrown::HashSet;
 
+use crate::disk;
+
 const NAME: &str = "rvase";
 /// AFL++ takes no larger input.
 const LONGEST: u64 = 1 << 20;
@@ -43,9 +45,8 @@ impl Sync {
         let mut new = Vec::new();
         for path in peers.flat_map(|peer| queue(&peer)).filter(|path| !self.seen.contains(path)) {
             // An empty file is still being written.
-            let fits = fs::metadata(&path)
-                .is_ok_and(|it| it.is_file() && (1..=LONGEST).contains(&it.len()));
-            new.extend(fits.then(|| fs::read(&path).ok()).flatten().map(|bytes| (path, bytes)));
+            let bytes = disk::read_file(&path, LONGEST).ok().filter(|bytes| !bytes.is_empty());
+            new.extend(bytes.map(|bytes| (path, bytes)));
         }
         new.sort_by_cached_key(|(path, bytes)| {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -62,9 +62,13 @@ impl Job {
         let longest_seed = self.seeds.iter().map(|seed| seed.main().len()).max().unwrap_or(0);
         let room = if options.may_grow { longest_seed / 4 } else { 0 };
         options.longest = options.longest.max(longest_seed + room).min(MOST_UNKNOWN_BYTES);
-        match self.unknowns.files.first_mut() {
-            Some((_, size)) => *size = options.longest,
-            None => self.unknowns.stdin = Stdin::Unknown(0..=options.longest),
+        self.unknowns.files.iter_mut().for_each(|(_, size)| *size = options.longest);
+        self.unknowns.stdin = match self.unknowns.files[..] {
+            [] => Stdin::Unknown(0..=options.longest),
+            _ => Stdin::default(),
+        };
+        for seed in &mut self.seeds {
+            *seed = self.unknowns.seeded(seed.main().to_vec());
         }
         self.techniques.skip.is_automatic = false;
         Self { fuzz: Some(options), ..self }
@@ -238,7 +242,7 @@ impl<'a> Fuzzer<'a> {
         self.tally.executions += 1;
         self.tally.paths += u64::from(has_ended);
         self.tally.instructions += steps;
-        self.tally.was_stdin_read |= self.executor.guest.was_stdin_read();
+        self.shared.ledger.note_reads(&mut self.executor.guest);
         let fresh = &mut self.executor.guest.machine.coverage.fresh;
         let is_new_here = !fresh.is_empty();
         let covers_new = is_new_here && self.shared.ledger.book().cover(fresh.drain(..));
