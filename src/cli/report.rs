@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::explore::FailOn;
 use super::{Exit, Failure, print, tell};
-use crate::report::{self, Joined, Lcov, Listing, Test, describe, export};
+use crate::report::{self, Joined, Lcov, Listing, Sources, Test, describe, export};
 use crate::text;
 
 #[derive(Args)]
@@ -19,6 +19,9 @@ pub struct Report {
     /// Write one self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Let the page show sources from beneath this folder, as well as the current one
+    #[arg(long, value_name = "DIR", value_parser = folder)]
+    source: Vec<PathBuf>,
     /// Write line, branch and function coverage for genhtml
     #[arg(long, value_name = "FILE")]
     lcov: Option<PathBuf>,
@@ -45,6 +48,11 @@ pub struct Report {
     fail_on: Vec<FailOn>,
 }
 
+fn folder(text: &str) -> Result<PathBuf, String> {
+    let found = fs::read_dir(text).and_then(|_| fs::canonicalize(text));
+    found.map_err(|error| format!("{error}; name an existing folder"))
+}
+
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
     let written =
         path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents));
@@ -54,8 +62,10 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
 impl Report {
     fn write_pages(&self, joined: &Joined) -> Result<(), Failure> {
         let listing = (self.html.is_some() || self.lcov.is_some()).then(|| Listing::new(joined));
+        let sources = Sources::new(&self.source, &joined.directories);
         if let Some((path, listing)) = self.html.as_ref().zip(listing.as_ref()) {
-            write(path, report::page(joined, listing))?;
+            sources.note(listing.files.keys()).inspect(|note| tell("note", note));
+            write(path, report::page(joined, listing, &sources))?;
         }
         if let Some((path, listing)) = self.lcov.as_ref().zip(listing.as_ref()) {
             if listing.files.is_empty() {
@@ -64,7 +74,7 @@ impl Report {
                     "the program has no lines, so the lcov file is empty; compile it with -g",
                 );
             }
-            write(path, Lcov(joined, listing).to_string())?;
+            write(path, Lcov(&sources, listing).to_string())?;
         }
         self.sarif.iter().try_for_each(|path| write(path, report::sarif(joined)))
     }
@@ -85,10 +95,10 @@ impl Report {
                 folder.join(format!("test{number:06}.{extension}"))
             };
             if let Some(folder) = &self.ktest {
-                write(&file(folder, "ktest"), export::ktest(&test, &input, &launch))?;
+                write(&file(folder, "ktest"), report::ktest(&test, &input, &launch))?;
             }
             if let Some(folder) = &self.test_comp {
-                write(&file(folder, "xml"), export::test_comp_case(&test))?;
+                write(&file(folder, "xml"), export::test_comp_case(&test, &input, &launch)?)?;
             }
             if let Some(folder) = &self.smt2 {
                 write(&file(folder, "smt2"), export::smtlib(&test, &input, &launch)?)?;

@@ -33,6 +33,9 @@ pub struct Frame {
     pub function: Option<String>,
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// The shared library that `pc` is in, unless it is in the program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub library: Option<String>,
 }
 
 /// How a path ended, in the form that is stored with its test.
@@ -81,13 +84,15 @@ pub struct Finding {
 
 impl Frame {
     pub fn new(address: u64, Place { function, file, line }: Place) -> Self {
-        Self { pc: format!("{address:#x}"), function, file, line }
+        Self { pc: format!("{address:#x}"), function, file, line, library: None }
     }
 }
 
 fn frames(machine: &Machine, pc: u64) -> impl Iterator<Item = Frame> {
     let address = pc - machine.modules.containing(pc).map_or(0, |module| module.bias);
-    machine.modules.locate(pc).into_iter().map(move |place| Frame::new(address, place))
+    let library = machine.modules.library(pc);
+    let frame = move |place| Frame { library: library.clone(), ..Frame::new(address, place) };
+    machine.modules.locate(pc).into_iter().map(frame)
 }
 
 pub fn backtrace(machine: &Machine, calls: impl IntoIterator<Item = u64>) -> Vec<Frame> {

@@ -71,6 +71,12 @@ impl Modules {
         self.0.iter().find(|module| module.span.contains(&address))
     }
 
+    /// The name of the library that holds `address`. None in the program, and outside all files.
+    pub fn library(&self, address: u64) -> Option<String> {
+        let module = self.0[1..].iter().find(|module| module.span.contains(&address))?;
+        Some(module.image.library_name())
+    }
+
     /// The source of `address`, innermost inlined function first. Never empty.
     pub fn locate(&self, address: u64) -> Vec<Place> {
         match self.containing(address) {

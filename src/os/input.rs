@@ -13,7 +13,7 @@ use super::files::{Contents, Files};
 use super::{Guest, Reads, Source, linux};
 use crate::decide::Solver;
 use crate::expr::{Domain, TermId, Value};
-use crate::isa::Size;
+use crate::isa::{Size, low_mask};
 use crate::machine::{Access, Byte, Ending, Reason, Step};
 
 pub const INTERVAL: u64 = 0x5256_0001;
@@ -90,12 +90,34 @@ pub struct NamedValue {
     pub name: String,
     /// A decimal number, or `0x` and the bytes in order.
     pub value: String,
+    /// The floating-point number that has those bits, as `strtod` reads it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub float: Option<String>,
+}
+
+impl NamedValue {
+    /// As the program sees it.
+    pub fn literal(&self) -> &str {
+        self.float.as_ref().unwrap_or(&self.value)
+    }
+}
+
+/// The shortest digits that give the number back.
+fn float_literal(bits: u64, size: Size) -> String {
+    let digits = match size {
+        Size::Word => format!("{:?}", f32::from_bits(bits as u32).abs()),
+        _ => format!("{:?}", f64::from_bits(bits).abs()),
+    };
+    let sign = if bits >> (size.bits() - 1) == 1 { "-" } else { "" };
+    sign.to_owned() + &digits.to_lowercase()
 }
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Drawn {
     name: Option<Rc<str>>,
     parts: Parts,
+    /// The size of the floating-point number that a word holds.
+    float: Option<Size>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -198,8 +220,11 @@ impl Guest {
                 let bytes = (0..length).map(|_| self.draw(Domain::BYTE, 1).map(low_byte));
                 let bytes: Rc<[Byte]> = bytes.collect::<Step<_>>()?;
                 self.machine.poke_bytes(address, bytes.iter().copied());
-                Rc::make_mut(&mut self.process.values)
-                    .push(Drawn { name, parts: Parts::Bytes(bytes) });
+                Rc::make_mut(&mut self.process.values).push(Drawn {
+                    name,
+                    parts: Parts::Bytes(bytes),
+                    float: None,
+                });
             }
             ASSUME => self.assume(self.machine.hart().argument(0))?,
             _ => return Ok(None),
@@ -234,7 +259,15 @@ impl Guest {
         let value = self.draw(domain, 8)?;
         let parts =
             Parts::Word { value, is_signed: (domain.low as i64) < 0 && domain.low > domain.high };
-        Rc::make_mut(&mut self.process.values).push(Drawn { name, parts });
+        Rc::make_mut(&mut self.process.values).push(Drawn { name, parts, float: None });
+        Ok(value)
+    }
+
+    /// The bits of any floating-point number.
+    pub(super) fn draw_float(&mut self, size: Size) -> Step<Value> {
+        let value = self.draw(Domain::new(0, low_mask(size.bits()), 1), 8)?;
+        let parts = Parts::Word { value, is_signed: false };
+        Rc::make_mut(&mut self.process.values).push(Drawn { name: None, parts, float: Some(size) });
         Ok(value)
     }
 
@@ -299,7 +332,8 @@ impl Guest {
             input.files.push((name, self.example_bytes(contents.bytes(0..usize::MAX))));
         }
         let mut named = Vec::new();
-        for (index, Drawn { name, parts }) in self.process.values.clone().iter().enumerate() {
+        for (index, Drawn { name, parts, float }) in self.process.values.clone().iter().enumerate()
+        {
             let value = match parts {
                 Parts::Word { value, is_signed } => {
                     let word = self.machine.solver.example(*value);
@@ -313,7 +347,8 @@ impl Guest {
                 }
             };
             let name = name.as_deref().map_or_else(|| format!("#{}", index + 1), str::to_owned);
-            named.push(NamedValue { name, value });
+            let float = float.and_then(|size| Some(float_literal(value.parse().ok()?, size)));
+            named.push(NamedValue { name, value, float });
         }
         (input, named)
     }

@@ -142,7 +142,6 @@ impl Guest {
         if purpose != Purpose::Explore || launch.checks.has(Kind::Leak) {
             machine.remember_allocations();
         }
-        let world = World {
         let mut world = World {
             inputs: input::Inputs::new(feed, &mut machine.solver),
             host: host::Host::new(launch, purpose)?,

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use goblin::elf::dynamic::DT_SONAME;
 use goblin::elf::header::ET_DYN;
 use goblin::elf::program_header::{PT_GNU_STACK, PT_INTERP, PT_PHDR, PT_TLS};
 
@@ -161,6 +162,14 @@ impl Image {
 
     pub(super) fn insn_at(&self, address: u64) -> Option<Insn> {
         first_insn(self.bytes_at(address))
+    }
+
+    /// What a shared library calls itself.
+    pub fn library_name(&self) -> String {
+        let dynamic: Vec<u64> = elf::words(self.section(".dynamic")).collect();
+        let entry = dynamic.as_chunks().0.iter().find(|&&[tag, _]| tag == DT_SONAME);
+        let name = entry.and_then(|&[_, at]| elf::string(self.section(".dynstr"), at as usize));
+        name.unwrap_or("unnamed-library").to_owned()
     }
 
     /// The contents of the section with this name, or nothing.

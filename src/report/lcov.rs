@@ -2,19 +2,18 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::Joined;
+use super::Sources;
 use super::listing::Listing;
 use crate::text;
 
-pub struct Lcov<'a>(pub &'a Joined, pub &'a Listing);
+pub struct Lcov<'a>(pub &'a Sources, pub &'a Listing);
 
 impl Display for Lcov<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let Self(joined, listing) = self;
+        let Self(sources, listing) = self;
         for (name, lines) in &listing.files {
-            let path = joined
-                .find_source(name)
-                .map_or(name.clone(), |it| it.to_string_lossy().into_owned());
+            let path =
+                sources.place(name).map_or(name.clone(), |it| it.to_string_lossy().into_owned());
             writeln!(f, "TN:\nSF:{}", text::line(&path))?;
             let (mut functions, mut entered) = (0, 0);
             for (function, code) in &listing.functions {

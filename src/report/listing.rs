@@ -1,16 +1,9 @@
 //! The user's code with its coverage, by function and by line of source.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
 
 use super::Joined;
 use crate::isa::{self, Insn, Op};
-
-/// The program names its sources, and it is not trusted. So only files like these are read.
-const SOURCES: [&str; 14] =
-    ["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "s", "S", "rs", "y", "l", "inc", "def"];
-const LARGEST_SOURCE: u64 = 4 << 20;
 
 pub struct Instruction {
     pub address: u64,
@@ -71,17 +64,5 @@ impl Listing {
             listing.functions.last_mut().expect("one has been begun").1.push(instruction);
         }
         listing
-    }
-}
-
-impl Joined {
-    /// Where the source of this name is, if anywhere.
-    pub fn find_source(&self, name: &str) -> Option<PathBuf> {
-        let is_source = |path: &PathBuf| {
-            path.extension().is_some_and(|extension| SOURCES.iter().any(|it| extension == *it))
-                && fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SOURCE)
-        };
-        let places = self.directories.iter().map(|directory| directory.join(Path::new(name)));
-        places.filter_map(|path| path.canonicalize().ok()).find(is_source)
     }
 }

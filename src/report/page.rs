@@ -1,13 +1,11 @@
 //! One self-contained HTML page. It has no script, and everything from the guest is escaped twice:
 //! control characters as text, and then markup.
 
-use std::fs;
-
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::hotspots::hotspots;
 use super::listing::{Instruction, Listing};
-use super::{Backtraces, Joined, describe};
+use super::{Backtraces, Joined, Sources, describe};
 use crate::engine::Finding;
 use crate::isa;
 use crate::text::{self, count};
@@ -20,7 +18,7 @@ const SHOWN_INSTRUCTIONS: usize = 30_000;
 const WIDTH: f64 = 620.0;
 const HEIGHT: f64 = 160.0;
 
-pub fn page(joined: &Joined, listing: &Listing) -> String {
+pub fn page(joined: &Joined, listing: &Listing, sources: &Sources) -> String {
     let name =
         text::line(&joined.template.program.file_name().unwrap_or_default().to_string_lossy());
     let verdict = joined.verdict().name();
@@ -43,7 +41,7 @@ pub fn page(joined: &Joined, listing: &Listing) -> String {
                 h2 { "Coverage over time" } (chart(joined))
                 h2 { "Which layer answered" } (layers(joined))
                 h2 { "Where paths multiplied" } (forks(joined))
-                h2 { "Code" } (code(joined, listing))
+                h2 { "Code" } (code(listing, sources))
             }
         }
     };
@@ -82,10 +80,10 @@ fn finding(found @ Finding { signal, detail, case, test, .. }: &Finding) -> Mark
             @if case.was_stdin_read { (bytes("stdin", &case.input.stdin)) }
             @for (arg, number) in case.input.args.iter().zip(1..) { (bytes(&format!("arg{number}"), arg)) }
             @for (name, contents) in &case.input.files { (bytes(name, contents)) }
-            @for value in &case.values { tr { th { (text::line(&value.name)) } td { code { (text::line(&value.value)) } } } }
             @for (label, frames) in Backtraces::of(found).0.into_iter().filter(|it| !it.1.is_empty()) {
                 tr { th { (label) } td { @for frame in frames { code { (frame) } br; } } }
             }
+            @for value in &case.values { tr { th { (text::line(&value.name)) } td { code { (text::line(value.literal())) } } } }
             @if let Some(test) = test { tr { th { "replay" } td { code { "rvase replay " (text::shell(test.as_bytes())) } } } }
         }
     } }
@@ -146,8 +144,8 @@ fn class(is_covered: bool, branches: &[[bool; 2]]) -> &'static str {
 }
 
 /// The sources that can be found, and the instructions of the functions that have none.
-fn code(joined: &Joined, listing: &Listing) -> Markup {
-    let read = |name: &str| fs::read(joined.find_source(name)?).ok();
+fn code(listing: &Listing, sources: &Sources) -> Markup {
+    let read = |name: &str| sources.read(name);
     let sources: Vec<_> =
         listing.files.iter().filter_map(|(name, lines)| Some((name, lines, read(name)?))).collect();
     let has_source = |code: &[Instruction]| {

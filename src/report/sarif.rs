@@ -19,26 +19,32 @@ fn uri(path: &str) -> String {
     scheme.to_owned() + &path.bytes().map(encode).collect::<String>()
 }
 
-/// In the source if that is known, and else in the program.
+fn module<'a>(frame: &'a Frame, program: &'a str) -> &'a str {
+    frame.library.as_deref().unwrap_or(program)
+}
+
+/// In the source if that is known, and else in the program or library.
 fn location(frame: &Frame, program: &str) -> Value {
-    let mut place =
-        json!({"artifactLocation": {"uri": uri(frame.file.as_deref().unwrap_or(program))}});
-    match (
-        frame.line.filter(|&line| line > 0),
-        u64::from_str_radix(frame.pc.trim_start_matches("0x"), 16),
-    ) {
-        (Some(line), _) => place["region"] = json!({"startLine": line}),
-        (None, Ok(address)) => place["address"] = json!({"absoluteAddress": address}),
-        _ => {}
-    }
+    let place = match (&frame.file, frame.line) {
+        (Some(file), Some(line @ 1..)) => {
+            json!({"artifactLocation": {"uri": uri(file)}, "region": {"startLine": line}})
+        }
+        _ => {
+            let address = u64::from_str_radix(frame.pc.trim_start_matches("0x"), 16).unwrap_or(0);
+            json!({
+                "artifactLocation": {"uri": uri(module(frame, program))},
+                "address": {"absoluteAddress": address},
+            })
+        }
+    };
     let functions =
         frame.function.iter().map(|name| json!({"name": text::line(name), "kind": "function"}));
     json!({"physicalLocation": place, "logicalLocations": functions.collect::<Value>()})
 }
 
 fn result(finding: &Finding, program: &str) -> Value {
-    let frames =
-        finding.backtrace.iter().map(|frame| json!({"location": location(frame, program)}));
+    let frames = (finding.backtrace.iter())
+        .map(|it| json!({"location": location(it, program), "module": module(it, program)}));
     // Brackets would make a link, and braces a placeholder.
     let message = format!("{}: {}", describe(&finding.case.outcome), finding.detail);
     let message =

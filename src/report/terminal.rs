@@ -31,7 +31,10 @@ impl Display for Frame {
         }
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(f, "at {}:{line}", text::line(file)),
-            _ => write!(f, "at {}", text::line(&self.pc)),
+            _ => {
+                let library = self.library.as_ref().map_or(String::new(), |it| it.clone() + "+");
+                write!(f, "at {}", text::line(&(library + &self.pc)))
+            }
         }
     }
 }
@@ -109,7 +112,7 @@ impl Terminal<'_> {
             write_bytes(f, name, bytes)?;
         }
         for value in case.values.iter().take(SHOWN_VALUES) {
-            let shown: String = value.value.chars().take(2 * SHOWN_BYTES + 2).collect();
+            let shown: String = value.literal().chars().take(2 * SHOWN_BYTES + 2).collect();
             writeln!(f, "  {:<7} {shown}", text::line(&value.name))?;
         }
         if case.values.len() > SHOWN_VALUES {

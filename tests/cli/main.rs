@@ -14,6 +14,7 @@ mod containment;
 mod damaged_folders;
 mod depth;
 mod examples;
+mod exports;
 mod findings;
 mod fuzzing;
 mod heap;

@@ -154,16 +154,6 @@ fn z3_finds_the_crash_input_in_its_path_condition() {
 }
 
 #[test]
-fn a_ktest_file_holds_the_arguments_and_the_input() {
-    let workspace = Workspace::new();
-    fs::copy(example("password"), workspace.path("p")).unwrap();
-    workspace.json("explore p --sym-stdin 4 --tests findings --out out");
-    workspace.json("report out --ktest k");
-    let expected = b"KTEST\0\0\0\x03\0\0\0\x01\0\0\0\x01p\0\0\0\0\0\0\0\0\0\0\0\x01\0\0\0\x05stdin\0\0\0\x04open";
-    assert_eq!(fs::read(workspace.path("k/test000001.ktest")).unwrap(), expected);
-}
-
-#[test]
 fn a_test_comp_suite_lists_the_drawn_values() {
     let (workspace, program) = build(STATIC, "verifier.c");
     let found = workspace.explore(&program, "--tests findings");

@@ -63,7 +63,7 @@ fn unsigned(guest: &mut Guest, bits: u32) -> Step<Effect> {
 
 /// The bits go to both result registers, for the hard-float and the soft-float ABI.
 fn float(guest: &mut Guest, size: Size) -> Step<Effect> {
-    let bits = guest.draw_word(None, Domain::new(0, low_mask(size.bits()), 1))?;
+    let bits = guest.draw_float(size)?;
     let extension = if size == Size::Word { Extension::NanBox } else { Extension::Zero };
     let boxed = isa::extend(&mut guest.machine.solver.terms, bits, size, extension);
     guest.machine.hart_mut().set(Reg::FA0, boxed);
