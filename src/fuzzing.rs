@@ -69,7 +69,8 @@ pub fn loader(bytes: &[u8]) {
         black_box(isa::sweep(start, code).take(256).count());
     }
     let launch = Launch {
-        checks: Launch::default_checks(&program).collect(),
+        checks: Launch::default_checks(&program),
+        heap: Default::default(),
         program: Arc::new(program),
         args: vec![b"program".to_vec()],
         sysroot: None,

@@ -1,6 +1,8 @@
 //! The enums of the other modules as values of options. A variant's name is its value, and its
 //! documentation is its help.
 
+use std::sync::LazyLock;
+
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 use strum::{EnumMessage, VariantArray};
@@ -9,6 +11,7 @@ use crate::config::{Switch, Tests};
 use crate::decide::{Layer, Mode};
 use crate::engine::Search;
 use crate::machine::Kind;
+use crate::os::Selection;
 use crate::strategy::Prune;
 use crate::technique::Merge;
 
@@ -29,3 +32,19 @@ macro_rules! choices {
 }
 
 choices!(Kind, Layer, Merge, Mode, Prune, Search, Switch, Tests);
+
+impl ValueEnum for Selection {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<Selection>> = LazyLock::new(|| {
+            Kind::VARIANTS.iter().copied().map(Selection::Only).chain([Selection::All]).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self {
+            Self::All => Some(PossibleValue::new("all").help("Every kind")),
+            Self::Only(kind) => kind.to_possible_value(),
+        }
+    }
+}

@@ -12,7 +12,6 @@ use super::{Exit, Failure, values};
 use crate::config::{Job, Tests};
 use crate::decide::{self, Layer, Mode};
 use crate::engine::Search;
-use crate::machine::Kind;
 use crate::os::{Feed, Guest, Input, Launch, Purpose, Unknowns};
 use crate::program::Program;
 use crate::report::{Unread, Verdict};
@@ -108,9 +107,9 @@ pub struct Explore {
     #[arg(long, help_heading = "Solver")]
     validate: bool,
 
-    /// Turn a check off. All are on, but nonzero-exit only for selfie programs
-    #[arg(long = "no-check", value_name = "KIND", value_delimiter = ',', help_heading = "Checks")]
-    no_checks: Vec<Kind>,
+    /// Let any one allocation of a path return null
+    #[arg(long, help_heading = "Checks")]
+    alloc_may_fail: bool,
 
     /// Stop after this time
     #[arg(long, value_name = "S", value_parser = values::duration, help_heading = "Budgets")]
@@ -153,9 +152,8 @@ impl Explore {
         unknowns: Unknowns,
         seeds: Vec<Vec<u8>>,
     ) -> Result<(Job, Option<String>), Failure> {
-        let checks = Launch::default_checks(&program).chain(self.start.checks.iter().copied());
-        let checks = checks.filter(|kind| !self.no_checks.contains(kind)).collect();
-        let (launch, note) = self.start.launch(program, checks);
+        let checks = Launch::default_checks(&program);
+        let (launch, note) = self.start.launch(program, checks, self.alloc_may_fail)?;
         let default_search = match (self.all_paths, self.targets.is_empty()) {
             (true, _) => Search::Dfs,
             (false, true) => Search::Coverage,

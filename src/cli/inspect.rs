@@ -1,8 +1,8 @@
 //! `rvase info` and `rvase disasm`.
 
-use super::options::why_no_heap_checks;
+use std::sync::Arc;
+
 use super::{Exit, print};
-use crate::machine::Kind;
 use crate::os::Launch;
 use crate::program::{Libc, Program};
 use crate::{isa, text};
@@ -22,10 +22,8 @@ pub fn info(program: &Program) -> Exit {
         None => "none",
     };
     let stripped = if image.stripped_libc().is_some() { ", stripped" } else { "" };
-    let checks_heap = Launch::can_check_heap(program);
-    let checks =
-        Launch::default_checks(program).filter(|kind| checks_heap || !Kind::HEAP.contains(kind));
-    let checks: Vec<String> = checks.map(|kind| kind.to_string()).collect();
+    let launch = Launch::new(Arc::new(program.clone()), b"");
+    let checks: Vec<String> = launch.checks.iter().map(|kind| kind.to_string()).collect();
     let own: Vec<_> =
         image.symbols.functions().filter(|function| image.is_user_code(function.address)).collect();
     let has_lines =
@@ -51,8 +49,8 @@ pub fn info(program: &Program) -> Exit {
             if has_lines { "yes" } else { "no; compile with -g to see them in findings" }
         )?;
         writeln!(out, "checks      {}", checks.join(", "))?;
-        if !checks_heap {
-            writeln!(out, "unchecked   the heap: {}", why_no_heap_checks(program))?;
+        if let Some(why) = launch.why_no_heap() {
+            writeln!(out, "unchecked   the heap: {why}")?;
         }
         writeln!(
             out,

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::values;
-use crate::machine::Kind;
-use crate::os::Launch;
+use crate::machine::Checks;
+use crate::os::{Heap, Launch, Named, Selection, StartError};
 use crate::program::Program;
 
 #[derive(Args)]
@@ -26,9 +26,15 @@ pub struct Start {
     /// Where a dynamic program's loader and libraries are [default: the system's cross sysroot]
     #[arg(long, value_name = "DIR", help_heading = "Environment")]
     pub sysroot: Option<PathBuf>,
-    /// Turn a check on
+    /// Turn a check on. In `run` all are off; elsewhere only leak, endless-loop and nonzero-exit are
     #[arg(long = "check", value_name = "KIND", value_delimiter = ',', help_heading = "Checks")]
-    pub checks: Vec<Kind>,
+    checks: Vec<Selection>,
+    /// Turn a check off. A named kind wins over `all`
+    #[arg(long = "no-check", value_name = "KIND", value_delimiter = ',', help_heading = "Checks")]
+    no_checks: Vec<Selection>,
+    /// Check the blocks of the program's own malloc, free, calloc and realloc
+    #[arg(long, value_name = "ROLE=F", value_delimiter = ',', help_heading = "Checks")]
+    allocator: Vec<Named>,
     /// Stop at this much memory
     #[arg(long, value_name = "MiB", default_value = "4096", value_parser = values::memory, help_heading = "Budgets")]
     pub max_memory: u64,
@@ -47,47 +53,25 @@ impl Start {
         self.max_steps.unwrap_or(u64::MAX)
     }
 
-    /// With those of `checks` that can work on the program, and a note if some cannot.
-    pub fn launch(&self, program: Program, mut checks: Vec<Kind>) -> (Launch, Option<String>) {
-        let mut note = None;
-        if !Launch::can_check_heap(&program) {
-            let is_asked = self.checks.iter().any(|kind| Kind::HEAP.contains(kind));
-            let is_missed =
-                checks.iter().any(|kind| Kind::HEAP.contains(kind)) && has_heap(&program);
-            note = (is_asked || is_missed)
-                .then(|| format!("heap checks are off: {}", why_no_heap_checks(&program)));
-            checks.retain(|kind| !Kind::HEAP.contains(kind));
-        }
-        let args = [self.program().as_os_str()]
-            .into_iter()
-            .chain(self.args.iter().map(OsString::as_os_str));
-        let launch = Launch {
-            program: Arc::new(program),
-            args: args.map(|arg| arg.as_bytes().to_vec()).collect(),
+    /// With those of the chosen checks that can work on the program, and a note if some cannot.
+    pub fn launch(
+        &self,
+        program: Program,
+        defaults: Checks,
+        alloc_may_fail: bool,
+    ) -> Result<(Launch, Option<String>), StartError> {
+        let mut launch = Launch {
             sysroot: self.sysroot.clone(),
             dirs: self.dirs.clone(),
-            entry: None,
-            targets: Vec::new(),
-            checks: checks.into_iter().collect(),
+            heap: Heap { allocator: self.allocator.clone(), alloc_may_fail },
             memory_limit: self.max_memory,
+            ..Launch::unchecked(Arc::new(program), self.program().as_os_str().as_bytes())
         };
-        (launch, note)
-    }
-}
-
-/// Whether the user is likely to expect heap checks.
-fn has_heap(program: &Program) -> bool {
-    let image = &program.image;
-    let has_libc = image.libc.is_some() || image.interpreter.is_some();
-    image.stripped_libc().is_some() || (has_libc && image.symbols.get("malloc").is_some())
-}
-
-pub fn why_no_heap_checks(program: &Program) -> &'static str {
-    match &program.image {
-        image if image.stripped_libc().is_some() => {
-            "the program is stripped, so its allocator cannot be found; keep its symbols or link it dynamically"
-        }
-        image if image.symbols.get("malloc").is_some() => "the program has an allocator of its own",
-        _ => "the program has no known allocator",
+        launch.args.extend(self.args.iter().map(|arg| arg.as_bytes().to_vec()));
+        launch.validate_heap()?;
+        let wanted = Selection::apply(defaults, &self.checks, &self.no_checks);
+        launch.set_checks(wanted);
+        let note = launch.note_on_checks(wanted, &self.checks);
+        Ok((launch, note))
     }
 }

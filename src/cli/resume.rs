@@ -97,7 +97,9 @@ impl Session {
         (options.max_time, options.jobs, options.exit_on_error) =
             (now.max_time, now.jobs, now.exit_on_error);
         (options.json, options.fail_on, options.split) = (now.json, now.fail_on.clone(), None);
-        let (job, note) = options.job(program, manifest.unknowns.clone(), Vec::new())?;
+        let (mut job, note) = options.job(program, manifest.unknowns.clone(), Vec::new())?;
+        // The defaults may have grown since, and the paths that have ended had only these.
+        job.launch.checks = manifest.template.checks.iter().copied().collect();
         manifest.template = Test::template(&job.launch, &place);
 
         let mut folder = if stays { stored } else { now.folder()? };

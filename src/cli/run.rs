@@ -6,10 +6,10 @@ use clap::Args;
 
 use super::options::Start;
 use super::{Exit, Failure, load, print, tell, values};
-use crate::engine::{Outcome, concrete};
-use crate::machine::{Ending, Fault, Kind, Observer, Signal};
+use crate::engine::{Outcome, concrete, finding};
+use crate::machine::{Checks, Ending, Fault, Kind, Observer, Signal};
 use crate::os::{Console, Feed, Guest, Purpose};
-use crate::report::{Test, Trace, describe};
+use crate::report::{Backtraces, Test, Trace, describe};
 
 #[derive(Args)]
 pub struct Run {
@@ -19,18 +19,25 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Exit {
+        let (mut launch, note) =
+            self.start.launch(load(self.start.program())?, Checks::default(), false)?;
         // `run` exits as the program does, so `nonzero-exit` would only hide the status.
-        let checks = self.start.checks.iter().copied().filter(|&kind| kind != Kind::NonzeroExit);
-        let (launch, note) = self.start.launch(load(self.start.program())?, checks.collect());
+        launch.checks = launch.checks.iter().filter(|&kind| kind != Kind::NonzeroExit).collect();
         note.iter().for_each(|note| tell("note", note));
         let mut run =
             concrete::Run::new(&launch, Feed::Live, Purpose::Run, self.start.max_steps())?;
         run.guest.notes().iter().for_each(|note| tell("note", note));
         match (run.outcome(), run.ending) {
             (Outcome::Exit { status }, _) => Ok(status as u8),
-            (outcome, Ending::Fault(Fault { signal, detail, .. })) => {
+            (outcome, Ending::Fault(Fault { signal, detail, allocated, freed, .. })) => {
                 if signal != Some(Signal::PIPE) {
                     tell("rvase", format!("{}: {detail}", describe(&outcome)));
+                }
+                if signal.is_none() {
+                    let machine = &run.guest.machine;
+                    let calls = [machine.backtrace().collect(), allocated, freed];
+                    let [stack, allocated, freed] = calls.map(|it| finding::backtrace(machine, it));
+                    eprint!("{}", Backtraces::new([&stack, &allocated, &freed]));
                 }
                 // A check that hardware lacks stops the program as a sanitizer would.
                 Ok(128 + signal.unwrap_or(Signal::ABRT).0)

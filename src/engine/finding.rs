@@ -108,21 +108,34 @@ pub fn backtrace(machine: &Machine, calls: impl IntoIterator<Item = u64>) -> Vec
 }
 
 /// The address that a fault is blamed on: the innermost one in the user's own code.
-pub fn culprit(machine: &Machine, kind: Kind) -> Option<u64> {
+pub fn culprit(machine: &Machine, fault: &Fault) -> Option<u64> {
+    let kind = fault.kind;
     let function = |pc: u64| {
         let module = machine.modules.containing(pc)?;
         module.image.symbols.containing(pc - module.bias)
     };
-    let is_messenger = |pc: u64| match function(pc) {
-        Some(function) => MESSENGERS.contains(&function.name.as_str()),
+    let is_passed_over = |pc: u64| match function(pc) {
+        Some(function) => is_messenger(&function.name),
         None => kind == Kind::NonzeroExit && pc == machine.hart().pc,
     };
-    machine.backtrace().find(|&pc| machine.modules.is_user_code(pc) && !is_messenger(pc))
+    let is_to_blame = |&pc: &u64| machine.modules.is_user_code(pc) && !is_passed_over(pc);
+    // The allocator, where these two start, may be the program's own.
+    match kind {
+        Kind::Leak => fault.allocated.iter().copied().skip(1).find(is_to_blame),
+        Kind::InvalidFree => machine.backtrace().skip(1).find(is_to_blame),
+        _ => machine.backtrace().find(is_to_blame),
+    }
 }
 
-fn place(machine: &Machine, kind: Kind) -> Frame {
+/// C++'s `new` and `delete` count too.
+fn is_messenger(symbol: &str) -> bool {
+    let operators = ["_Znw", "_Zna", "_Zdl", "_Zda"];
+    MESSENGERS.contains(&symbol) || operators.iter().any(|name| symbol.starts_with(name))
+}
+
+fn place(machine: &Machine, fault: &Fault) -> Frame {
     let mut inlined: Vec<Frame> =
-        frames(machine, culprit(machine, kind).unwrap_or(machine.hart().pc)).collect();
+        frames(machine, culprit(machine, fault).unwrap_or(machine.hart().pc)).collect();
     let is_own = |frame: &Frame| {
         !frame.file.as_ref().is_some_and(|file| file.starts_with("/usr/"))
             && !frame.function.as_ref().is_some_and(|name| MESSENGERS.contains(&name.as_str()))
@@ -134,9 +147,7 @@ impl Outcome {
     pub fn new(machine: &mut Machine, ending: &Ending) -> Self {
         match ending {
             Ending::Exit(status) => Self::Exit { status: machine.solver.example(*status) },
-            Ending::Fault(Fault { kind, .. }) => {
-                Self::Fault { kind: *kind, place: place(machine, *kind) }
-            }
+            Ending::Fault(fault) => Self::Fault { kind: fault.kind, place: place(machine, fault) },
             Ending::Excluded => Self::Excluded,
             Ending::Incomplete(reason) => Self::Incomplete { reason: reason.to_string() },
         }
@@ -173,14 +184,16 @@ impl Finding {
         let steps = patience(case.steps);
         let replay = |launch: &Launch| Run::replay(launch, case.input.clone(), steps);
         let Run { guest, ending: Ending::Fault(fault) } = replay(launch)? else { return Ok(None) };
+        let place = place(&guest.machine, &fault);
         let (machine, Fault { kind, detail, object, allocated, freed, .. }) =
             (&guest.machine, fault);
         if !launch.checks.has(kind) {
             return Ok(None);
         }
-        let place = place(machine, kind);
+        let calls =
+            if kind == Kind::Leak { allocated.clone() } else { machine.backtrace().collect() };
         let [backtrace, allocated, freed] =
-            [machine.backtrace().collect(), allocated, freed].map(|it| backtrace(machine, it));
+            [calls, allocated, freed].map(|it| backtrace(machine, it));
         (case.outcome, case.was_stdin_read) =
             (Outcome::Fault { kind, place: place.clone() }, guest.was_stdin_read());
         // The second replay can then reuse the memory of the first.

@@ -7,7 +7,7 @@ use super::worker::Worker;
 use crate::campaign::Error;
 use crate::campaign::share::Work;
 use crate::config::Tests;
-use crate::machine::{Ending, Kind, Reason};
+use crate::machine::{Ending, Fault, Kind, Reason};
 use crate::os::{Input, NamedValue};
 use crate::strategy::role::Role;
 
@@ -38,7 +38,7 @@ impl Worker<'_> {
                 return Ok(());
             }
             if is_checked {
-                let Some(triaged) = self.judge(fault.kind, &ending)? else { return Ok(()) };
+                let Some(triaged) = self.judge(fault, &ending)? else { return Ok(()) };
                 is_reported = triaged != Triaged::Known;
             }
         }
@@ -72,9 +72,9 @@ impl Worker<'_> {
     }
 
     /// None if skipped code turns the input away. The path has then gone back to run that code.
-    fn judge(&mut self, kind: Kind, ending: &Ending) -> Result<Option<Triaged>, Error> {
+    fn judge(&mut self, fault: &Fault, ending: &Ending) -> Result<Option<Triaged>, Error> {
         let (has_gaps, guest) = (self.frontier.path.skips.has_gaps(), &mut self.frontier.guest);
-        let place = triage::place(&guest.machine, kind);
+        let place = triage::place(&guest.machine, fault);
         let triaged = self.triage.judge(self.shared, guest, place, ending)?;
         if triaged == Triaged::Unconfirmed && has_gaps {
             self.chopper.recover_all(&mut self.frontier);
@@ -84,7 +84,7 @@ impl Worker<'_> {
             let pc = place.1.unwrap_or(guest.machine.hart().pc);
             self.triage.note_failure(place);
             self.lose_track();
-            self.leave_unfinished(Reason::Unconfirmed(format!("{kind} at {pc:#x}")));
+            self.leave_unfinished(Reason::Unconfirmed(format!("{} at {pc:#x}", fault.kind)));
         }
         Ok(Some(triaged))
     }

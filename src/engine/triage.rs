@@ -6,7 +6,7 @@ use super::concrete::Run;
 use super::finding::{self, Case, Finding};
 use crate::campaign::{Error, Shared};
 use crate::config::Tests;
-use crate::machine::{Ending, Kind, Machine, Reason};
+use crate::machine::{Ending, Fault, Kind, Machine, Reason};
 use crate::os::{Guest, Input, NamedValue};
 use crate::strategy::fuzz;
 
@@ -37,8 +37,8 @@ pub enum Triaged {
 #[derive(Default)]
 pub struct Triage(HashMap<Place, Status>);
 
-pub fn place(machine: &Machine, kind: Kind) -> Place {
-    (kind, finding::culprit(machine, kind))
+pub fn place(machine: &Machine, fault: &Fault) -> Place {
+    (fault.kind, finding::culprit(machine, fault))
 }
 
 impl Triage {

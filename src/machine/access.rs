@@ -241,10 +241,15 @@ impl Machine {
 
     /// Correct string code reads the whole aligned word that a string ends in.
     fn may_read_slack(&self, address: u64, size: Size) -> bool {
+        // In a stripped program for bare metal, the library's code passes for the user's.
+        let is_all_alike = || {
+            let image = &self.modules.program().image;
+            image.stripped_libc().is_some() && image.main().is_none()
+        };
         size == Size::Double
             && address.is_multiple_of(8)
             && self.is_heap(address)
-            && !self.modules.is_user_code(self.hart().pc)
+            && (!self.modules.is_user_code(self.hart().pc) || is_all_alike())
     }
 
     fn load_with_slack(&mut self, address: u64) -> Step<Value> {

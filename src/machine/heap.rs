@@ -64,7 +64,7 @@ pub struct Heap {
     /// The digests of the blocks, combined so that adding one again takes it out.
     pub digest: u64,
     /// None where no finding is described, since paths could not merge if their stacks differed.
-    stacks: Option<Stacks>,
+    pub stacks: Option<Stacks>,
 }
 
 impl Heap {
@@ -133,6 +133,14 @@ impl Machine {
             self.record(Change::Block(Some(block)));
             start
         })
+    }
+
+    /// A block that the program has not asked for, and so cannot leak.
+    pub fn provide(&mut self, size: u64) -> Option<u64> {
+        let stacks = self.heap.stacks.take();
+        let start = self.allocate(Value::Known(size), size, 1);
+        self.heap.stacks = stacks;
+        start
     }
 
     /// The size of the live block at `address`, and a bound on it. If there is none, that is a

@@ -22,6 +22,7 @@ mod hart;
 mod heap;
 mod inspect;
 mod layout;
+mod leaks;
 mod members;
 mod memory;
 mod merge;

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Contents, Files};
-use super::{Guest, Reads, Source, linux};
+use super::{Guest, Launch, Reads, Source, linux};
 use crate::decide::Solver;
 use crate::expr::{Domain, TermId, Value};
 use crate::isa::{Size, low_mask};
@@ -82,6 +82,9 @@ pub struct Input {
     pub args: Vec<Vec<u8>>,
     pub files: Vec<(String, Vec<u8>)>,
     pub values: Vec<u8>,
+    /// Which allocation returns null, counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_allocation: Option<u64>,
 }
 
 /// A drawn value, for people to read.
@@ -131,6 +134,8 @@ pub struct Inputs {
     /// None for the host's.
     pub(super) stdin: Option<Contents>,
     pub(super) stdin_length: Option<Value>,
+    /// The number of the allocation that fails, or 0, if any may.
+    pub(super) failing_allocation: Option<Value>,
     pub args: Vec<Vec<Byte>>,
     pub(super) files: Vec<(String, Contents)>,
     /// What is left of a seed's values, last first.
@@ -157,11 +162,12 @@ fn low_byte(value: Value) -> Byte {
 }
 
 impl Inputs {
-    pub fn new(feed: Feed, solver: &mut Solver) -> Self {
+    pub fn new(feed: Feed, launch: &Launch, solver: &mut Solver) -> Self {
         let mut inputs = Self::default();
         match feed {
             Feed::Live => {}
-            Feed::Given(Input { stdin, args, files, values }) => {
+            Feed::Given(Input { stdin, args, files, values, failed_allocation }) => {
+                inputs.failing_allocation = failed_allocation.map(Value::Known);
                 inputs.stdin = Some(stdin.into());
                 inputs.args = args
                     .into_iter()
@@ -187,6 +193,8 @@ impl Inputs {
                     (name, Contents::Unknown(unknown_bytes(solver, length).into()))
                 };
                 inputs.files = files.into_iter().map(file).collect();
+                inputs.failing_allocation = (launch.heap.alloc_may_fail)
+                    .then(|| solver.declare(Domain::new(0, u32::MAX.into(), 1)));
             }
         }
         inputs
@@ -322,7 +330,10 @@ impl Guest {
         let length =
             length.map_or(usize::MAX, |length| self.machine.solver.example(length) as usize);
         let stdin = self.example_bytes(stdin.iter().flat_map(|stdin| stdin.bytes(0..length)));
-        let mut input = Input { stdin, ..Input::default() };
+        let failing =
+            self.world.inputs.failing_allocation.map(|it| self.machine.solver.example(it));
+        let failed_allocation = failing.filter(|it| (1..=self.process.allocations).contains(it));
+        let mut input = Input { stdin, failed_allocation, ..Input::default() };
         for arg in args {
             input
                 .args

@@ -3,11 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use strum::VariantArray;
-
-use super::{Feed, Guest, Input};
-use crate::machine::{Checks, Kind, Module};
-use crate::program::{Platform, Program};
+use super::{Feed, Guest, Heap, Input};
+use crate::machine::{Checks, Module};
+use crate::program::Program;
 
 #[derive(Clone)]
 pub struct Launch {
@@ -22,6 +20,7 @@ pub struct Launch {
     /// Functions, source lines or addresses at which the path ends as `reached`.
     pub targets: Vec<String>,
     pub checks: Checks,
+    pub heap: Heap,
     pub memory_limit: u64,
 }
 
@@ -53,6 +52,12 @@ pub enum StartError {
     NoCall(String),
     #[error("the program has no code at {0}; check the line or address, and compile with -g")]
     NoCode(String),
+    #[error(
+        "`{0}` is also inlined or cloned, so --allocator cannot replace every call; compile with -O0, or mark it noipa"
+    )]
+    InlinedAllocator(String),
+    #[error("--alloc-may-fail cannot work: {0}")]
+    NothingCanFail(&'static str),
     #[error("the arguments take more than 2 MiB; pass large inputs on stdin or in a file")]
     ArgumentsTooLong,
 }
@@ -78,15 +83,22 @@ impl Launch {
 
     /// With no arguments but its `name`, and those of the default checks that can work.
     pub fn new(program: Arc<Program>, name: &[u8]) -> Self {
-        let can_work = |kind: &Kind| !Kind::HEAP.contains(kind) || Self::can_check_heap(&program);
+        let mut launch = Self::unchecked(program, name);
+        launch.set_checks(Self::default_checks(&launch.program));
+        launch
+    }
+
+    /// The same, with no checks.
+    pub fn unchecked(program: Arc<Program>, name: &[u8]) -> Self {
         Self {
-            checks: Self::default_checks(&program).filter(can_work).collect(),
             program,
             args: vec![name.to_vec()],
             sysroot: None,
             dirs: Vec::new(),
             entry: None,
             targets: Vec::new(),
+            checks: Checks::default(),
+            heap: Heap::default(),
             memory_limit: Self::DEFAULT_MEMORY,
         }
     }
@@ -96,23 +108,5 @@ impl Launch {
         let guest =
             Guest::new(self, Feed::Given(Input::default()), Purpose::Explore, Default::default())?;
         Ok(guest.machine.modules.program().clone())
-    }
-
-    /// Whether the program's allocator is one that the checked heap can stand in for.
-    pub fn can_check_heap(program: &Program) -> bool {
-        let image = &program.image;
-        let is_dynamic = image.interpreter.is_some() && image.symbols.get("malloc").is_none();
-        is_dynamic || image.library_function("malloc").is_some()
-    }
-
-    /// The checks that are on unless the user says otherwise.
-    pub fn default_checks(program: &Program) -> impl Iterator<Item = Kind> {
-        let is_selfie = program.platform == Platform::Selfie;
-        let all = Kind::VARIANTS.iter().copied();
-        all.filter(move |&kind| match kind {
-            Kind::NonzeroExit => is_selfie,
-            Kind::Leak | Kind::EndlessLoop => false,
-            _ => true,
-        })
     }
 }

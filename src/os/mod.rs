@@ -4,6 +4,7 @@
 //! [`Process`], which is small and copied on write; what they share is in `World`.
 
 mod bare_metal;
+mod checks;
 mod effects;
 mod files;
 mod host;
@@ -17,6 +18,7 @@ mod seeds;
 mod selfie;
 mod skipped;
 
+pub use checks::{Heap, Named, Selection};
 pub use host::Console;
 pub use input::{Feed, Input, MOST_UNKNOWN_BYTES, NamedValue, Stdin, Unknowns};
 pub use launch::{Launch, Purpose, StartError};
@@ -73,6 +75,8 @@ pub struct Process {
     has_skipped_output: bool,
     /// Whether the program has registered conversions of its own for `printf`.
     has_extended_printf: bool,
+    /// How many allocations there have been of those that may fail.
+    allocations: u64,
     /// Mentions each piece of skipped code that may have changed the process.
     unsettled: Option<TermId>,
     values: Rc<Vec<input::Drawn>>,
@@ -143,7 +147,7 @@ impl Guest {
             machine.remember_allocations();
         }
         let mut world = World {
-            inputs: input::Inputs::new(feed, &mut machine.solver),
+            inputs: input::Inputs::new(feed, launch, &mut machine.solver),
             host: host::Host::new(launch, purpose)?,
             launch: launch.clone(),
             purpose,
@@ -223,6 +227,11 @@ impl Guest {
     /// Ends the path with the low byte of `code` as its status.
     fn exit(&mut self, code: Value) -> Stop {
         let status = self.machine.solver.terms.extract(code, 0, 8);
+        if self.machine.checks.has(Kind::Leak)
+            && let Err(stop) = self.machine.check_leaks()
+        {
+            return stop;
+        }
         if !self.machine.checks.has(Kind::NonzeroExit) {
             return Ending::Exit(status).into();
         }

@@ -77,6 +77,11 @@ impl Guest {
         if let Some(length) = self.world.inputs.stdin_length {
             self.machine.solver.suggest(length, seed.stdin.len() as u64);
         }
+        if let Some((failing, number)) =
+            self.world.inputs.failing_allocation.zip(seed.failed_allocation)
+        {
+            self.machine.solver.suggest(failing, number);
+        }
         self.world.inputs.suggested = seed.values.iter().rev().copied().collect();
     }
 

@@ -29,6 +29,8 @@ pub struct Image {
     pub symbols: Symbols,
     /// The C library whose code is in this very file, if its symbols say so.
     pub libc: Option<Libc>,
+    /// In a stripped program, the library's functions that have been found by what they do.
+    pub recognised: OnceLock<Vec<(&'static str, u64)>>,
     pub(super) sections: Vec<Section>,
     pub(super) has_thread_locals: bool,
     pub(super) user_code: OnceLock<Vec<Range<u64>>>,
@@ -112,6 +114,7 @@ impl Image {
             executable_stack: find(PT_GNU_STACK).is_some_and(|stack| stack.is_executable()),
             has_thread_locals: find(PT_TLS).is_some(),
             libc: Libc::detect(&symbols),
+            recognised: OnceLock::new(),
             user_code: OnceLock::new(),
             has_shallow_dwarf: OnceLock::new(),
             bytes,

@@ -34,7 +34,7 @@ use crate::disk;
 const MAX_FILE_SIZE: u64 = 1 << 30;
 
 /// An image that can be run.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Program {
     pub image: Arc<Image>,
     pub platform: Platform,

@@ -36,7 +36,8 @@ impl Display for Backtraces<'_> {
             // What lies below `main` is the same every time.
             let main = frames.iter().rposition(|frame| frame.function.as_deref() == Some("main"));
             let mut frames = &frames[..main.map_or(frames.len(), |main| main + 1)];
-            if label == "stack" && frames.len() == 1 {
+            // A leak is where its block was made.
+            if label == "stack" && (frames.len() == 1 || self.0[0].1 == self.0[1].1) {
                 continue;
             }
             while !frames.is_empty() {

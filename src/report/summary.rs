@@ -11,6 +11,7 @@ use crate::campaign::Results;
 use crate::config::Job;
 use crate::engine::{self, Frame};
 use crate::machine::{Kind, Object};
+use crate::os::Heap;
 use crate::os::Stdin;
 use crate::technique::{Merge, Refusal, SkipCounts};
 
@@ -77,6 +78,8 @@ pub struct Scope {
     pub files: BTreeMap<String, usize>,
     pub checks: Vec<Kind>,
     pub unread: Unread,
+    #[serde(flatten)]
+    pub heap: Heap,
 }
 
 #[derive(Serialize)]
@@ -249,6 +252,7 @@ impl Scope {
             files: job.unknowns.files.iter().cloned().collect(),
             checks: job.launch.checks.iter().collect(),
             unread,
+            heap: job.launch.heap.clone(),
         }
     }
 }

@@ -111,6 +111,9 @@ impl Terminal<'_> {
         for (name, bytes) in &case.input.files {
             write_bytes(f, name, bytes)?;
         }
+        if let Some(number) = case.input.failed_allocation {
+            writeln!(f, "  {:<7} allocation {number} returns null", "fails")?;
+        }
         for value in case.values.iter().take(SHOWN_VALUES) {
             let shown: String = value.literal().chars().take(2 * SHOWN_BYTES + 2).collect();
             writeln!(f, "  {:<7} {shown}", text::line(&value.name))?;
@@ -222,6 +225,17 @@ impl Terminal<'_> {
             "  checks  {}",
             if checks.is_empty() { "none".to_owned() } else { checks.join(", ") }
         )?;
+        if scope.heap.alloc_may_fail {
+            writeln!(f, "  heap    any one allocation may fail")?;
+        }
+        for named in &scope.heap.allocator {
+            writeln!(
+                f,
+                "  heap    {} is taken for {}",
+                text::line(&named.function),
+                <&str>::from(named.role)
+            )?;
+        }
         writeln!(f, "  fixed   time, randomness and initial memory")
     }
 }

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::stored::{self, ReadError, read_file};
 use crate::engine::{Case, Outcome};
 use crate::machine::Kind;
-use crate::os::{Input, Launch, NamedValue};
+use crate::os::{Heap, Input, Launch, NamedValue};
 use crate::program::Program;
 use crate::text;
 
@@ -79,7 +79,11 @@ pub struct Test {
     dirs: Vec<PathBuf>,
     entry: Option<String>,
     targets: Vec<String>,
-    checks: Vec<Kind>,
+    pub checks: Vec<Kind>,
+    #[serde(flatten)]
+    heap: Heap,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    failed_allocation: Option<u64>,
     values: Vec<NamedValue>,
     pub steps: u64,
     pub ending: Outcome,
@@ -124,6 +128,8 @@ impl Test {
             entry: launch.entry.clone(),
             targets: launch.targets.clone(),
             checks: launch.checks.iter().collect(),
+            heap: launch.heap.clone(),
+            failed_allocation: None,
             values: Vec::new(),
             steps: 0,
             ending: Outcome::Excluded,
@@ -132,7 +138,7 @@ impl Test {
 
     /// Writes `case` as a new test folder, with this as its template.
     pub fn write(&self, case: &Case, folder: &Path) -> io::Result<()> {
-        let Input { stdin, args, files, values } = &case.input;
+        let Input { stdin, args, files, values, failed_allocation } = &case.input;
         fs::create_dir(folder)?;
         // `rvase.h` reads its values from stdin when it has nothing else.
         fs::write(
@@ -153,6 +159,7 @@ impl Test {
         let test = Self {
             input_args: args.len(),
             files: files.iter().map(|(name, _)| name.clone()).collect(),
+            failed_allocation: *failed_allocation,
             values: case.values.clone(),
             steps: case.steps,
             ending: case.outcome.clone(),
@@ -181,6 +188,7 @@ impl Test {
             args: (1..=test.input_args)
                 .map(|number| read(format!("arg{number}").as_ref()))
                 .collect::<Result<_, _>>()?,
+            failed_allocation: test.failed_allocation,
             files: test.files.iter().map(file).collect::<Result<_, _>>()?,
             values: if test.values.is_empty() {
                 Vec::new()
@@ -217,6 +225,7 @@ impl Test {
             entry: self.entry.clone(),
             targets: self.targets.clone(),
             checks: self.checks.iter().copied().collect(),
+            heap: self.heap.clone(),
             memory_limit,
         }
     }

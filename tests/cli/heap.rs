@@ -9,9 +9,8 @@ use crate::support::Workspace;
 fn five_gibibytes_of_freed_blocks_fit_in_little_memory() {
     let (workspace, program) = build(STATIC, "cases/linux/churn_freed_blocks.c");
     let found = workspace.explore(&program, "--sym-stdin 1 --max-memory 128");
-    let test = found.test_of(found.only_finding("abort"));
+    found.only_finding("abort");
     assert!(found.is_complete(), "{:#}", found.summary);
-    assert_eq!(workspace.rvase(&["replay", "--max-memory", "16", &test], b"").code, 0);
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn printing_is_left_to_the_library_where_the_program_could_tell() {
 fn with_newer_libc(workspace: &Workspace) -> String {
     let object =
         workspace.compile("riscv64-linux-gnu-gcc -c -O2 -fno-builtin", &source("newer_libc.c"));
-    let script = "cp /usr/riscv64-linux-gnu/lib/libc.a . && cp $0 newer.o &&
+    let script = "cp /usr/riscv64-linux-gnu/lib/libc.a . && riscv64-linux-gnu-strip -g $0 -o newer.o &&
         riscv64-linux-gnu-ar d libc.a memcpy.o strcmp.o && riscv64-linux-gnu-ar r libc.a newer.o";
     assert_eq!(workspace.execute("sh", &["-c", script, &object], b"").code, 0);
     format!("{STATIC} -L.")
@@ -125,7 +125,8 @@ fn an_indirect_memcpy_and_a_word_wise_strcmp_are_exact_to_the_byte() {
     let compiler = with_newer_libc(&workspace);
     let program = workspace.compile(&compiler, &source("cases/linux/new_glibc_memcpy.c"));
     let found = workspace.explore(&program, "--sym-stdin 1");
-    assert_eq!(found.only_finding("heap-overflow")["object"]["offset"], 20);
+    let detail = found.only_finding("heap-overflow")["detail"].as_str().unwrap();
+    assert!(detail.starts_with("read of 24 bytes, at offset 20"), "{detail}");
     let text = r#"#include <stdlib.h>
         #include <string.h>
         #include <unistd.h>

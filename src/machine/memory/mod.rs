@@ -300,6 +300,10 @@ impl Memory {
         self.pages.in_use(&range).map(part).collect()
     }
 
+    pub fn is_made(&self, address: u64) -> bool {
+        self.pages.find(address).is_some()
+    }
+
     pub fn clear(&mut self, range: Range<u64>) {
         for part in self.touched(range) {
             self.put_slice(part.start, &[0; PAGE as usize][..(part.end - part.start) as usize]);
@@ -308,7 +312,8 @@ impl Memory {
 
     /// Clears `range`, and gives back each of its pages that is then blank.
     pub fn discard(&mut self, range: Range<u64>) {
-        for part in self.touched(range) {
+        // The last page is mostly the latest, whose removal moves no other.
+        for part in self.touched(range).into_iter().rev() {
             self.put_slice(part.start, &[0; PAGE as usize][..(part.end - part.start) as usize]);
             self.pages.remove_if_blank(part.start);
         }

@@ -25,6 +25,11 @@ pub const MODELS: &[(&str, Model)] = &[
 const EINVAL: u64 = 22;
 const ENOMEM: u64 = 12;
 
+/// The model of one of [`MODELS`].
+pub fn model(name: &str) -> Model {
+    MODELS.iter().find(|entry| entry.0 == name).expect("it is of the family").1
+}
+
 impl Guest {
     fn is_too_large(&mut self, size: Value) -> Step<bool> {
         // Asked this way round, the path that forks goes on with the sizes that succeed.
@@ -35,9 +40,40 @@ impl Guest {
         self.machine.compare(BinaryOp::ULess, Value::Known(1 << 56), size).map(|_| true)
     }
 
+    /// Whether this call has a number among those that may fail. Start-up code is not the user's to
+    /// mend. A stream does without its buffer, which a replay allocates and exploration does not.
+    fn is_numbered(&self) -> bool {
+        if self.world.inputs.failing_allocation.is_none() {
+            return false;
+        }
+        let (modules, mut callers) =
+            (&self.machine.modules, self.machine.backtrace().skip(1).peekable());
+        let caller = callers.peek().and_then(|&pc| modules.function(pc));
+        let is_buffer = caller.is_some() && caller == modules.symbol("_IO_file_doallocate");
+        !is_buffer && callers.any(|pc| modules.is_user_code(pc))
+    }
+
+    /// Whether the allocation fails. Nothing may fork after it has.
+    fn fails(&mut self, size: Value) -> Step<bool> {
+        if self.is_too_large(size)? {
+            return Ok(true);
+        }
+        let Some(failing) = self.world.inputs.failing_allocation.filter(|_| self.is_numbered())
+        else {
+            return Ok(false);
+        };
+        let number = Value::Known(self.process.allocations + 1);
+        let fails = self.machine.compare(BinaryOp::Eq, failing, number)?;
+        self.process.allocations += u64::from(fails);
+        Ok(fails)
+    }
+
     /// The real code refuses the largest size, and sets `errno`. glibc's `calloc` does so before it
     /// sets up an arena, which its `malloc` does not.
     fn out_of_memory(&mut self) -> Effect {
+        if self.world.models.own_allocator.contains(&self.machine.hart().pc) {
+            return Effect::Return(Value::ZERO);
+        }
         for register in [Reg::A0, Reg::A1] {
             self.machine.hart_mut().set(register, Value::Known(u64::MAX));
         }
@@ -46,14 +82,24 @@ impl Guest {
 
     fn new_block(&mut self, size: Value, alignment: u64) -> Step<u64> {
         self.machine.check_room(0)?;
+        self.process.allocations += u64::from(self.is_numbered());
         Ok(self.machine.allocate(size, LARGEST_MAPPING, alignment).ok_or(Reason::MaxMemory)?)
     }
 
     fn allocate(&mut self, size: Value, alignment: u64) -> Step<Effect> {
-        if self.is_too_large(size)? || alignment >= LARGEST_MAPPING {
+        if alignment >= LARGEST_MAPPING || self.fails(size)? {
             return Ok(self.out_of_memory());
         }
         Ok(Effect::Return(Value::Known(self.new_block(size, alignment)?)))
+    }
+
+    /// Whether `address` may be a block that the real code has made, and must take back.
+    fn is_foreign(&self, address: u64) -> bool {
+        let machine = &self.machine;
+        self.world.models.has_foreign_blocks
+            && !machine.is_heap(address)
+            && !machine.stack.contains(&address)
+            && machine.is_readable(address)
     }
 }
 
@@ -73,15 +119,18 @@ fn realloc(guest: &mut Guest) -> Step<Effect> {
     if old == 0 {
         return guest.allocate(size, 1);
     }
+    if guest.is_foreign(old) {
+        return Ok(Effect::Decline);
+    }
     let Some((old_size, most)) = guest.machine.live_block(old, "realloc")? else {
         return guest.allocate(size, 1);
     };
-    if guest.is_too_large(size)? {
-        return Ok(guest.out_of_memory());
-    }
     let mut new = 0;
     let keeps_empty = guest.world.models.libc == Some(Libc::Musl);
     if keeps_empty || guest.machine.compare(BinaryOp::ULess, Value::ZERO, size)? {
+        if guest.fails(size)? {
+            return Ok(guest.out_of_memory());
+        }
         // How much is kept must be known, and it is unless the block may shrink.
         let shrinks = guest.machine.compare(BinaryOp::ULess, size, old_size)?;
         let kept =
@@ -95,6 +144,9 @@ fn realloc(guest: &mut Guest) -> Step<Effect> {
 
 fn free(guest: &mut Guest) -> Step<Effect> {
     let address = guest.argument(0)?;
+    if guest.is_foreign(address) {
+        return Ok(Effect::Decline);
+    }
     if address != 0 && guest.machine.live_block(address, "free")?.is_some() {
         guest.machine.free(address);
     }
@@ -127,7 +179,7 @@ fn posix_memalign(guest: &mut Guest) -> Step<Effect> {
     if !alignment.is_power_of_two() || alignment < 8 {
         return Ok(Effect::Return(Value::Known(EINVAL)));
     }
-    if guest.is_too_large(size)? || alignment >= LARGEST_MAPPING {
+    if alignment >= LARGEST_MAPPING || guest.fails(size)? {
         return Ok(Effect::Return(Value::Known(ENOMEM)));
     }
     guest.machine.check(result, Value::Known(8), Access::Write)?;
@@ -143,6 +195,9 @@ fn pvalloc(guest: &mut Guest) -> Step<Effect> {
 
 fn usable_size(guest: &mut Guest) -> Step<Effect> {
     let address = guest.argument(0)?;
+    if guest.is_foreign(address) {
+        return Ok(Effect::Decline);
+    }
     let block = if address == 0 {
         None
     } else {

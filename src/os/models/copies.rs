@@ -17,8 +17,11 @@ pub const MODELS: &[(&str, Model)] = &[
     ("stpcpy", |guest| copy_string(guest, "stpcpy", Returns::End)),
     ("strncpy", |guest| pad_string(guest, "strncpy", Returns::Start)),
     ("stpncpy", |guest| pad_string(guest, "stpncpy", Returns::End)),
-    ("memset", fill),
+    FILL,
 ];
+
+/// It has no way to differ from the real code, so even a replay with no checks takes the short cut.
+pub const FILL: (&str, Model) = ("memset", fill);
 
 /// How many values of an unknown length are followed.
 const MOST_LENGTHS: u32 = 1 << 13;

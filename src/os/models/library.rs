@@ -1,11 +1,11 @@
 //! Which models stand in for a C library's functions, and how they get to their addresses.
 
-use super::{Effect, Model, allocator, copies, logging, strings, summaries};
+use super::{Effect, Model, allocator, copies, function, logging, strings, summaries};
 use crate::analysis::Summary;
 use crate::expr::Value;
 use crate::isa::{self, Op, Reg, Size};
 use crate::machine::{Module, Step};
-use crate::os::{Guest, Purpose};
+use crate::os::{Guest, Purpose, StartError};
 use crate::program::Libc;
 
 /// An indirect function, as glibc's `memcpy` is from 2.40 on. Its symbol names a resolver, which
@@ -38,6 +38,66 @@ impl Guest {
         self.world.models.sees_orientation |= image.may_call(&logging::WIDE);
         if let Some(libc) = image.libc {
             self.model_library(&module, libc);
+        } else if let Some(libc) = image.stripped_libc().filter(|_| self.has_string_models()) {
+            self.model_stripped_library(&module, libc);
+        } else if image.interpreter.is_none()
+            && image.relocatable
+            && self.has_checked_heap()
+            && module.symbol("malloc").is_some()
+        {
+            self.note(
+                "a shared library has a `malloc` of its own, whose blocks are not checked".into(),
+            );
+        }
+    }
+
+    pub(super) fn has_checked_heap(&self) -> bool {
+        self.machine.checks.has_heap() || self.world.launch.heap.alloc_may_fail
+    }
+
+    fn has_string_models(&self) -> bool {
+        self.world.purpose == Purpose::Explore
+            || self.machine.checks.has_memory()
+            || self.has_checked_heap()
+    }
+
+    fn summary_of(&self, name: &str) -> Summary {
+        match summaries::of(name) {
+            // The analysis takes it that only a request too large fails, and in the library's way.
+            Summary::Allocates(_)
+                if self.world.launch.heap.alloc_may_fail || self.world.models.refuser == 0 =>
+            {
+                Summary::Opaque
+            }
+            summary => summary,
+        }
+    }
+
+    pub(super) fn model_own_allocator(&mut self, program: &Module) -> Result<(), StartError> {
+        for named in self.world.launch.heap.allocator.clone() {
+            let (address, name) = (function(program, &named.function)?, named.role.into());
+            if self.has_checked_heap() {
+                self.world.models.own_allocator.insert(address);
+                self.world.models.has_foreign_blocks = true;
+                self.install_with(address, allocator::model(name), self.summary_of(name));
+            }
+        }
+        Ok(())
+    }
+
+    fn model_stripped_library(&mut self, module: &Module, libc: Libc) {
+        let program = self.world.launch.program.clone();
+        let found = super::recognised(&program);
+        let address = |name| found.iter().find(|it| it.0 == name).map(|it| it.1 + module.bias);
+        let models = &mut self.world.models;
+        models.refuser = address("calloc").or(address("malloc")).unwrap_or(0);
+        (models.libc, models.has_foreign_blocks) = (Some(libc), true);
+        let heap = if self.has_checked_heap() { allocator::MODELS } else { &[] };
+        for (name, model) in [heap, strings::MODELS, strings::IF_WORD_WISE, copies::MODELS].concat()
+        {
+            for (_, address) in found.iter().filter(|it| it.0 == name) {
+                self.install_with(address + module.bias, model, self.summary_of(name));
+            }
         }
     }
 
@@ -50,13 +110,14 @@ impl Guest {
         let refuser = address("calloc").or(address("malloc")).unwrap_or(0);
         (models.libc, models.refuser, models.streams) = (Some(libc), refuser, streams);
 
-        let (explores, checks) = (self.world.purpose == Purpose::Explore, self.machine.checks);
-        let has_strings = explores || checks.has_memory();
+        let (explores, has_strings) =
+            (self.world.purpose == Purpose::Explore, self.has_string_models());
         let is_word_wise = |name| address(name).is_none_or(|at| is_word_wise(module, at));
         let families = [
-            (checks.has_heap() && address("malloc").is_some(), allocator::MODELS),
+            (self.has_checked_heap() && address("malloc").is_some(), allocator::MODELS),
             (has_strings, strings::MODELS),
             (has_strings, copies::MODELS),
+            (self.world.purpose != Purpose::Run, &[copies::FILL]),
             // Nothing here knows musl's `FILE`, so nothing is sure that a stream is the console.
             (explores && libc != Libc::Musl, logging::MODELS),
         ];
@@ -66,7 +127,7 @@ impl Guest {
             .filter(|(name, _)| has_strings && libc != Libc::Picolibc && is_word_wise(name));
         for &(name, model) in chosen.chain(comparisons) {
             if let Some(address) = address(name) {
-                self.install_with(address, model, summaries::of(name));
+                self.install_with(address, model, self.summary_of(name));
             } else if let Some(resolver) = module.image.library_resolver(name).map(biased) {
                 self.world.models.indirect.push(Indirect { resolver, name, model });
                 self.install_with(resolver, enter_resolver, Summary::Declines);

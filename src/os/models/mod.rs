@@ -9,11 +9,14 @@ mod endings;
 mod format;
 mod library;
 mod logging;
+mod recognise;
 mod strings;
 mod summaries;
 mod verifier;
 
-use hashbrown::HashMap;
+pub use recognise::functions as recognised;
+
+use hashbrown::{HashMap, HashSet};
 
 use super::{Guest, Purpose, StartError};
 use crate::analysis::Summary;
@@ -38,6 +41,10 @@ pub struct Models {
     libc: Option<Libc>,
     /// The library's own `calloc`, or else its `malloc`, to which a request too large is left.
     pub(super) refuser: u64,
+    /// The functions of `--allocator`.
+    own_allocator: HashSet<u64>,
+    /// Whether blocks may also come from code that has no model.
+    has_foreign_blocks: bool,
     /// Where `stdout` and `stderr` are stored.
     streams: [u64; 2],
     /// Whether the program can tell if a stream has been used for bytes yet.
@@ -85,6 +92,7 @@ impl Guest {
                 .into_iter()
                 .for_each(|(at, model)| self.install(at, model));
         }
+        self.model_own_allocator(&program)?;
         for target in self.world.launch.targets.clone() {
             for address in resolve(&program, &target)? {
                 self.world.models.targets.push(address);
@@ -140,7 +148,7 @@ fn reached(guest: &mut Guest) -> Step<Effect> {
 fn call_entry(guest: &mut Guest) -> Step<Effect> {
     let contents = guest.whole_stdin()?;
     let size = contents.len() as u64;
-    let address = guest.machine.allocate(Value::Known(size), size, 1).ok_or(Reason::MaxMemory)?;
+    let address = guest.machine.provide(size).ok_or(Reason::MaxMemory)?;
     guest.machine.poke_bytes(address, contents);
     let hart = guest.machine.hart_mut();
     hart.set(Reg::A0, Value::Known(address));

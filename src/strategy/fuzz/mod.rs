@@ -278,15 +278,15 @@ impl<'a> Fuzzer<'a> {
     /// Whether the run has ended in a new finding.
     fn triage(&mut self, bytes: &[u8], ending: &Ending) -> Result<bool, Error> {
         let (job, guest) = (&self.shared.job, &mut self.executor.guest);
-        let kind = match ending {
-            Ending::Fault(fault) if job.launch.checks.has(fault.kind) => fault.kind,
+        let fault = match ending {
+            Ending::Fault(fault) if job.launch.checks.has(fault.kind) => fault,
             Ending::Incomplete(reason) if *reason != Reason::MaxSteps => {
                 self.shared.ledger.book().leave_unfinished(reason.clone());
                 return Ok(false);
             }
             _ => return Ok(false),
         };
-        if !self.places.insert(triage::place(&guest.machine, kind)) {
+        if !self.places.insert(triage::place(&guest.machine, fault)) {
             return Ok(false);
         }
         let case = Case {

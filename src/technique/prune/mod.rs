@@ -240,8 +240,9 @@ impl Pruner {
     pub fn finish(&mut self, machine: &mut Machine, cursor: &mut Cursor, ending: &Ending) {
         let Some(stretch) = cursor.stretch.take() else { return };
         let (started, mut relevant) = (Instant::now(), Relevant::default());
+        let checks_exit = machine.checks.has(Kind::NonzeroExit) || machine.checks.has(Kind::Leak);
         match ending {
-            Ending::Exit(_) if !machine.checks.has(Kind::NonzeroExit) && !self.is_bare_metal => {
+            Ending::Exit(_) if !checks_exit && !self.is_bare_metal => {
                 self.graph.edit(stretch, Log::end_quietly);
             }
             Ending::Incomplete(

@@ -53,7 +53,8 @@ fn compile(compiler: &str, source: &str) -> Launch {
 fn load(path: &Path) -> Launch {
     let program = Arc::new(Program::load(path).unwrap());
     Launch {
-        checks: Launch::default_checks(&program).collect(),
+        checks: Launch::default_checks(&program),
+        heap: Default::default(),
         program,
         args: vec![b"out".into()],
         sysroot: None,
