@@ -11,6 +11,7 @@ need() {
 }
 
 need gcc-riscv64-linux-gnu riscv64-linux-gnu-gcc
+need g++-riscv64-linux-gnu riscv64-linux-gnu-g++
 need libc6-dev-riscv64-cross /usr/riscv64-linux-gnu/lib/libc.a
 need gcc-riscv64-unknown-elf riscv64-unknown-elf-gcc
 need picolibc-riscv64-unknown-elf /usr/lib/picolibc/riscv64-unknown-elf

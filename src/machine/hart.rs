@@ -35,6 +35,8 @@ pub struct Hart {
     /// The argument registers that a system call or a model has asked for.
     pub(super) consulted: Cell<u64>,
     pub(super) ticks: u64,
+    /// How often the time has been read. Until it is, sleeping changes nothing.
+    pub(super) clock_readings: u32,
     pub(super) members: Members,
 }
 
@@ -57,6 +59,7 @@ impl Default for Hart {
             admitted_at: None,
             consulted: Cell::new(0),
             ticks: 0,
+            clock_readings: 0,
             members: Members::default(),
         }
     }
@@ -122,6 +125,7 @@ impl Hart {
     /// The time in nanoseconds. It moves only when it is read, so that every run sees the same.
     pub fn tick(&mut self) -> u64 {
         self.ticks += 1_000_000;
+        self.clock_readings = self.clock_readings.wrapping_add(1);
         self.ticks
     }
 

@@ -27,6 +27,7 @@ mod members;
 mod memory;
 mod merge;
 mod modules;
+mod repeat;
 mod run;
 mod skip;
 mod stacks;
@@ -48,6 +49,7 @@ pub use heap::AREA as HEAP_AREA;
 pub use memory::{Byte, PAGE};
 pub use merge::{Difference, Location, Merging, Obstacle};
 pub use modules::{Module, Modules};
+pub use repeat::Picture;
 pub use run::{Event, Observer};
 
 use std::ops::Range;

@@ -17,6 +17,7 @@ mod reads;
 mod seeds;
 mod selfie;
 mod skipped;
+mod watchdog;
 
 pub use checks::{Heap, Named, Selection};
 pub use host::Console;
@@ -84,6 +85,7 @@ pub struct Process {
     file_mappings: Rc<Vec<linux::FileMapping>>,
     signals: Rc<linux::Signals>,
     machine_mode: Rc<bare_metal::Registers>,
+    watchdog: watchdog::Watchdog,
 }
 
 impl Process {
@@ -92,13 +94,15 @@ impl Process {
         // A path that may have skipped output is treated with the same care as one that has.
         let has_skipped_output = self.has_skipped_output || other.has_skipped_output;
         let [this, other] = [self, other].map(|it| Self { has_skipped_output, ..it.clone() });
-        (this == other).then_some(this)
+        // What one of them has been through says nothing of the other.
+        (this == other).then(|| Self { watchdog: Default::default(), ..this })
     }
 }
 
 impl Roots for Process {
     fn mark(&self, marks: &mut Marks) {
         self.files.mark(marks);
+        self.watchdog.mark(marks);
         self.unsettled.map(Value::Term).mark(marks);
     }
 }
@@ -168,10 +172,20 @@ impl Guest {
 
     /// Runs until the path forks or ends, has about reached `until` steps, or is paused by the
     /// observer.
-    pub fn run(&mut self, until: u64, mut observer: Option<&mut (dyn Observer + '_)>) -> Step {
+    pub fn run(&mut self, until: u64, observer: Option<&mut (dyn Observer + '_)>) -> Step {
+        self.run_watched(until, observer)
+            .inspect_err(|_| self.process.watchdog = Default::default())
+    }
+
+    fn run_watched(&mut self, until: u64, mut observer: Option<&mut (dyn Observer + '_)>) -> Step {
         while self.machine.hart().steps < until {
-            let event = self.machine.run(until, observer.as_deref_mut());
+            if self.machine.hart().steps >= self.process.watchdog.due() {
+                self.look_for_repeat()?;
+            }
+            let pause = until.min(self.process.watchdog.due());
+            let event = self.machine.run(pause, observer.as_deref_mut());
             let pc = self.machine.hart().pc;
+            event.iter().for_each(|event| self.tell_watchdog(event));
             if let (Some(observer), Ok(event)) = (&mut observer, &event) {
                 observer.handles(&mut self.machine, event);
             }

@@ -46,7 +46,7 @@ impl Unknowns {
             files: (self.files.iter().enumerate())
                 .map(|(at, (name, size))| (name.clone(), vec![0; if at == 0 { 0 } else { *size }]))
                 .collect(),
-            values: Vec::new(),
+            ..Input::default()
         };
         *input.files.first_mut().map_or(&mut input.stdin, |file| &mut file.1) = bytes;
         input

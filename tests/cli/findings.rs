@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::expect::{DYNAMIC, Mark, STATIC, build, definitions, marks};
 use crate::support::{Exploration, Workspace};
 
-const PICOLIBC: &str = "riscv64-unknown-elf-gcc -g --specs=picolibc.specs --oslib=semihost";
+pub const PICOLIBC: &str = "riscv64-unknown-elf-gcc -g --specs=picolibc.specs --oslib=semihost";
 
 fn explore_findings(workspace: &Workspace, program: &str) -> Exploration {
     let found = workspace.explore(program, "--sym-stdin 2");
@@ -84,26 +84,17 @@ fn every_kind_is_found_on_bare_metal() {
 }
 
 #[test]
-fn a_stripped_dynamic_program_keeps_every_check() {
-    let (workspace, program) = build(&format!("{DYNAMIC} -s"), "findings.c");
-    let found = explore_findings(&workspace, &program);
-    let mut expected = marks("findings.c");
-    expected.iter_mut().for_each(|mark| mark.line = None);
-    expected.sort();
-    assert_eq!(found.marks(), expected);
-    assert!(found.findings().iter().all(|finding| finding["function"].is_null()));
-}
-
-#[test]
-fn a_stripped_static_program_loses_the_heap_checks_and_says_so() {
-    let (workspace, program) = build(&format!("{STATIC} -s"), "findings.c");
-    let found = explore_findings(&workspace, &program);
-    assert!(!found.summary["scope"]["checks"].to_string().contains("heap-overflow"));
-    assert!(found.summary["notes"].to_string().contains("stripped"));
-    // glibc itself aborts on the double free, which is another place than the assertion.
-    let expected = ["abort", "abort", "bad-jump", "division-by-zero", "invalid-access", "trap"];
-    assert_eq!(found.marks().iter().map(|mark| &mark.kind).collect::<Vec<_>>(), expected);
-    assert_qemu_agrees(&workspace, &program, &found);
+fn a_stripped_program_keeps_every_check() {
+    for compiler in [DYNAMIC, STATIC] {
+        let (workspace, program) = build(&format!("{compiler} -s"), "findings.c");
+        let found = explore_findings(&workspace, &program);
+        let mut expected = marks("findings.c");
+        expected.iter_mut().for_each(|mark| mark.line = None);
+        expected.sort();
+        assert_eq!(found.marks(), expected, "{compiler}");
+        assert!(found.findings().iter().all(|finding| finding["function"].is_null()));
+        assert_qemu_agrees(&workspace, &program, &found);
+    }
 }
 
 #[test]
@@ -150,13 +141,13 @@ fn endless_recursion_is_a_stack_overflow() {
 }
 
 /// Explores each scenario of a source, which must get the marked findings and no others.
-fn assert_scenarios_get_their_marks(compiler: &str, name: &str) {
+pub fn assert_scenarios_get_their_marks(compiler: &str, name: &str, options: &str) {
     let (workspace, program) = build(compiler, name);
     let (mut unclaimed, mut wrong) = (marks(name), Vec::new());
     for (scenario, start) in definitions(name, "SCENARIO").into_iter().rev() {
         let expected =
             unclaimed.split_off(unclaimed.partition_point(|mark| mark.line < Some(start)));
-        let found = workspace.explore(&program, &format!("--sym-stdin 4 -- {scenario}"));
+        let found = workspace.explore(&program, &format!("--sym-stdin 4 {options} -- {scenario}"));
         if found.marks() != expected || !found.is_complete() {
             wrong.push(format!(
                 "{scenario}: {:?}, incomplete {:?}",
@@ -170,15 +161,49 @@ fn assert_scenarios_get_their_marks(compiler: &str, name: &str) {
 
 #[test]
 fn everyday_mistakes_are_found_in_a_static_program() {
-    assert_scenarios_get_their_marks(STATIC, "ordinary.c");
+    assert_scenarios_get_their_marks(STATIC, "ordinary.c", "");
 }
 
 #[test]
 fn everyday_mistakes_are_found_in_a_dynamic_program() {
-    assert_scenarios_get_their_marks(DYNAMIC, "ordinary.c");
+    assert_scenarios_get_their_marks(DYNAMIC, "ordinary.c", "");
 }
 
 #[test]
 fn summaries_of_the_library_hide_no_crash() {
-    assert_scenarios_get_their_marks(STATIC, "subtle.c");
+    assert_scenarios_get_their_marks(STATIC, "subtle.c", "");
+}
+
+#[test]
+fn a_named_kind_wins_over_all() {
+    let (workspace, program) = build(STATIC, "inputs.c");
+    let checks = |options: &str| {
+        let found = workspace.explore(&program, &format!("--sym-stdin 1 {options} -- logs"));
+        serde_json::from_value::<Vec<String>>(found.summary["scope"]["checks"].clone()).unwrap()
+    };
+    assert_eq!(checks("--check trap,leak --no-check all"), ["trap", "leak"]);
+    let most = checks("--no-check trap --check all");
+    assert!(most.contains(&"endless-loop".into()) && !most.contains(&"trap".into()));
+}
+
+#[test]
+fn a_state_that_repeats_is_an_endless_loop() {
+    assert_scenarios_get_their_marks(STATIC, "loops.c", "--check endless-loop");
+}
+
+#[test]
+fn an_endless_loop_is_a_finding_only_on_request_and_in_every_command() {
+    let (workspace, program) = build(STATIC, "loops.c");
+    let found = workspace.explore(&program, "--sym-stdin 1 --tests all -- spins");
+    found.assert_safe();
+    assert_eq!(found.tests().len(), 2);
+    for test in found.tests() {
+        assert_eq!(workspace.rvase(&["replay", test.to_str().unwrap()], b"").code, 0);
+    }
+    let options = "--check endless-loop --solve off --exit-on-error --max-time 300 -- spins";
+    workspace.fuzz(&program, options).only_finding("endless-loop");
+    let run =
+        |option| workspace.rvase(&["run", option, "--max-steps=9M", &program, "--", "spins"], b"x");
+    assert!(run("--check=endless-loop").stderr.contains("endless-loop in spins"));
+    assert!(run("--check=trap").stderr.contains("max-steps"));
 }

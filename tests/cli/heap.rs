@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::expect::{SEGFAULTED, STATIC, build};
+use crate::expect::{DYNAMIC, Mark, SEGFAULTED, STATIC, build, marks, read_json};
+use crate::findings::{PICOLIBC, assert_scenarios_get_their_marks};
 use crate::support::Workspace;
 
 #[test]
@@ -75,4 +76,86 @@ fn an_overflow_that_hardware_notices_too_has_its_signal() {
     let program = workspace.compile_text(STATIC, "runaway.c", text);
     assert_eq!(workspace.explore(&program, "").only_finding("heap-overflow")["signal"], "SIGSEGV");
     assert_eq!(workspace.qemu(&[&program], b"").code, SEGFAULTED);
+}
+
+fn places(marks: Vec<Mark>) -> Vec<(Option<u64>, String)> {
+    marks.into_iter().map(|mark| (mark.line, mark.kind)).collect()
+}
+
+#[test]
+fn a_stripped_program_for_bare_metal_has_its_heap_checked() {
+    let (workspace, program) = build(&format!("{PICOLIBC} -s"), "findings.c");
+    let found = workspace.explore(&program, "--sym-stdin 2");
+    for kind in ["heap-overflow", "use-after-free", "invalid-free"] {
+        assert!(found.kinds().contains(&kind), "{kind}: {:#}", found.summary);
+    }
+}
+
+#[test]
+fn new_and_delete_are_checked() {
+    for linking in ["", "-static"] {
+        let (workspace, program) =
+            build(&format!("riscv64-linux-gnu-g++ -g -w {linking}"), "operators.cpp");
+        let found = workspace.explore(&program, "--sym-stdin 1 --check leak");
+        assert_eq!(places(found.marks()), places(marks("operators.cpp")), "{linking}");
+    }
+}
+
+#[test]
+fn the_programs_own_allocator_is_checked_once_it_is_named() {
+    let (workspace, program) = build(STATIC, "pool.c");
+    let option = "--allocator malloc=pool_get,free=pool_put";
+    let found = workspace.explore(&program, &format!("--sym-stdin 1 {option}"));
+    assert_eq!(found.marks(), marks("pool.c"));
+    assert_eq!(
+        found.summary["scope"]["allocator"][1],
+        json!({"role": "free", "function": "pool_put"})
+    );
+    assert_eq!(workspace.rvase(&["replay", &found.test_of(&found.findings()[0])], b"").code, 0);
+    let run = |option: &str, program: &str| {
+        workspace.rvase(&["run", "--check", "all", "--allocator", option, program], b"o")
+    };
+    assert!(run("malloc=pool_get", &program).stderr.contains("heap-overflow in main"));
+    run("malloc=pool_gte", &program).assert_refused("did you mean pool_get");
+    assert!(run("new=pool_get", &program).stderr.contains("ROLE is malloc, free"));
+    let (_workspace, inlined) = build(&format!("{STATIC} -O2"), "pool.c");
+    run("malloc=pool_get", &inlined).assert_refused("inlined");
+}
+
+#[test]
+fn lost_blocks_are_found_where_they_were_allocated() {
+    assert_scenarios_get_their_marks(STATIC, "lost.c", "--check leak");
+    assert_scenarios_get_their_marks(
+        DYNAMIC,
+        "lost.c",
+        "--check leak --merge off --prune on --skip auto",
+    );
+}
+
+#[test]
+fn any_one_allocation_may_fail_on_request() {
+    let text = r#"#include <errno.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        int main(void) {
+            puts("its buffer does not count");
+            char *a = malloc(1), *b = a ? a : calloc(1, 1), *c = getchar() == 'x' ? strdup("") : b;
+            if (!b || (!a && errno != ENOMEM)) abort();
+            *c = 0;
+        }"#;
+    let workspace = Workspace::new();
+    for compiler in [STATIC, DYNAMIC] {
+        let program = workspace.compile_text(compiler, "fails.c", text);
+        workspace.explore(&program, "--sym-stdin 1").assert_safe();
+        let explored = workspace.explore(&program, "--sym-stdin 1 --alloc-may-fail");
+        assert!(explored.is_complete() && explored.summary["scope"]["alloc_may_fail"] == true);
+        let fuzzed = workspace.fuzz(&program, "--alloc-may-fail --exit-on-error --max-time 300");
+        for found in [explored, fuzzed] {
+            let test = found.test_of(found.only_finding("invalid-access"));
+            assert_eq!(found.findings()[0]["signal"], "SIGSEGV");
+            assert_eq!(read_json(format!("{test}/test.json"))["failed_allocation"], 2);
+            assert_eq!(workspace.rvase(&["replay", &test], b"").code, 0);
+        }
+    }
 }

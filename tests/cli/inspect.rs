@@ -20,10 +20,15 @@ fn info_names_the_platform_and_the_functions() {
 
 #[test]
 fn info_says_when_the_heap_cannot_be_checked() {
-    let stripped = format!("{STATIC} -s");
-    assert!(info_line(STATIC, "checks").contains("heap-overflow"));
-    assert!(!info_line(&stripped, "checks").contains("heap-overflow"));
-    assert!(info_line(&stripped, "unchecked").contains("stripped"));
+    assert!(info_line(&format!("{STATIC} -s"), "checks").contains("heap-overflow"));
+    let text = "void *malloc(unsigned long size) { return 0; } int main(void) {}";
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(DYNAMIC, "own.c", text);
+    let info = workspace.rvase(&["info", &program], b"").text();
+    assert!(!info.contains("heap-overflow") && info.contains("--allocator"), "{info}");
+    let found = workspace.explore(&program, "");
+    assert!(!found.summary["scope"]["checks"].to_string().contains("heap-overflow"));
+    assert!(found.summary["notes"].to_string().contains("allocator of its own"));
 }
 
 #[test]

@@ -113,7 +113,8 @@ fn printing_is_left_to_the_library_where_the_program_could_tell() {
 fn with_newer_libc(workspace: &Workspace) -> String {
     let object =
         workspace.compile("riscv64-linux-gnu-gcc -c -O2 -fno-builtin", &source("newer_libc.c"));
-    let script = "cp /usr/riscv64-linux-gnu/lib/libc.a . && riscv64-linux-gnu-strip -g $0 -o newer.o &&
+    let script =
+        "cp /usr/riscv64-linux-gnu/lib/libc.a . && riscv64-linux-gnu-strip -g $0 -o newer.o &&
         riscv64-linux-gnu-ar d libc.a memcpy.o strcmp.o && riscv64-linux-gnu-ar r libc.a newer.o";
     assert_eq!(workspace.execute("sh", &["-c", script, &object], b"").code, 0);
     format!("{STATIC} -L.")

@@ -119,7 +119,11 @@ fn a_run_with_no_verdict_says_where_the_time_went_and_what_to_try() {
     {
         assert!(text.lines().any(|line| shows(shown, line)), "{shown} is not in:\n{text}");
     }
-    let endless = workspace.compile_text(STATIC, "endless.c", "int main(void) { for (;;); }");
+    let endless = workspace.compile_text(
+        STATIC,
+        "endless.c",
+        "int main(void) { for (volatile long i = 0;; i++); }",
+    );
     let endless = workspace.explore(&endless, "--max-time 0.1");
     assert!(endless.summary["advice"][0].as_str().unwrap().starts_with("--max-steps"));
 }

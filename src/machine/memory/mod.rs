@@ -10,6 +10,7 @@
 //! back at any time. A page made since the last seal is *young*: its old contents are zeros, so its
 //! entries can wait for the next seal, and if it is given back before that it never has any.
 
+mod digest;
 mod page;
 mod pages;
 

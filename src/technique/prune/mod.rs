@@ -242,6 +242,10 @@ impl Pruner {
         let (started, mut relevant) = (Instant::now(), Relevant::default());
         let checks_exit = machine.checks.has(Kind::NonzeroExit) || machine.checks.has(Kind::Leak);
         match ending {
+            // That it repeats rests on the whole state.
+            Ending::Fault(fault) if fault.kind == Kind::EndlessLoop => {
+                relevant = Relevant::unknown()
+            }
             Ending::Exit(_) if !checks_exit && !self.is_bare_metal => {
                 self.graph.edit(stretch, Log::end_quietly);
             }
