@@ -31,7 +31,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::isa::{BinaryOp, low_mask, sign_extend};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TermId(u32);
 
 impl TermId {

@@ -52,7 +52,7 @@ impl Machine {
             range = if address < heap.start {
                 range.start..range.end.min(heap.start)
             } else {
-                heap.end..range.end
+                range.start.max(heap.end)..range.end
             };
         }
         let status = match access {

@@ -159,6 +159,7 @@ impl Signal {
     pub const FPE: Self = Self(8);
     pub const SEGV: Self = Self(11);
     pub const PIPE: Self = Self(13);
+    pub const XFSZ: Self = Self(25);
 }
 
 impl fmt::Display for Signal {

@@ -17,7 +17,7 @@ use super::trace::Change;
 use super::{Fault, Kind, Machine, Object, Step};
 use crate::expr::{Marks, Roots, Terms, Value};
 
-/// Above every address that Linux hands out with 39-bit paging.
+/// No mapping is ever put here.
 pub const AREA: Range<u64> = 1 << 40..1 << 46;
 const GAP: u64 = 128;
 /// How many bytes of freed blocks keep their contents.

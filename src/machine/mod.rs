@@ -46,6 +46,7 @@ pub use follow::Following;
 pub use footprint::{Touch, words};
 pub use hart::Hart;
 pub use heap::AREA as HEAP_AREA;
+pub use layout::WINDOWS as MAPPING_WINDOWS;
 pub use memory::{Byte, PAGE};
 pub use merge::{Difference, Location, Merging, Obstacle};
 pub use modules::{Module, Modules};

@@ -6,9 +6,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::files::{Mode, Node};
-use super::linux::{Call, Failure};
-use super::{Guest, Os, Source, StartError, load};
+use super::files::{Buffer, Channel, flags};
+use super::{Call, Guest, Os, Source, StartError, attempt, load};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Insn, Op, Reg, Size, Values};
 use crate::machine::{Access, Byte, Fault, Kind, Reason, Signal, Step, Stop};
@@ -31,7 +30,7 @@ const RV64GC: u64 = 2 << 62 | 0x10_112d;
 const MARKERS: [u64; 2] = [0x01f0_1013, 0x4070_5013];
 const APPLICATION_EXIT: u64 = 0x20026;
 /// Declares that an exit can carry a status, and that stdout and stderr are apart.
-const FEATURES: (&[u8], &[u8]) = (b":semihosting-features", b"SHFB\x03");
+const FEATURES: (&str, &str) = (":semihosting-features", "SHFB\x03");
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Registers {
@@ -76,7 +75,6 @@ impl Os for BareMetal {
         if let Some(tohost) = module.symbol("tohost").filter(|&at| at < 1 << 38) {
             guest.machine.map(tohost..tohost + 4, Permissions { write: false, ..Permissions::ALL });
         }
-        guest.files().add(FEATURES.0.to_vec(), Node::file(FEATURES.1.to_vec().into()));
         Ok(())
     }
 
@@ -104,11 +102,11 @@ impl Os for BareMetal {
         if around != MARKERS.map(Value::Known) {
             return Err(super::breakpoint().into());
         }
-        match guest.semihost() {
-            Ok(result) => guest.finish_call(result),
-            Err(Failure::Errno(_)) => guest.finish_call(Value::Known(u64::MAX)),
-            Err(Failure::Stop(stop)) => Err(stop),
-        }
+        let result = guest.undoably(|guest| {
+            let result = attempt(guest.semihost())?;
+            guest.deliver_pending().map(|()| result)
+        })?;
+        guest.finish_call(result.unwrap_or(Value::Known(u64::MAX)))
     }
 
     fn privileged(&self, guest: &mut Guest, insn: &Insn) -> Step {
@@ -173,23 +171,27 @@ impl Guest {
             0x01 => self.semihost_open()?,
             0x02 => {
                 let descriptor = self.known_parameter(0)?;
-                if descriptor > 2 { self.files().close(descriptor)? } else { 0 }
+                if descriptor > 2 { self.close(descriptor)? } else { 0 }
             }
             0x03 => {
                 let address = self.argument(1)?;
-                return self.write(1, address, Value::ONE, None);
+                return self.write(1, &[Buffer { address, size: Value::ONE }], None);
             }
             0x04 => {
                 let address = self.argument(1)?;
                 let length = self.string_length(address, u64::MAX)?;
-                return self.write(1, address, length, None);
+                return self.write(1, &[Buffer { address, size: length }], None);
             }
             operation @ (0x05 | 0x06) => {
                 let (descriptor, address, count) =
                     (self.known_parameter(0)?, self.known_parameter(1)?, self.parameter(2)?);
                 let done = match operation {
-                    0x05 => self.write(descriptor, address, count, None)?,
-                    _ => Value::Known(self.read(descriptor, address, count, None)?),
+                    0x05 => self.write(descriptor, &[Buffer { address, size: count }], None)?,
+                    _ => Value::Known(self.read(
+                        descriptor,
+                        &[Buffer { address, size: count }],
+                        None,
+                    )?),
                 };
                 return Ok(self.machine.solver.terms.subtract(count, done));
             }
@@ -197,22 +199,21 @@ impl Guest {
                 // The character passes through the dead space below the stack pointer.
                 let sp =
                     self.machine.concretize(self.machine.hart().get(Reg::SP), "stack pointer")?;
-                return Ok(match self.read(0, sp.wrapping_sub(8), Value::ONE, None)? {
+                let buffer = Buffer { address: sp.wrapping_sub(8), size: Value::ONE };
+                return Ok(match self.read(0, &[buffer], None)? {
                     0 => Value::Known(u64::MAX),
-                    _ => self.machine.peek(sp.wrapping_sub(8), Size::Byte),
+                    _ => self.machine.peek(buffer.address, Size::Byte),
                 });
             }
             0x09 => (self.known_parameter(0)? <= 2).into(),
             0x0a => {
                 let (descriptor, offset) = (self.known_parameter(0)?, self.known_parameter(1)?);
-                self.files().seek(descriptor, offset).map(|_| 0)?
+                self.seek(descriptor, offset as i64, 0).map(|_| 0)?
             }
             0x0c => {
                 let descriptor = self.known_parameter(0)?;
-                match self.process.files.node(descriptor)?.clone() {
-                    Node::File(file) => self.length_of(&file)?,
-                    _ => 0,
-                }
+                let open = self.description(descriptor)?;
+                if open.channel == Channel::File { self.length_of(&open.node)? } else { 0 }
             }
             0x10 => self.machine.hart_mut().tick() / 10_000_000,
             0x11 => super::linux::EPOCH + self.machine.hart_mut().tick() / 1_000_000_000,
@@ -233,21 +234,17 @@ impl Guest {
         let path = self.path_at(address)?;
         // The modes are `fopen`'s in fours: read, write, append, each with "b" and "+".
         let (kind, both) = (mode / 4, mode & 2 != 0);
-        if path == b":tt" {
+        if self.is_same(&path.text, &":tt".into())? {
             return Ok(kind.min(2));
         }
-        let (read, write) = (kind == 0 || both, kind != 0 || both);
-        self.open(
-            &path,
-            Mode {
-                read,
-                write,
-                append: kind == 2,
-                create: kind != 0,
-                truncate: kind == 1,
-                exclusive: false,
-            },
-        )
+        if self.is_same(&path.text, &FEATURES.0.into())? {
+            let number = self.open_memory(&path.text, 0)?;
+            self.write_file(&self.description(number)?.node, 0, &FEATURES.1.into())?;
+            return Ok(number);
+        }
+        let access = if both { flags::READ_WRITE } else { kind.min(flags::WRITE_ONLY) };
+        let effect = [0, flags::CREATE | flags::TRUNCATE, flags::CREATE | flags::APPEND];
+        self.open(&path, access | effect[kind.min(2) as usize], 0o644)
     }
 
     fn command_line(&mut self) -> Call {

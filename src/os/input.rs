@@ -9,8 +9,8 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::files::{Contents, Files};
-use super::{Guest, Launch, Reads, Source, linux};
+use super::files::Id;
+use super::{Bytes, Errno, Guest, Launch, Reads, Source};
 use crate::decide::Solver;
 use crate::expr::{Domain, TermId, Value};
 use crate::isa::{Size, low_mask};
@@ -132,12 +132,12 @@ enum Parts {
 #[derive(Default)]
 pub struct Inputs {
     /// None for the host's.
-    pub(super) stdin: Option<Contents>,
+    pub(super) stdin: Option<Bytes>,
     pub(super) stdin_length: Option<Value>,
     /// The number of the allocation that fails, or 0, if any may.
     pub(super) failing_allocation: Option<Value>,
     pub args: Vec<Vec<Byte>>,
-    pub(super) files: Vec<(String, Contents)>,
+    pub(super) files: Vec<(String, Bytes)>,
     /// What is left of a seed's values, last first.
     pub(super) suggested: Vec<u8>,
     /// Whether a run stops before the input is first used.
@@ -145,7 +145,7 @@ pub struct Inputs {
     /// The values of a replay.
     given: Option<Vec<u8>>,
     /// The input that each of these files holds.
-    pub(super) nodes: HashMap<usize, Source>,
+    pub(super) nodes: HashMap<Id, Source>,
     pub(super) read: Reads,
     pub(super) newly_read: Vec<Source>,
 }
@@ -184,29 +184,19 @@ impl Inputs {
                         let (least, most) = lengths.into_inner();
                         let domain = Domain::new(least as u64, most as u64, 1);
                         inputs.stdin_length = (least < most).then(|| solver.declare(domain));
-                        Contents::Unknown(unknown_bytes(solver, most).into())
+                        Bytes::Unknown(unknown_bytes(solver, most).into())
                     }
                 });
                 inputs.args =
                     args.into_iter().map(|length| unknown_bytes(solver, length)).collect();
-                let file = |(name, length)| {
-                    (name, Contents::Unknown(unknown_bytes(solver, length).into()))
-                };
+                let file =
+                    |(name, length)| (name, Bytes::Unknown(unknown_bytes(solver, length).into()));
                 inputs.files = files.into_iter().map(file).collect();
                 inputs.failing_allocation = (launch.heap.alloc_may_fail)
                     .then(|| solver.declare(Domain::new(0, u32::MAX.into(), 1)));
             }
         }
         inputs
-    }
-
-    /// The files and descriptors that a process starts with.
-    pub fn files(&mut self) -> Files {
-        let files = Files::new(self.stdin.clone(), self.stdin_length, &self.files);
-        let named = (self.files.iter().enumerate())
-            .filter_map(|(at, (name, _))| Some((files.named(name)?, Source::File(at))));
-        self.nodes = named.chain([(0, Source::Stdin)]).collect();
-        files
     }
 }
 
@@ -215,7 +205,7 @@ impl Guest {
     pub(super) fn header_call(&mut self, number: u64) -> Step<Option<Value>> {
         match number {
             INTERVAL | BYTES | ASSUME if self.world.inputs.stdin.is_none() => {
-                return Ok(Some(linux::Errno::NOSYS.into()));
+                return Ok(Some(Errno::NOSYS.into()));
             }
             INTERVAL => {
                 let name = self.name_at(4)?;

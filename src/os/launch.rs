@@ -15,6 +15,8 @@ pub struct Launch {
     pub sysroot: Option<PathBuf>,
     /// The folders of the host that the program may see.
     pub dirs: Vec<PathBuf>,
+    /// Where the program starts if it is granted any folder. None for where we are.
+    pub working_folder: Option<PathBuf>,
     /// The function to call on the input, in place of `main`.
     pub entry: Option<String>,
     /// Functions, source lines or addresses at which the path ends as `reached`.
@@ -60,6 +62,8 @@ pub enum StartError {
     NothingCanFail(&'static str),
     #[error("the arguments take more than 2 MiB; pass large inputs on stdin or in a file")]
     ArgumentsTooLong,
+    #[error("cannot open the program's folders and streams; check --dir and --sysroot")]
+    NoFiles,
 }
 
 fn hint(similar: &[String]) -> String {
@@ -95,6 +99,7 @@ impl Launch {
             args: vec![name.to_vec()],
             sysroot: None,
             dirs: Vec::new(),
+            working_folder: None,
             entry: None,
             targets: Vec::new(),
             checks: Checks::default(),

@@ -3,7 +3,10 @@
 //! A [`Guest`] is a machine with its operating system. What differs between paths is in
 //! [`Process`], which is small and copied on write; what they share is in `World`.
 
+mod attributes;
 mod bare_metal;
+mod bytes;
+mod call;
 mod checks;
 mod effects;
 mod files;
@@ -26,9 +29,13 @@ pub use launch::{Launch, Purpose, StartError};
 pub use reads::{Reads, Source};
 pub use skipped::Skippable;
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use hashbrown::HashSet;
+
+use bytes::Bytes;
+use call::{Call, Errno, Failure, attempt, refuse_if, unsupported};
 
 use crate::decide::{self, Solver};
 use crate::expr::{Marks, Roots, TermId, Value};
@@ -81,8 +88,11 @@ pub struct Process {
     /// Mentions each piece of skipped code that may have changed the process.
     unsettled: Option<TermId>,
     values: Rc<Vec<input::Drawn>>,
-    files: Rc<files::Files>,
-    file_mappings: Rc<Vec<linux::FileMapping>>,
+    tree: Rc<files::Tree>,
+    descriptors: Rc<files::Descriptors>,
+    mappings: Rc<linux::Mappings>,
+    limits: Rc<linux::Limits>,
+    identity: Rc<linux::Identity>,
     signals: Rc<linux::Signals>,
     machine_mode: Rc<bare_metal::Registers>,
     watchdog: watchdog::Watchdog,
@@ -101,7 +111,8 @@ impl Process {
 
 impl Roots for Process {
     fn mark(&self, marks: &mut Marks) {
-        self.files.mark(marks);
+        self.tree.mark(marks);
+        self.descriptors.mark(marks);
         self.watchdog.mark(marks);
         self.unsettled.map(Value::Term).mark(marks);
     }
@@ -119,7 +130,15 @@ struct World {
     /// Where the program break starts.
     heap_start: u64,
     /// The libraries that have been mapped. Each keeps its address on every path.
-    libraries: Vec<Vec<u8>>,
+    libraries: Vec<files::Id>,
+    /// The folders of `--dir`, in the order given.
+    grants: Vec<files::Node>,
+    /// The working folder that the program started in.
+    first_folder: files::Node,
+    /// The pipes that stand for stdout and stderr, outside a run.
+    consoles: Vec<files::Id>,
+    /// The missing files that have been looked for on the host, for a note.
+    looked_for: HashSet<PathBuf>,
     /// What the dynamic loader has printed.
     loader_message: Vec<u8>,
     notes: Vec<String>,
@@ -150,7 +169,8 @@ impl Guest {
         if purpose != Purpose::Explore || launch.checks.has(Kind::Leak) {
             machine.remember_allocations();
         }
-        let mut world = World {
+        let process = Process::default();
+        let world = World {
             inputs: input::Inputs::new(feed, launch, &mut machine.solver),
             host: host::Host::new(launch, purpose)?,
             launch: launch.clone(),
@@ -159,11 +179,15 @@ impl Guest {
             intercepted: HashSet::new(),
             heap_start: 0,
             libraries: Vec::new(),
+            grants: Vec::new(),
+            first_folder: process.tree.root.clone(),
+            consoles: Vec::new(),
+            looked_for: HashSet::new(),
             loader_message: Vec::new(),
             notes: Vec::new(),
         };
-        let process = Process { files: Rc::new(world.inputs.files()), ..Process::default() };
         let mut guest = Self { machine, process, world, os };
+        guest.set_up_files().map_err(|_| StartError::NoFiles)?;
         os.start(&mut guest)?;
         guest.watch_args();
         guest.watch_program()?;
@@ -220,7 +244,6 @@ impl Guest {
         let number =
             self.machine.concretize(self.machine.hart().get(isa::Reg::A7), "system call number")?;
         self.settle_before(number)?;
-        self.await_input_before(number)?;
         match self.header_call(number)? {
             Some(result) => self.finish_call(result),
             None => self.os.system_call(self),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::files::Id;
 use super::input::Inputs;
 use super::{Guest, Stdin, Unknowns};
 use crate::isa::{Reg, Size};
@@ -84,7 +85,7 @@ impl Inputs {
     }
 
     /// The program reads or maps the file `node`, which may be one of its inputs.
-    pub(super) fn note_read_of(&mut self, node: usize) {
+    pub(super) fn note_read_of(&mut self, node: Id) {
         if let Some(&source) = self.nodes.get(&node) {
             self.note(source);
         }

@@ -1,10 +1,8 @@
 //! Concrete inputs beside unknown ones: as the witness that a path starts with, or put in place
 //! just before the program first looks at its input.
 
-use std::rc::Rc;
-
-use super::files::Node;
-use super::{Guest, Input, Stdin, Unknowns, linux};
+use super::files::Id;
+use super::{Bytes, Guest, Input, Source, Stdin, Unknowns};
 use crate::expr::{TermId, Value};
 use crate::machine::{Byte, Step, Stop};
 
@@ -103,43 +101,32 @@ impl Guest {
         self.world.inputs.is_awaited = true;
     }
 
-    fn main_node(&self) -> Option<usize> {
-        self.world.inputs.files.first().map_or(Some(0), |(name, _)| self.process.files.named(name))
+    fn main_source(&self) -> Source {
+        if self.world.inputs.files.is_empty() { Source::Stdin } else { Source::File(0) }
     }
 
     /// Gives the main input these bytes. The path must not have depended on it yet.
     pub fn supply(&mut self, bytes: Vec<u8>) {
-        let Some(node) = self.main_node() else { return };
-        let inputs = &mut self.world.inputs;
+        let (main, bytes, inputs) =
+            (self.main_source(), Bytes::from(bytes), &mut self.world.inputs);
         inputs.is_awaited = false;
-        let contents = bytes.into();
-        if node == 0 {
-            inputs.stdin = Some(Clone::clone(&contents));
+        if main == Source::Stdin {
+            inputs.stdin = Some(bytes.clone());
         }
-        Rc::make_mut(&mut self.process.files).nodes[node] = Node::file(contents);
+        if let Some((&file, _)) = inputs.nodes.iter().find(|(_, source)| **source == main) {
+            self.replace_input(file, bytes);
+        }
     }
 
     pub(super) fn await_input(&self) -> Step {
         if self.world.inputs.is_awaited { Err(Stop::Call) } else { Ok(()) }
     }
 
-    pub(super) fn await_input_before(&self, system_call: u64) -> Step {
-        if !self.world.inputs.is_awaited {
-            return Ok(());
-        }
-        let is_main = |argument: u8| {
-            let descriptor = self.machine.hart().argument(argument).known();
-            let handle = descriptor.and_then(|it| self.process.files.handle(it).ok());
-            handle.map(|handle| handle.node) == self.main_node()
-        };
-        let is_file = !self.world.inputs.files.is_empty() && !self.is_in_loader();
-        let depends = match linux::name(system_call).unwrap_or_default() {
-            "read" | "pread64" | "readv" | "lseek" | "fstat" | "ioctl" => is_main(0),
-            "newfstatat" => is_file || is_main(0),
-            "openat" | "unlinkat" | "renameat2" => is_file,
-            "mmap" => is_main(4),
-            _ => false,
-        };
-        if depends { self.await_input() } else { Ok(()) }
+    /// The program is about to learn something of a file, which may be its main input.
+    pub(super) fn await_file(&self, file: Id) -> Step {
+        self.await_input().or_else(|stop| {
+            let is_main = self.world.inputs.nodes.get(&file) == Some(&self.main_source());
+            if is_main { Err(stop) } else { Ok(()) }
+        })
     }
 }

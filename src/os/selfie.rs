@@ -2,7 +2,7 @@
 //!
 //! Both have a 4 GiB address space and a handful of Linux's calls.
 
-use super::{Guest, Os, StartError, linux, load};
+use super::{Guest, Os, StartError, call, linux, load};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Reg};
 use crate::machine::{Fault, Kind, PAGE, Step};
@@ -57,7 +57,10 @@ impl Os for Ase {
                 return Err(Fault::new(Kind::Abort, None, "assertion failed").into());
             }
             Some(PRINT | ASSERTIONS_BEGIN | ASSERT | ASSERTIONS_END) => first,
-            Some(OPEN) => linux::result(guest.open_at(linux::WORKING_FOLDER, 0).map(Value::Known))?,
+            Some(OPEN) => guest.undoably(|guest| {
+                let opened = guest.path(0).and_then(|path| guest.open_with(&path, 1));
+                call::result(opened.map(Value::Known))
+            })?,
             // Unlike Linux's, this `brk` returns the break from before the call.
             Some(BRK) => {
                 let (wanted, previous) = (guest.argument(0)?, guest.process.program_break);

@@ -77,6 +77,9 @@ pub struct Test {
     files: Vec<String>,
     sysroot: Option<PathBuf>,
     dirs: Vec<PathBuf>,
+    /// Where the program starts, if it has any of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    working_folder: Option<PathBuf>,
     entry: Option<String>,
     targets: Vec<String>,
     pub checks: Vec<Kind>,
@@ -125,6 +128,8 @@ impl Test {
             files: Vec::new(),
             sysroot: launch.sysroot.as_deref().map(absolute),
             dirs: launch.dirs.iter().map(|dir| absolute(dir)).collect(),
+            working_folder: (!launch.dirs.is_empty())
+                .then(|| absolute(launch.working_folder.as_deref().unwrap_or(Path::new(".")))),
             entry: launch.entry.clone(),
             targets: launch.targets.clone(),
             checks: launch.checks.iter().collect(),
@@ -222,6 +227,7 @@ impl Test {
             args: self.args.iter().map(Argument::bytes).collect(),
             sysroot: self.sysroot.clone(),
             dirs: self.dirs.clone(),
+            working_folder: self.working_folder.clone(),
             entry: self.entry.clone(),
             targets: self.targets.clone(),
             checks: self.checks.iter().copied().collect(),

@@ -15,6 +15,7 @@ mod damaged_folders;
 mod depth;
 mod examples;
 mod exports;
+mod files;
 mod findings;
 mod fuzzing;
 mod heap;

@@ -7,6 +7,7 @@
 mod support;
 
 mod benchmarks;
+mod calls;
 mod generated;
 mod isa;
 mod sequences;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 static void *work(void *argument) {
@@ -43,22 +44,22 @@ SCENARIO(lost_output) {
     return fflush(stdout);
 }
 
-static int mapped_file(int flags, char **mapping) {
-    int file = fileno(fopen("mapped", "w+"));
-    sink = write(file, "A", 1);
-    *mapping = mmap(NULL, 4096, PROT_READ, flags, file, 0);
-    return file;
+SCENARIO(mirrored_file) {
+    int file = fileno(tmpfile());
+    return mmap(NULL, 4096, PROT_READ, MAP_SHARED, file, 0) == mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, file, 0);
 }
 
-SCENARIO(changed_shared_file) {
-    char *mapping;
-    return pwrite(mapped_file(MAP_SHARED, &mapping), "B", 1, 0);
+SCENARIO(other_proc_file) {
+    return access("/proc/self/oom_score", R_OK);
 }
 
-SCENARIO(reread_mapping) {
-    char *mapping;
-    mapped_file(MAP_PRIVATE, &mapping);
-    return madvise(mapping, 4096, MADV_DONTNEED);
+SCENARIO(limited_memory) {
+    return setrlimit(RLIMIT_AS, &(struct rlimit){1 << 20, 1 << 20});
+}
+
+SCENARIO(many_mappings) {
+    while (mmap(NULL, 4096, sink++ & 1, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) {}
+    abort();
 }
 
 SCENARIO(vector_instruction) {

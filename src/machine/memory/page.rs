@@ -23,7 +23,7 @@ pub const UNJOURNALLED: u8 = 16;
 pub const CODE: u8 = 32;
 
 /// What a byte of memory or of a file holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Byte {
     Known(u8),
     /// This byte of the term, counted from the lowest.

@@ -5,7 +5,6 @@ mod tests;
 
 use std::rc::Rc;
 
-use super::files::Node;
 use super::{Guest, input, linux, selfie};
 use crate::analysis::{Code, Effects, Extent, Flow, Flows, Length, Start, Subject, Summary, Until};
 use crate::expr::{Kind, Node as Operation, Range, Value};
@@ -35,11 +34,7 @@ impl Guest {
         let aborts = |receiver, signal: Option<u64>| {
             receiver == Some(linux::PID) && signal.is_some_and(|it| self.process.signals.aborts(it))
         };
-        let is_console = |descriptor| {
-            let files = &self.process.files;
-            matches!(files.node(descriptor), Ok(Node::Console(_)))
-                && files.handle(descriptor).is_ok_and(|handle| handle.mode.write)
-        };
+        let is_console = |descriptor| self.process.descriptors.is_console(descriptor);
         match linux::name(number).unwrap_or_default() {
             "exit" | "exit_group" => Summary::Ends,
             "write" if first.is_some_and(is_console) && !self.world.host.shows_output() => {

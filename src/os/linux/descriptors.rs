@@ -1,304 +1,291 @@
-//! The calls on files.
+//! The calls on descriptors, other than those that move bytes.
 
-use super::{Call, Errno, Failure, identity, unsupported};
+use std::rc::Rc;
+
+use super::Calls;
 use crate::expr::Value;
 use crate::isa::Size;
-use crate::machine::Access;
-use crate::os::files::{Handle, Mode, Node};
-use crate::os::{Guest, host};
+use crate::machine::{Access, PAGE};
+use crate::os::attributes::{Listed, Type};
+use crate::os::files::{Channel, Description, Lock, Node, PIPE_CAPACITY, flags};
+use crate::os::{Bytes, Call, Errno, Guest, refuse_if, unsupported};
 
-pub const WORKING_FOLDER: u64 = -100i64 as u64;
-const LONGEST_PATH: u64 = 4096;
-/// How many names are tried where the input decides a path.
-const PATH_SAMPLES: u32 = 8;
-
-const O_CREAT: u64 = 0x40;
-const O_EXCL: u64 = 0x80;
-const O_TRUNC: u64 = 0x200;
-const O_APPEND: u64 = 0x400;
-const O_NONBLOCK: u64 = 0x800;
-const O_CLOEXEC: u64 = 0x8_0000;
-const O_DIRECTORY: u64 = 0x1_0000;
-const TCGETS: u64 = 0x5401;
-
-const F_DUPFD: u64 = 0;
-const F_GETFD: u64 = 1;
-const F_SETFD: u64 = 2;
-const F_GETFL: u64 = 3;
-const F_SETFL: u64 = 4;
-const F_SETLK: u64 = 6;
-const F_SETLKW: u64 = 7;
-const F_DUPFD_CLOEXEC: u64 = 1030;
-
-/// An address and a length.
-type Buffer = (u64, Value);
-
-impl Guest {
-    /// The normal form of the path at `address`.
-    pub(in crate::os) fn path_at(&mut self, address: u64) -> Call<Vec<u8>> {
-        let mut path = Vec::new();
-        for at in address..address.saturating_add(LONGEST_PATH) {
-            self.check_buffer(at, Value::ONE, Access::Read)?;
-            let byte = self.machine.peek(at, Size::Byte);
-            match self.machine.sample(&[byte], PATH_SAMPLES, "file name")?[0] {
-                0 if path.is_empty() => return Ok(path),
-                0 => return Ok(host::normal(&path)),
-                byte => path.push(byte as u8),
-            }
+pub const CALLS: Calls = &[
+    ("close", |guest| {
+        let number = guest.int(0)?;
+        guest.close(number)
+    }),
+    ("close_range", close_range),
+    ("dup", |guest| {
+        let number = guest.int(0)?;
+        duplicate(guest, number, 0, false)
+    }),
+    ("dup3", duplicate_onto),
+    ("fcntl", control),
+    ("ioctl", device_control),
+    ("flock", lock),
+    ("lseek", |guest| {
+        let (number, offset, whence) = (guest.int(0)?, guest.argument(1)?, guest.int(2)?);
+        guest.seek(number, offset as i64, whence)
+    }),
+    ("ftruncate", |guest| {
+        let (length, open) = (guest.size(1)?, first(guest)?);
+        refuse_if(open.node.kind != Type::File || !open.is_writable(), Errno::INVAL)?;
+        guest.truncate(&open.node, length)
+    }),
+    ("fallocate", allocate),
+    ("fsync", sync),
+    ("fdatasync", sync),
+    ("sync_file_range", sync),
+    ("syncfs", |guest| first(guest).and(Ok(0))),
+    ("sync", |_| Ok(0)),
+    ("readahead", |guest| first(guest).and(Ok(0))),
+    ("fadvise64", |guest| {
+        refuse_if(first(guest)?.node.kind == Type::Pipe, Errno::SPIPE)?;
+        guest.size(2)?;
+        refuse_if(guest.int(3)? > 5, Errno::INVAL).map(|()| 0)
+    }),
+    ("getdents64", list),
+    ("pipe2", |guest| {
+        let flags = guest.flags(1, flags::NONBLOCK | flags::CLOSE_ON_EXEC | flags::DIRECT)?;
+        if flags & flags::DIRECT != 0 {
+            return unsupported("a pipe of packets");
         }
-        Err(Errno::NAMETOOLONG.into())
-    }
+        let address = guest.argument(0)?;
+        guest.check_buffer(address, Value::Known(8), Access::Write)?;
+        let ends = guest.make_pipe(flags)?;
+        guest.put_fields(address, Size::Word, &ends)
+    }),
+    ("memfd_create", |guest| {
+        let (address, flags) = (guest.argument(0)?, guest.flags(1, 0x1b)?);
+        let (mut name, given) = (Bytes::from("memfd:"), guest.string_at(address, 250)?);
+        refuse_if(given.len() == 250, Errno::INVAL)?;
+        name.append(&given);
+        guest.open_memory(&name, (flags & 1) * flags::CLOSE_ON_EXEC)
+    }),
+];
 
-    /// The path in an argument, taken from `folder` if it is relative.
-    fn resolved_path(&mut self, folder: u64, argument: u8) -> Call<Vec<u8>> {
-        let address = self.argument(argument)?;
-        let path = self.path_at(address)?;
-        if path.is_empty() || path.starts_with(b"/") || folder as u32 == WORKING_FOLDER as u32 {
-            return Ok(path);
-        }
-        Ok(host::normal(&[&self.process.files.handle(folder)?.path[..], b"/", &path].concat()))
-    }
+/// The description of the first argument.
+pub fn first(guest: &mut Guest) -> Call<Description> {
+    let number = guest.int(0)?;
+    guest.description(number)
+}
 
-    /// Opens the path in argument `first`, with the flags in the next one.
-    pub(in crate::os) fn open_at(&mut self, folder: u64, first: u8) -> Call {
-        let (path, flags) = (self.resolved_path(folder, first)?, self.argument(first + 1)?);
-        if path.is_empty() {
-            return Err(Errno::NOENT.into());
-        }
-        let has = |flag: u64| flags & flag != 0;
-        if has(O_DIRECTORY) {
-            let node = self.look_up(&path)?;
-            match self.process.files.nodes[node] {
-                Node::Folder(_) => {}
-                _ => return Err(Errno::NOTDIR.into()),
-            }
-        }
-        let (read, write) = (flags & 3 != 1, has(3));
-        let [append, create, exclusive, truncate] = [O_APPEND, O_CREAT, O_EXCL, O_TRUNC].map(has);
-        let descriptor =
-            self.open(&path, Mode { read, write, append, create, exclusive, truncate })?;
-        let handle = self.files().handle_mut(descriptor)?;
-        (handle.is_nonblocking, handle.closes_on_exec) = (has(O_NONBLOCK), has(O_CLOEXEC));
-        Ok(descriptor)
-    }
-
-    /// The buffers of a call, and the offset if it names one.
-    fn buffers(&mut self, name: &str) -> Call<(Vec<Buffer>, Option<u64>)> {
-        let (address, count) = (self.argument(1)?, self.machine.hart().argument(2));
-        if !name.ends_with('v') {
-            let offset = if name.starts_with('p') { Some(self.argument(3)?) } else { None };
-            return Ok((vec![(address, count)], offset));
-        }
-        let count = Some(self.argument(2)?).filter(|&count| count <= 1024).ok_or(Errno::INVAL)?;
-        let entry = |index| {
-            self.get_words(address.wrapping_add(16 * index))
-                .map(|[at, count]| (at, Value::Known(count)))
+fn close_range(guest: &mut Guest) -> Call {
+    const ONLY_ON_EXEC: u64 = 4;
+    let (range, flags) = (guest.int(0)?..=guest.int(1)?, guest.flags(2, 2 | ONLY_ON_EXEC)?);
+    refuse_if(range.is_empty(), Errno::INVAL)?;
+    for number in guest.process.descriptors.clone().numbers().filter(|it| range.contains(it)) {
+        match flags & ONLY_ON_EXEC {
+            0 => guest.close(number)?,
+            _ => guest.descriptors().duplicate(number, number, true)?,
         };
-        Ok(((0..count).map(entry).collect::<Call<_>>()?, None))
     }
+    Ok(0)
+}
 
-    /// Transfers each buffer. If the path forks on a later one, the call starts again from the
-    /// files as they were; memory is then only given the same bytes again.
-    fn transfer(
-        &mut self,
-        name: &str,
-        each: fn(&mut Self, u64, u64, Value, Option<u64>) -> Call<Value>,
-    ) -> Call<Value> {
-        let descriptor = self.argument(0)?;
-        let (buffers, offset) = self.buffers(name)?;
-        let before = (buffers.len() > 1).then(|| self.process.clone());
-        let mut total = Value::ZERO;
-        for (address, count) in buffers {
-            match each(self, descriptor, address, count, offset) {
-                Ok(done) => {
-                    total = self.machine.solver.terms.add(total, done);
-                    if done != count {
-                        break;
-                    }
-                }
-                Err(Failure::Errno(_)) if total != Value::ZERO => break,
-                Err(failure) => {
-                    before.into_iter().for_each(|process| self.process = process);
-                    return Err(failure);
-                }
-            }
-        }
-        Ok(total)
-    }
+fn duplicate(guest: &mut Guest, number: u64, least: u64, closes_on_exec: bool) -> Call {
+    guest.process.descriptors.slot(number)?;
+    let new = guest.free_descriptor(least)?;
+    guest.descriptors().duplicate(number, new, closes_on_exec)
+}
 
-    pub(super) fn read_call(&mut self, name: &str) -> Call<Value> {
-        self.transfer(name, |guest, descriptor, address, count, offset| {
-            guest.read(descriptor, address, count, offset).map(Value::Known)
-        })
-    }
+fn duplicate_onto(guest: &mut Guest) -> Call {
+    let (flags, old, new) = (guest.flags(2, flags::CLOSE_ON_EXEC)?, guest.int(0)?, guest.int(1)?);
+    refuse_if(old == new, Errno::INVAL)?;
+    refuse_if(new >= guest.process.limits.descriptors(), Errno::BADF)?;
+    guest.process.descriptors.slot(old)?;
+    guest.close(new).ok();
+    guest.descriptors().duplicate(old, new, flags != 0)
+}
 
-    pub(super) fn write_call(&mut self, name: &str) -> Call<Value> {
-        self.transfer(name, Self::write)
-    }
+fn set_flags(guest: &mut Guest, number: u64, mask: u64, new: u64) -> Call {
+    let open = guest.descriptors().get_mut(number)?;
+    open.flags = open.flags & !mask | new & mask;
+    Ok(0)
+}
 
-    pub(super) fn descriptor_call(&mut self, name: &str) -> Call {
-        let descriptor = self.argument(0)?;
-        let handle = self.process.files.handle(descriptor)?.clone();
-        let node = self.process.files.nodes[handle.node].clone();
-        match name {
-            "close" => self.files().close(descriptor),
-            "dup" => self.files().install(Handle { closes_on_exec: false, ..handle }, 0),
-            "dup3" => {
-                let (new, closes_on_exec) = (self.argument(1)?, self.argument(2)? & O_CLOEXEC != 0);
-                if new == descriptor {
-                    return Err(Errno::INVAL.into());
-                }
-                self.files().close(new).ok();
-                self.files().install(Handle { closes_on_exec, ..handle }, new)
-            }
-            "fcntl" => self.fcntl(descriptor, handle),
-            "ioctl" => match (self.argument(1)?, node) {
-                (TCGETS, Node::Console(stream)) if self.world.host.is_terminal(stream) => {
-                    let address = self.argument(2)?;
-                    self.copy_out(address, &[0; 36])
-                }
-                // The requests of terminals, but for FIONREAD, which files answer too.
-                (request, _) if request >> 8 == 0x54 && request != 0x541b => {
-                    Err(Errno::NOTTY.into())
-                }
-                (request, _) => unsupported(format!("ioctl {request:#x}")),
-            },
-            "lseek" => {
-                let (offset, whence) = (self.argument(1)?, self.argument(2)?);
-                let base = match (whence, &node) {
-                    (_, Node::Console(_) | Node::HostInput) => return Err(Errno::SPIPE.into()),
-                    (1, _) => handle.offset,
-                    (2, Node::File(file)) => self.length_of(file)?,
-                    (0 | 2, _) => 0,
-                    _ => return Err(Errno::INVAL.into()),
-                };
-                let offset = base.checked_add_signed(offset as i64).filter(|&at| at as i64 >= 0);
-                self.files().seek(descriptor, offset.ok_or(Errno::INVAL)?)
-            }
-            "ftruncate" if !handle.mode.write => Err(Errno::INVAL.into()),
-            "ftruncate" => {
-                let length = self.argument(1)?;
-                self.files().truncate(handle.node, length)
-            }
-            "fstat" => self.stat(handle.node, 1),
-            "getdents64" => self.list(descriptor, &handle, &node),
-            _ => Ok(0),
+fn control(guest: &mut Guest) -> Call {
+    const CHANGEABLE: u64 = flags::APPEND | flags::NONBLOCK | flags::DIRECT | flags::NO_ATIME;
+    let (number, command) = (guest.int(0)?, guest.int(1)?);
+    let open = guest.process.descriptors.any(number)?.clone();
+    match command {
+        // F_DUPFD and F_DUPFD_CLOEXEC
+        0 | 1030 => {
+            let least = guest.int(2)?;
+            refuse_if(least >= guest.process.limits.descriptors(), Errno::INVAL)?;
+            duplicate(guest, number, least, command != 0)
         }
+        // F_GETFD, F_SETFD and F_GETFL
+        1 => guest.process.descriptors.closes_on_exec(number).map(u64::from),
+        2 => {
+            let closes_on_exec = guest.int(2)? & 1 != 0;
+            guest.descriptors().duplicate(number, number, closes_on_exec).map(|_| 0)
+        }
+        3 => Ok(open.flags & !flags::EXCLUSIVE),
+        _ if open.has(flags::PATH) => Err(Errno::BADF.into()),
+        // F_SETFL
+        4 => match guest.int(2)? {
+            new if new & flags::ASYNC != 0 => unsupported("signals for input and output"),
+            new => set_flags(guest, number, CHANGEABLE, new),
+        },
+        5..=7 => record_lock(guest, &open, command == 5),
+        // F_GETPIPE_SZ
+        1032 if open.node.kind == Type::Pipe => Ok(PIPE_CAPACITY),
+        1032 => Err(Errno::BADF.into()),
+        _ => unsupported(format!("fcntl {command}")),
     }
+}
 
-    fn fcntl(&mut self, descriptor: u64, handle: Handle) -> Call {
-        let flag = |is_set: bool, flag: u64| if is_set { flag } else { 0 };
-        match self.argument(1)? {
-            command @ (F_DUPFD | F_DUPFD_CLOEXEC) => {
-                let least = self.argument(2)?;
-                self.files().install(Handle { closes_on_exec: command != F_DUPFD, ..handle }, least)
-            }
-            F_GETFD => Ok(handle.closes_on_exec.into()),
-            F_SETFD => {
-                let flags = self.argument(2)?;
-                self.files().handle_mut(descriptor)?.closes_on_exec = flags & 1 != 0;
-                Ok(0)
-            }
-            F_GETFL => {
-                let Mode { read, write, append, .. } = handle.mode;
-                let access = u64::from(write) << u8::from(read);
-                Ok(access | flag(append, O_APPEND) | flag(handle.is_nonblocking, O_NONBLOCK))
-            }
-            F_SETFL => {
-                let flags = self.argument(2)?;
-                self.files().update(descriptor, |handle| {
-                    handle.mode.append = flags & O_APPEND != 0;
-                    handle.is_nonblocking = flags & O_NONBLOCK != 0;
-                })
-            }
-            // No other process holds a lock.
-            F_SETLK | F_SETLKW => Ok(0),
-            command => unsupported(format!("fcntl {command}")),
-        }
+/// No other process holds a lock, and a process's own never conflict.
+fn record_lock(guest: &mut Guest, open: &Description, only_asks: bool) -> Call {
+    const UNLOCKED: u64 = 2;
+    let address = guest.argument(2)?;
+    let kind = guest.get_field(address, Size::Half)?;
+    let whence = guest.get_field(address.wrapping_add(2), Size::Half)?;
+    refuse_if(kind > UNLOCKED || whence > 2 || (only_asks && kind == UNLOCKED), Errno::INVAL)?;
+    if only_asks {
+        return guest.put_fields(address, Size::Half, &[UNLOCKED]);
     }
+    let is_allowed = [open.is_readable(), open.is_writable(), true][kind as usize];
+    refuse_if(!is_allowed, Errno::BADF).map(|()| 0)
+}
 
-    pub(super) fn path_call(&mut self, name: &str) -> Call {
-        let folder = self.argument(0)?;
-        let path = self.resolved_path(folder, 1)?;
-        if name == "newfstatat" && path.is_empty() {
-            return self.stat(self.process.files.handle(folder)?.node, 2);
-        }
-        if name == "readlinkat" && path == b"/proc/self/exe" {
-            let (address, room) = (self.argument(2)?, self.argument(3)?);
-            let link = host::normal(&[b"/", &self.world.launch.args[0][..]].concat());
-            let link = &link[..link.len().min(room as usize)];
-            return self.copy_out(address, link).map(|_| link.len() as u64);
-        }
-        if name == "mkdirat" {
-            return self.make_folder(&path);
-        }
-        let node = self.look_up(&path)?;
-        let is_folder = matches!(self.process.files.nodes[node], Node::Folder(_));
-        match name {
-            "renameat2" if is_folder || self.argument(4)? != 0 => {
-                unsupported("renameat2 of a folder, or with flags")
-            }
-            "renameat2" => {
-                let folder = self.argument(2)?;
-                let new = self.resolved_path(folder, 3)?;
-                self.rename(&path, &new)
-            }
-            "unlinkat" if self.argument(2)? != 0 && is_folder => {
-                unsupported("unlinkat of a folder")
-            }
-            "newfstatat" => self.stat(node, 2),
-            "readlinkat" => Err(Errno::INVAL.into()),
-            "unlinkat" => self.remove(&path),
-            _ => Ok(0),
-        }
+fn lock(guest: &mut Guest) -> Call {
+    const WITHOUT_WAITING: u64 = 4;
+    let (number, operation) = (guest.int(0)?, guest.int(1)?);
+    let wanted = match operation & !WITHOUT_WAITING {
+        1 => Some(Lock::Shared),
+        2 => Some(Lock::Exclusive),
+        8 => None,
+        _ => return Err(Errno::INVAL.into()),
+    };
+    let file = guest.description(number)?.node.id;
+    // A lock is given up before it is converted.
+    guest.descriptors().get_mut(number)?.lock = None;
+    let conflicts = |other: &Description| {
+        let both = other.lock.zip(wanted).filter(|_| other.node.id == file);
+        both.is_some_and(|both| both != (Lock::Shared, Lock::Shared))
+    };
+    if guest.process.descriptors.descriptions().any(conflicts) {
+        refuse_if(operation & WITHOUT_WAITING != 0, Errno::AGAIN)?;
+        return Err(guest.wait("a lock that the program holds"));
     }
+    guest.descriptors().get_mut(number)?.lock = wanted;
+    Ok(0)
+}
 
-    fn stat(&mut self, node: usize, argument: u8) -> Call {
-        let address = self.argument(argument)?;
-        let (kind, size) = match &self.process.files.nodes[node] {
-            Node::File(file) => {
-                (0o100_644, file.length.unwrap_or(Value::Known(file.contents.len() as u64)))
-            }
-            Node::Folder(_) => (0o040_755, Value::ZERO),
-            Node::Console(stream) if !self.world.host.is_terminal(*stream) => {
-                (0o010_600, Value::ZERO)
-            }
-            Node::HostInput => (0o010_600, Value::ZERO),
-            _ => (0o020_666, Value::ZERO),
-        };
-        let (inode, owner, time) =
-            (node as u64 + 1, identity::USER << 32 | identity::USER, identity::EPOCH);
-        let blocks = size.known().map_or(0, |size| size.div_ceil(512));
-        self.check_buffer(address, Value::Known(128), Access::Write)?;
-        self.put_words(
-            address,
-            &[1, inode, 1 << 32 | kind, owner, 0, 0, 0, 4096, blocks, time, 0, time, 0, time, 0, 0],
-        )?;
-        self.machine.poke(address + 48, Size::Double, size);
-        Ok(0)
-    }
-
-    fn list(&mut self, descriptor: u64, handle: &Handle, node: &Node) -> Call {
-        let Node::Folder(entries) = node else { return Err(Errno::NOTDIR.into()) };
-        let (address, room) = (self.argument(1)?, self.argument(2)?);
-        let (mut records, mut next) = (Vec::new(), handle.offset);
-        for (name, is_folder) in
-            self.process.files.entries(&handle.path, entries).iter().skip(next as usize)
-        {
-            let length = (20 + name.len()).next_multiple_of(8);
-            let end = records.len() + length;
-            if end as u64 > room {
-                break;
-            }
-            next += 1;
-            records.extend([next, next].map(u64::to_le_bytes).as_flattened());
-            records.extend((length as u16).to_le_bytes());
-            records.push(if *is_folder { 4 } else { 8 });
-            records.extend(name);
-            records.resize(end, 0);
+fn device_control(guest: &mut Guest) -> Call {
+    let (number, open, request) = (guest.int(0)?, first(guest)?, guest.int(1)?);
+    match request {
+        // FIONCLEX and FIOCLEX
+        0x5450 | 0x5451 => {
+            guest.descriptors().duplicate(number, number, request & 1 != 0).map(|_| 0)
         }
-        self.copy_out(address, &records)?;
-        self.files().seek(descriptor, next)?;
-        Ok(records.len() as u64)
+        // FIONBIO
+        0x5421 => {
+            let address = guest.argument(2)?;
+            let is_on = guest.get_field(address, Size::Word)? != 0;
+            set_flags(guest, number, flags::NONBLOCK, u64::from(is_on) * flags::NONBLOCK)
+        }
+        // FIONREAD
+        0x541b => {
+            let count = match open.channel {
+                Channel::File => guest.length_of(&open.node)?.wrapping_sub(open.offset),
+                Channel::Pipe | Channel::Console(_) => guest.buffered(&open.node).len() as u64,
+                Channel::Host => open.host_file()?.waiting()?,
+                Channel::Text(_) => open.offset.wrapping_neg(),
+                _ => return Err(Errno::NOTTY.into()),
+            };
+            let address = guest.argument(2)?;
+            guest.put_fields(address, Size::Word, &[count])
+        }
+        // FICLONE and FICLONERANGE. As on most file systems, files share no blocks.
+        0x4004_9409 | 0x4020_940d => Err(Errno::OPNOTSUPP.into()),
+        _ => guest.terminal_control(&open, request),
     }
+}
+
+fn allocate(guest: &mut Guest) -> Call {
+    const KEEP_SIZE: u64 = 1;
+    const PUNCH_HOLE: u64 = 2;
+    let (open, mode) = (first(guest)?, guest.int(1)?);
+    let (offset, length) = (guest.size(2)?, guest.size(3)?);
+    refuse_if(length == 0, Errno::INVAL)?;
+    refuse_if(mode == PUNCH_HOLE, Errno::OPNOTSUPP)?;
+    refuse_if(!open.is_writable(), Errno::BADF)?;
+    refuse_if(open.node.kind == Type::Pipe, Errno::SPIPE)?;
+    refuse_if(open.node.kind != Type::File, Errno::NODEV)?;
+    refuse_if(((offset + length) as i64) < 0, Errno::FBIG)?;
+    let (end, old) = (offset + length, guest.length_of(&open.node)?);
+    match mode {
+        0 if end > old => guest.truncate(&open.node, end),
+        0 | KEEP_SIZE => Ok(0),
+        _ if mode == KEEP_SIZE | PUNCH_HOLE => zero(guest, &open.node, offset, end.min(old)),
+        _ => unsupported(format!("fallocate {mode:#x}")),
+    }
+}
+
+/// Zeroes what is not a hole already.
+fn zero(guest: &mut Guest, node: &Node, mut at: u64, end: u64) -> Call {
+    while let Ok(start) = crate::os::attempt(guest.find_in_file(node, at, false))?
+        && start < end
+    {
+        at = end.min((start + 1).next_multiple_of(PAGE));
+        guest.write_file(node, start, &Bytes::zeros(at - start))?;
+    }
+    Ok(0)
+}
+
+fn sync(guest: &mut Guest) -> Call {
+    let open = first(guest)?;
+    refuse_if(!matches!(open.node.kind, Type::File | Type::Folder), Errno::INVAL)?;
+    guest.flush_mappings(&open.node)?;
+    if open.node.kind == Type::File && guest.live(&open.node).is_some() {
+        open.host_file()?.sync()?;
+    }
+    Ok(0)
+}
+
+/// A working folder that is not the host's stands for the granted ones.
+fn entries(guest: &mut Guest, folder: &Node) -> Call<Rc<[Listed]>> {
+    guest.note_listing(folder);
+    let mut lines = guest.listing(folder)?;
+    if folder.id == guest.world.first_folder.id && folder.place.is_none() {
+        for grant in guest.world.grants.clone() {
+            let taken: std::collections::BTreeSet<Bytes> =
+                lines.iter().map(|it| it.name.clone()).collect();
+            lines.extend(guest.listing(&grant)?.into_iter().filter(|it| !taken.contains(&it.name)));
+        }
+    }
+    Ok(lines.into())
+}
+
+fn list(guest: &mut Guest) -> Call {
+    let (number, open) = (guest.int(0)?, first(guest)?);
+    let (address, room) = (guest.argument(1)?, guest.int(2)? as usize);
+    let Channel::Folder(earlier) = &open.channel else { return Err(Errno::NOTDIR.into()) };
+    refuse_if(guest.attributes(&open.node)?.links == 0, Errno::NOENT)?;
+    let lines = match earlier {
+        Some(lines) if open.offset > 0 => lines.clone(),
+        _ => entries(guest, &open.node)?,
+    };
+    let (mut records, mut next) = (Bytes::default(), open.offset);
+    for Listed { name, kind, inode } in lines.iter().skip(next as usize) {
+        let (start, length) = (records.len(), (20 + name.len()).next_multiple_of(8));
+        if start + length > room {
+            refuse_if(start == 0, Errno::INVAL)?;
+            break;
+        }
+        next += 1;
+        let mut record =
+            [*inode, next, (*kind as u64) << 16 | length as u64].map(u64::to_le_bytes).concat();
+        record.resize(length, 0);
+        records.append(&record.into());
+        records.write(start + 19, name);
+    }
+    guest.copy_out(address, &records)?;
+    let open = guest.descriptors().get_mut(number)?;
+    (open.channel, open.offset) = (Channel::Folder(Some(lines)), next);
+    Ok(records.len() as u64)
 }

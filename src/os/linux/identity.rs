@@ -1,89 +1,257 @@
-//! The calls that ask about the process, the system and the time. The answers are made up, and
-//! tell nothing of the host.
+//! The calls about the process and the system. The answers are made up, and tell nothing of the
+//! host, except for the user in a run that shares its files.
 
-use super::{Call, Errno, LARGEST_MAPPING, unsupported};
-use crate::os::{Guest, load};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::Calls;
+use crate::isa::Size;
+use crate::os::attributes::SECOND;
+use crate::os::{Call, Errno, Guest, refuse_if, unsupported};
 
 pub const PID: u64 = 4000;
-pub const USER: u64 = 1000;
-/// The clock starts on 1 January 2024.
-pub const EPOCH: u64 = 1_704_067_200;
-const SECOND: u64 = 1_000_000_000;
+/// Of the shell that started the process, and leads its session.
+const PARENT: u64 = 1;
+pub const RELEASE: &str = "6.12.0";
+/// How much the machine has.
+pub const MEMORY: u64 = 1 << 35;
+const NONE: u64 = u32::MAX as u64;
 
-const RLIMIT_STACK: u64 = 3;
-const RLIMIT_NOFILE: u64 = 7;
+/// What a process can say about itself.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Identity {
+    name: Option<Vec<u8>>,
+    leads_group: bool,
+    leads_session: bool,
+    niceness: i32,
+    /// The settings of `prctl` that only have to be remembered, by the option that reads them.
+    settings: BTreeMap<u64, u64>,
+    pub(super) terminal: Option<Vec<u8>>,
+}
+
+pub const CALLS: Calls = &[
+    ("getpid", |_| Ok(PID)),
+    ("gettid", |_| Ok(PID)),
+    ("set_tid_address", |_| Ok(PID)),
+    ("getppid", |_| Ok(PARENT)),
+    ("getpgid", |guest| guest.own_process(0).map(|_| guest.group())),
+    ("getsid", |guest| {
+        guest
+            .own_process(0)
+            .map(|_| if guest.process.identity.leads_session { PID } else { PARENT })
+    }),
+    ("setpgid", |guest| {
+        let group = guest.int(1)?;
+        refuse_if((group as i32) < 0, Errno::INVAL)?;
+        guest.own_process(0)?;
+        refuse_if(
+            guest.process.identity.leads_session || !matches!(group, 0 | PID | PARENT),
+            Errno::PERM,
+        )?;
+        identity(guest).leads_group = group != PARENT;
+        Ok(0)
+    }),
+    ("setsid", |guest| {
+        refuse_if(guest.process.identity.leads_group, Errno::PERM)?;
+        let identity = identity(guest);
+        (identity.leads_group, identity.leads_session) = (true, true);
+        Ok(PID)
+    }),
+    ("getuid", user),
+    ("geteuid", user),
+    ("getgid", group),
+    ("getegid", group),
+    ("getresuid", |guest| user(guest).and_then(|id| report_ids(guest, id))),
+    ("getresgid", |guest| group(guest).and_then(|id| report_ids(guest, id))),
+    ("setuid", |guest| user(guest).and_then(|id| keep_ids(guest, id, 1))),
+    ("setreuid", |guest| user(guest).and_then(|id| keep_ids(guest, id, 2))),
+    ("setresuid", |guest| user(guest).and_then(|id| keep_ids(guest, id, 3))),
+    ("setgid", |guest| group(guest).and_then(|id| keep_ids(guest, id, 1))),
+    ("setregid", |guest| group(guest).and_then(|id| keep_ids(guest, id, 2))),
+    ("setresgid", |guest| group(guest).and_then(|id| keep_ids(guest, id, 3))),
+    ("getgroups", groups),
+    ("capget", |guest| {
+        let (header, data) = (guest.argument(0)?, guest.argument(1)?);
+        const VERSION: u64 = 0x2008_0522;
+        if guest.get_field(header, Size::Word)? != VERSION {
+            guest.put_fields(header, Size::Word, &[VERSION])?;
+            refuse_if(data != 0, Errno::INVAL)?;
+        }
+        guest.answer_if_asked(1, &[0; 3])
+    }),
+    ("getpriority", |guest| {
+        prioritised(guest).map(|_| (20 - guest.process.identity.niceness) as u64)
+    }),
+    ("setpriority", |guest| {
+        let (_, niceness) = (prioritised(guest)?, (guest.int(2)? as i32).clamp(-20, 19));
+        let is_raised = niceness < guest.process.identity.niceness;
+        refuse_if(is_raised && !guest.world.host.user.is_root(), Errno::ACCESS)?;
+        identity(guest).niceness = niceness;
+        Ok(0)
+    }),
+    ("prctl", control),
+    ("personality", |guest| {
+        if matches!(guest.int(0)?, 0 | NONE) { Ok(0) } else { unsupported("personality") }
+    }),
+    ("uname", |guest| {
+        let fields = ["Linux", "rvase", RELEASE, "#1", "riscv64", "(none)"];
+        let (address, text) = (guest.argument(0)?, fields.map(|it| format!("{it:\0<65}")).concat());
+        guest.copy_out(address, &text.into_bytes().into()).map(|_| 0)
+    }),
+    ("sysinfo", |guest| {
+        let uptime = 1 + guest.machine.hart().clock() / SECOND;
+        guest.answer(0, &[uptime, 0, 0, 0, MEMORY, MEMORY, 0, 0, 0, 0, 1, 0, 0, 1])
+    }),
+    // There is one processor.
+    ("sched_getaffinity", |guest| {
+        let size = guest.int(1)?;
+        refuse_if(size == 0 || size % 8 != 0, Errno::INVAL)?;
+        guest.own_process(0).and_then(|_| guest.answer(2, &[1])).map(|_| 8)
+    }),
+    ("sched_setaffinity", |guest| {
+        let (_, mask) = (guest.own_process(0)?, guest.argument(2)?);
+        refuse_if(guest.get_field(mask, Size::Byte)? & 1 == 0, Errno::INVAL).map(|()| 0)
+    }),
+    ("sched_getscheduler", |guest| guest.own_process(0)),
+    ("sched_getparam", |guest| {
+        let (_, address) = (guest.own_process(0)?, guest.argument(1)?);
+        guest.put_fields(address, Size::Word, &[0])
+    }),
+    ("sched_get_priority_min", |guest| Ok(matches!(guest.int(0)?, 1 | 2).into())),
+    ("sched_get_priority_max", |guest| Ok(99 * u64::from(matches!(guest.int(0)?, 1 | 2)))),
+    ("getcpu", |guest| {
+        for address in [guest.argument(0)?, guest.argument(1)?].into_iter().filter(|&it| it != 0) {
+            guest.put_fields(address, Size::Word, &[0])?;
+        }
+        Ok(0)
+    }),
+    ("setgroups", |guest| guest.privileged("setgroups")),
+    ("sethostname", |guest| guest.privileged("sethostname")),
+    ("setdomainname", |guest| guest.privileged("setdomainname")),
+    ("clock_settime", |guest| guest.privileged("clock_settime")),
+    ("settimeofday", |guest| guest.privileged("settimeofday")),
+    ("mount", |guest| guest.privileged("mount")),
+    ("umount2", |guest| guest.privileged("umount2")),
+    ("pivot_root", |guest| guest.privileged("pivot_root")),
+    ("swapon", |guest| guest.privileged("swapon")),
+    ("swapoff", |guest| guest.privileged("swapoff")),
+    ("reboot", |guest| guest.privileged("reboot")),
+    ("syslog", |guest| guest.privileged("syslog")),
+    ("init_module", |guest| guest.privileged("init_module")),
+    ("finit_module", |guest| guest.privileged("finit_module")),
+    ("delete_module", |guest| guest.privileged("delete_module")),
+];
+
+fn identity(guest: &mut Guest) -> &mut Identity {
+    Rc::make_mut(&mut guest.process.identity)
+}
+
+fn user(guest: &mut Guest) -> Call {
+    Ok(guest.world.host.user.id.into())
+}
+
+fn group(guest: &mut Guest) -> Call {
+    Ok(guest.world.host.user.group.into())
+}
+
+fn report_ids(guest: &mut Guest, id: u64) -> Call {
+    for argument in 0..3 {
+        let address = guest.argument(argument)?;
+        guest.put_fields(address, Size::Word, &[id])?;
+    }
+    Ok(0)
+}
+
+/// The real, effective and saved ids are one, and only root could make them another.
+fn keep_ids(guest: &mut Guest, id: u64, count: u8) -> Call {
+    for argument in 0..count {
+        match guest.int(argument)? {
+            NONE => refuse_if(count == 1, Errno::INVAL)?,
+            new if new == id => {}
+            _ => return guest.privileged("becoming another user"),
+        }
+    }
+    Ok(0)
+}
+
+fn groups(guest: &mut Guest) -> Call {
+    let groups: Vec<u64> = guest.world.host.user.other_groups.iter().map(|&it| it.into()).collect();
+    let (room, address) = (guest.int(0)? as i32, guest.argument(1)?);
+    if room != 0 {
+        refuse_if(room < groups.len() as i32, Errno::INVAL)?;
+        guest.put_fields(address, Size::Word, &groups)?;
+    }
+    Ok(groups.len() as u64)
+}
+
+fn prioritised(guest: &mut Guest) -> Call {
+    refuse_if(guest.int(0)? > 2, Errno::INVAL)?;
+    guest.own_process(1)
+}
+
+fn control(guest: &mut Guest) -> Call {
+    const PARENT_DEATH_SIGNAL: u64 = 2;
+    const DUMPABLE: u64 = 3;
+    const TIMER_SLACK: u64 = 30;
+    let option = guest.int(0)?;
+    let setting = |guest: &Guest| guest.process.identity.settings.get(&option).copied();
+    match option {
+        // PR_SET_NAME and PR_GET_NAME
+        15 => {
+            let address = guest.argument(1)?;
+            let name = guest.string_at(address, 15)?;
+            let values: Vec<_> =
+                name.bytes(0..15).map(|it| guest.machine.assemble(&[it])).collect();
+            let name = guest.machine.sample(&values, 8, "name of a process")?;
+            identity(guest).name = Some(name.into_iter().map(|byte| byte as u8).collect());
+            Ok(0)
+        }
+        16 => {
+            let (address, mut name) = (guest.argument(1)?, guest.process_name());
+            name.resize(16, 0);
+            guest.copy_out(address, &name.into()).map(|_| 0)
+        }
+        // Whether it is dumpable, keeps capabilities, gains privileges or has huge pages, and so on.
+        1 | 4 | 8 | 29 | 38 | 41 => {
+            let (reader, value) =
+                (if matches!(option, 4 | 8) { option - 1 } else { option + 1 }, guest.argument(1)?);
+            identity(guest).settings.insert(reader, value);
+            Ok(0)
+        }
+        PARENT_DEATH_SIGNAL => {
+            let address = guest.argument(1)?;
+            guest.put_fields(address, Size::Word, &[setting(guest).unwrap_or(0)])
+        }
+        DUMPABLE => Ok(setting(guest).unwrap_or(1)),
+        TIMER_SLACK => Ok(setting(guest).unwrap_or(50_000)),
+        7 | 21 | 39 | 42 => Ok(setting(guest).unwrap_or(0)),
+        // PR_CAPBSET_READ
+        23 => refuse_if(guest.argument(1)? > 40, Errno::INVAL).map(|()| 1),
+        // PR_SET_VMA, which kernels are built without.
+        0x5356_4d41 => Err(Errno::INVAL.into()),
+        _ => unsupported(format!("prctl {option}")),
+    }
+}
 
 impl Guest {
-    /// Writes a structure to the pointer in an argument.
-    fn answer(&mut self, argument: u8, words: &[u64]) -> Call {
-        let address = self.argument(argument)?;
-        self.put_words(address, words)
+    /// The process that an argument names must be this one, as there is no other.
+    pub(super) fn own_process(&mut self, argument: u8) -> Call {
+        refuse_if(!matches!(self.int(argument)?, 0 | PID), Errno::SRCH).map(|()| 0)
     }
 
-    /// Seconds and nanoseconds. Reading them moves the clock, so the argument is settled first.
-    fn now(&mut self, result_argument: u8, since: u64) -> Call<[u64; 2]> {
-        self.argument(result_argument)?;
-        let now = self.machine.hart_mut().tick();
-        Ok([since + now / SECOND, now % SECOND])
+    pub(super) fn group(&self) -> u64 {
+        if self.process.identity.leads_group { PID } else { PARENT }
     }
 
-    fn limit(&mut self, resource: u8, result: u8) -> Call {
-        let limit = match self.argument(resource)? {
-            RLIMIT_STACK => load::STACK_SIZE,
-            RLIMIT_NOFILE => 1024,
-            _ => u64::MAX,
-        };
-        self.answer(result, &[limit, limit])
+    /// Something that only root may do.
+    pub(super) fn privileged(&self, what: &str) -> Call {
+        refuse_if(!self.world.host.user.is_root(), Errno::PERM)?;
+        unsupported(what)
     }
 
-    pub(super) fn identity_call(&mut self, name: &str) -> Call {
-        match name {
-            "getpid" | "gettid" | "set_tid_address" | "getpgid" | "getsid" => Ok(PID),
-            "getppid" => Ok(1),
-            "getuid" | "geteuid" | "getgid" | "getegid" => Ok(USER),
-            "umask" => Ok(0o22),
-            "getcwd" if self.argument(1)? < 2 => Err(Errno::RANGE.into()),
-            "getcwd" => {
-                let address = self.argument(0)?;
-                self.copy_out(address, b"/\0").map(|_| 2)
-            }
-            "uname" => {
-                let fields = ["Linux", "rvase", "6.1.0", "#1", "riscv64", ""];
-                let (address, text) =
-                    (self.argument(0)?, fields.map(|field| format!("{field:\0<65}")).concat());
-                self.copy_out(address, text.as_bytes())
-            }
-            "sysinfo" => self
-                .answer(0, &[1, 0, 0, 0, LARGEST_MAPPING, LARGEST_MAPPING, 0, 0, 0, 0, 1, 0, 0, 1]),
-            "sched_getaffinity" => self.answer(2, &[1]).map(|_| 8),
-            "getrlimit" => self.limit(0, 1),
-            "prlimit64" if self.argument(2)? == 0 => self.limit(1, 3),
-            "getrusage" => self.answer(1, &[0; 18]),
-            "times" => self.answer(0, &[0; 4]),
-            "getrandom" => {
-                let (address, count) = (self.argument(0)?, self.argument(1)?);
-                self.fill_randomly(address, count)
-            }
-            "clock_gettime" => {
-                // CLOCK_REALTIME and its coarse twin; the others start at zero.
-                let since = if matches!(self.argument(0)?, 0 | 5) { EPOCH } else { 0 };
-                let now = self.now(1, since)?;
-                self.answer(1, &now)
-            }
-            "gettimeofday" => {
-                let [seconds, nanoseconds] = self.now(0, EPOCH)?;
-                self.answer(0, &[seconds, nanoseconds / 1000])
-            }
-            "clock_getres" => self.answer(1, &[0, 1]),
-            "nanosleep" | "clock_nanosleep" => {
-                let address = self.argument(if name == "nanosleep" { 0 } else { 2 })?;
-                let [seconds, nanoseconds] = self.get_words(address)?;
-                self.machine
-                    .hart_mut()
-                    .sleep(seconds.saturating_mul(SECOND).saturating_add(nanoseconds));
-                Ok(0)
-            }
-            _ => unsupported(name),
-        }
+    pub(in crate::os) fn process_name(&self) -> Vec<u8> {
+        let program = self.world.launch.args[0].rsplit(|&byte| byte == b'/').next();
+        let name = self.process.identity.name.as_deref().or(program).unwrap_or_default();
+        name.iter().copied().take(15).collect()
     }
 }

@@ -47,13 +47,16 @@ const FROM_0: [&str; 295] = [
 ];
 
 #[rustfmt::skip]
-const FROM_424: [&str; 27] = [
+const FROM_424: [&str; 29] = [
     "pidfd_send_signal", "io_uring_setup", "io_uring_enter", "io_uring_register", "open_tree",
     "move_mount", "fsopen", "fsconfig", "fsmount", "fspick", "pidfd_open", "clone3", "close_range",
     "openat2", "pidfd_getfd", "faccessat2", "process_madvise", "epoll_pwait2", "mount_setattr",
     "quotactl_fd", "landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self",
-    "memfd_secret", "process_mrelease", "futex_waitv", "set_mempolicy_home_node",
+    "memfd_secret", "process_mrelease", "futex_waitv", "set_mempolicy_home_node", "cachestat",
+    "fchmodat2",
 ];
+
+pub const COUNT: u64 = 424 + FROM_424.len() as u64;
 
 pub fn name(number: u64) -> Option<&'static str> {
     let number = usize::try_from(number).ok()?;

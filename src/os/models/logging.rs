@@ -7,7 +7,6 @@ use crate::expr::Value;
 use crate::isa::{BinaryOp, Size, Values};
 use crate::machine::{Access, Reason, Step};
 use crate::os::Guest;
-use crate::os::files::Node;
 use crate::program::Libc;
 
 /// Each function by where its stream, its format and its other arguments are.
@@ -87,7 +86,7 @@ impl Guest {
         }
         let descriptor = self.known_word(stream.wrapping_add(DESCRIPTOR), Size::Word);
         self.process.has_skipped_output |=
-            descriptor == Some(1) && matches!(self.process.files.node(1), Ok(Node::Console(_)));
+            descriptor == Some(1) && self.process.descriptors.is_console(1);
         self.is_glibc_console(stream) == Some(true)
     }
 
@@ -118,7 +117,7 @@ impl Guest {
             FIELDS.map(|(offset, size)| self.known_word(stream.wrapping_add(offset), size));
         let (flags, buffer) = (flags?, end?.wrapping_sub(start?));
         Some(
-            matches!(self.process.files.node(descriptor?), Ok(Node::Console(_)))
+            self.process.descriptors.is_console(descriptor?)
                 && (orientation? as i32) < i32::from(!self.world.models.sees_orientation)
                 && !self.process.has_extended_printf
                 && flags >> 16 == MAGIC
@@ -167,7 +166,7 @@ fn flushes(guest: &mut Guest, argument: u8) -> Step<Effect> {
     let stdout = guest.known_word(guest.world.models.streams[0], Size::Double);
     let stream = guest.machine.hart().argument(argument).known();
     if stream == stdout || stream == Some(0) {
-        if guest.process.has_skipped_output && guest.process.files.node(1).is_err() {
+        if guest.process.has_skipped_output && guest.process.descriptors.any(1).is_err() {
             return Err(
                 Reason::UnsupportedSyscall("close of stdout with output pending".into()).into()
             );
