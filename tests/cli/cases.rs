@@ -15,13 +15,17 @@ struct Case {
 impl Case {
     /// The cases that have `key`.
     fn all_with(key: &str) -> Vec<Self> {
+        Self::all_in("cases", key)
+    }
+
+    fn all_in(folder: &str, key: &str) -> Vec<Self> {
         let read = |entry: std::io::Result<fs::DirEntry>| {
             let path = entry.unwrap().path().display().to_string();
             let text = fs::read_to_string(&path).unwrap();
             let words = text.lines().next().unwrap().split(' ').filter_map(|w| w.split_once('='));
             Self { path, words: words.map(|(key, value)| (key.into(), value.into())).collect() }
         };
-        let mut cases: Vec<_> = fs::read_dir(source("cases")).unwrap().map(read).collect();
+        let mut cases: Vec<_> = fs::read_dir(source(folder)).unwrap().map(read).collect();
         cases.retain(|case| case.path.ends_with(".c") && case.words.contains_key(key));
         cases.sort_by(|left, right| left.path.cmp(&right.path));
         assert!(!cases.is_empty());
@@ -38,9 +42,10 @@ impl Case {
 }
 
 /// `options` gives those to explore a case with, or None to leave it out.
-fn check_verdicts(optimisation: &str, options: impl Fn(&Case) -> Option<String>) {
+fn check_verdicts(folder: &str, optimisation: &str, options: impl Fn(&Case) -> Option<String>) {
     let workspace = Workspace::new();
-    for (options, case) in Case::all_with("expect").iter().filter_map(|it| Some((options(it)?, it)))
+    for (options, case) in
+        Case::all_in(folder, "expect").iter().filter_map(|it| Some((options(it)?, it)))
     {
         println!("{} {optimisation} {options}", case.path);
         let compiler = format!("riscv64-linux-gnu-gcc -static {optimisation}");
@@ -59,7 +64,9 @@ fn check_verdicts(optimisation: &str, options: impl Fn(&Case) -> Option<String>)
 }
 
 fn check_both_levels(options: impl Fn(&Case) -> Option<String>) {
-    ["-O0", "-O2"].into_iter().for_each(|optimisation| check_verdicts(optimisation, &options));
+    ["-O0", "-O2"]
+        .into_iter()
+        .for_each(|optimisation| check_verdicts("cases", optimisation, &options));
 }
 
 fn check_kinds(linking: &str) {
@@ -84,6 +91,12 @@ fn check_kinds(linking: &str) {
 #[test]
 fn cases_get_their_verdict_with_no_options() {
     check_both_levels(|_| Some(String::new()));
+}
+
+#[test]
+fn cases_about_linux_get_their_verdict() {
+    let is_plain = |case: &Case| !case.words.contains_key("build") && !case.path.contains("churn");
+    check_verdicts("cases/linux", "-O2 -w", |case| is_plain(case).then(String::new));
 }
 
 #[test]
