@@ -53,8 +53,8 @@ fn compare(is_ordinary: bool, ours: impl Fn(&Workspace, &str, &str, &str) -> Str
 
 fn output(workspace: &Workspace, args: &[&str]) -> String {
     let outcome = workspace.rvase(args, b"");
-    assert_eq!(outcome.code, 0, "{}{}", outcome.text(), outcome.stderr);
-    outcome.text()
+    assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+    String::from_utf8(outcome.stdout).unwrap()
 }
 
 #[test]
@@ -77,6 +77,6 @@ fn changes_in_memory_to_granted_files_agree_with_linux() {
         assert_eq!(workspace.qemu(&[program, "prepare", first, end], b"").code, 0);
         let options = format!("--dir . --tests all -- play {first} {end}");
         let found = workspace.explore(program, &options);
-        output(workspace, &["replay", found.tests()[0].to_str().unwrap()])
+        output(workspace, &["replay", found.out.join("tests/000001").to_str().unwrap()])
     });
 }

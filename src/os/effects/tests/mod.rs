@@ -59,6 +59,7 @@ fn load(path: &Path) -> Launch {
         args: vec![b"out".into()],
         sysroot: None,
         dirs: Vec::new(),
+        working_folder: None,
         entry: None,
         targets: Vec::new(),
         memory_limit: u64::MAX,
