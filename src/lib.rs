@@ -18,6 +18,8 @@
 
 mod text;
 
+mod tuning;
+
 mod disk;
 
 mod isa;
@@ -54,8 +56,10 @@ mod cli;
 
 mod api;
 
-pub use api::{Error, Exploration, Explorer, Finding};
+pub use api::{Error, ErrorKind, Event, Exploration, Explorer, Finding, Progress};
 pub use cli::main;
+pub use config::{Merge, Prune, Search};
+pub use decide::{Layer, Mode as Solver};
 pub use machine::Kind;
 pub use report::Verdict;
 

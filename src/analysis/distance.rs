@@ -10,9 +10,8 @@ use hashbrown::HashMap;
 
 use crate::isa::{self, Op, Reg};
 use crate::program::Image;
+use crate::tuning::TUNING;
 
-/// What it costs to finish the current function and go on in its caller.
-const RETURN: u32 = 50;
 const UNREACHABLE: u32 = 1 << 20;
 
 pub struct Distances(HashMap<u64, u32>);
@@ -41,7 +40,9 @@ impl Distances {
 
     /// From the first address, or after returning to one of the others.
     pub fn from(&self, addresses: impl Iterator<Item = u64>) -> u32 {
-        let through = |(pc, returns): (u64, u32)| Some(self.0.get(&pc)? + returns * RETURN);
+        let through = |(pc, returns): (u64, u32)| {
+            Some(self.0.get(&pc)? + returns * TUNING.search.return_distance)
+        };
         addresses.zip(0..32).filter_map(through).min().unwrap_or(UNREACHABLE)
     }
 }

@@ -16,13 +16,9 @@ use petgraph::visit::Reversed;
 use super::Code;
 use super::order::{Order, Rank};
 use crate::isa::{Insn, Op};
+use crate::tuning::TUNING;
 
 const MOST_INSTRUCTIONS: usize = 1 << 13;
-/// How many times a graph is rebuilt for a new target of an indirect jump.
-const MOST_TARGETS: usize = 64;
-/// How many calls deep, and how many instructions far, a function is searched for a return.
-const DEEPEST_CALL: u32 = 4;
-const LONGEST_SEARCH: usize = 512;
 
 /// Where an instruction sends control.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,7 +119,7 @@ impl Flows {
         if flow.rank(pc).is_some() || entry == pc {
             return flow.clone();
         }
-        if flow.has_indirect_jump && targets.len() < MOST_TARGETS && !targets.contains(&pc) {
+        if flow.has_indirect_jump && targets.len() < TUNING.flow.targets && !targets.contains(&pc) {
             self.build(code, entry, [&targets[..], &[pc]].concat());
             return self.of(code, entry, pc);
         }
@@ -183,7 +179,7 @@ impl Flows {
         if let Some(&returns) = self.returning.get(&entry) {
             return returns;
         }
-        if depth == DEEPEST_CALL {
+        if depth == TUNING.flow.return_depth {
             return true;
         }
         let (mut seen, mut next, mut returns) = (vec![entry], 0, false);
@@ -193,7 +189,7 @@ impl Flows {
                 continue;
             };
             returns = matches!(transfer, Transfer::Return | Transfer::Jump(None))
-                || seen.len() > LONGEST_SEARCH;
+                || seen.len() > TUNING.flow.return_search;
             for successor in successors.into_iter().flatten() {
                 if !seen.iter().rev().any(|&old| old == successor) {
                     seen.push(successor);

@@ -7,9 +7,7 @@
 
 use super::Code;
 use crate::isa::{Alu, Op, Reg, Size};
-
-/// How many instructions all the ways may have between them.
-const FUEL: u32 = 256;
+use crate::tuning::TUNING;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Access {
@@ -37,7 +35,7 @@ impl Hammock {
         let mut hammock = Self { end, ..Self::default() };
         let start: Sums = std::array::from_fn(|index| Some((Reg::x(index as u8), 0)));
         let mut ways = vec![(branch, start)];
-        for _ in 0..FUEL {
+        for _ in 0..TUNING.flow.hammock {
             let Some((pc, mut sums)) = ways.pop() else { return Some(hammock) };
             let insn = code.instruction(pc)?;
             let (imm, following) = (insn.imm as u64, pc + u64::from(insn.len));

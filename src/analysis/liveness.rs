@@ -8,9 +8,8 @@ use hashbrown::HashSet;
 use super::Code;
 use super::flow::Transfer;
 use crate::isa::{Alu, Insn, Op, Reg};
+use crate::tuning::TUNING;
 
-/// How many instructions are searched before a place counts as live.
-const FUEL: usize = 600;
 /// A slot this close above an address that is taken may be part of that object.
 const OBJECT: i64 = 64;
 /// What an unknown callee is taken to read.
@@ -79,7 +78,7 @@ pub fn is_live(code: &mut impl Code, pc: u64, return_to: Option<u64>, place: Pla
         let Some(insn) = code.instruction(pc).filter(|_| seen.insert(pc)) else { continue };
         let place = match place.used_by(&insn) {
             Use::Written => continue,
-            Use::Neither(place) if seen.len() < FUEL => place,
+            Use::Neither(place) if seen.len() < TUNING.flow.liveness => place,
             _ => return true,
         };
         let next = (pc + u64::from(insn.len), level, place);

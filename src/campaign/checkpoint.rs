@@ -1,17 +1,15 @@
 //! All that a run needs to go on, or to be joined with another. It is stored, so it is a format.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::share::Work;
-use crate::engine::finding::Case;
-use crate::machine::Reason;
+use crate::config::Job;
+use crate::engine::{Book, Case, Error, Finding, ForkSite, Sink};
+use crate::machine::{Covered, Reason};
 use crate::os::Reads;
-
-/// Where paths have forked: the innermost instruction of the user's, and the one in the function
-/// that it called, or else the same.
-pub type ForkSite = (u64, u64);
+use crate::strategy::Work;
 
 /// No run comes near these, and sums that start from them cannot overflow.
 const MOST_COUNTED: u128 = 1 << 62;
@@ -35,7 +33,7 @@ pub struct Checkpoint {
     pub incomplete: Vec<(Reason, u64)>,
     /// Each with its test.
     pub findings: Vec<(Case, Option<String>)>,
-    /// See [`Covered::pack`](crate::machine::Covered::pack).
+    /// See [`Covered::pack`].
     pub coverage: Vec<u64>,
     /// Seconds, instructions and branches, each time that coverage grew.
     pub progress: Vec<(f64, u64, u64)>,
@@ -45,6 +43,9 @@ pub struct Checkpoint {
     pub forks: Vec<(ForkSite, u64)>,
     /// The inputs that a fuzzer has kept.
     pub corpus: Vec<Vec<u8>>,
+    /// The functions in which a stored input hangs.
+    #[serde(default)]
+    pub hangs: Vec<u64>,
     /// The seeds that an exploration has yet to run, the next one last.
     #[serde(default)]
     pub seeds: Vec<Vec<u8>>,
@@ -57,6 +58,37 @@ impl Checkpoint {
     /// The start of a run, with every input still to be explored.
     pub fn fresh() -> Self {
         Self { work: vec![Work::everything()], ..Self::default() }
+    }
+
+    /// The same, with the job's seeds waiting to be run.
+    pub fn start_of(job: &Job) -> Self {
+        let seeds = job.seeds.iter().map(|seed| seed.main().to_vec());
+        match job.is_fuzz() {
+            true => Self { corpus: seeds.collect(), ..Self::fresh() },
+            false => Self { seeds: seeds.rev().collect(), ..Self::fresh() },
+        }
+    }
+
+    /// What it has found, with each finding confirmed again.
+    pub(super) fn into_book(self, job: &Job, sink: Box<dyn Sink>) -> Result<Book, Error> {
+        let mut book = Book::new(sink);
+        for (case, test) in self.findings {
+            let found = Finding::confirm(&job.launch, case)?.ok_or(Error::NoLongerReplays)?;
+            book.findings.push(Finding { test, ..found });
+        }
+        self.coverage.into_iter().for_each(|item| _ = book.coverage.add(Covered::unpack(item)));
+        self.incomplete.into_iter().for_each(|(reason, paths)| book.unfinished.add(reason, paths));
+        Ok(Book {
+            progress: self.progress,
+            routes: self.routes.into_iter().collect(),
+            forks: self.forks.into_iter().collect(),
+            reads: self.reads,
+            corpus: self.corpus.into_iter().map(|bytes| job.unknowns.seeded(bytes)).collect(),
+            seeds: self.seeds,
+            hangs: self.hangs,
+            clock: (book.clock.0, Duration::try_from_secs_f64(self.seconds).unwrap_or_default()),
+            ..book
+        })
     }
 
     /// How many paths are still to be explored.

@@ -1,91 +1,100 @@
 //! The calling thread's part: the budgets, progress and checkpoints.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use super::ledger::Ledger;
 use super::share::Queue;
-use super::{Checkpoint, Error, Results, Shared, Sink, thread};
+use super::{Campaign, Checkpoint, Results, thread};
 use crate::config::Job;
 use crate::decide::Deadline;
-use crate::engine::Finding;
+use crate::engine::{Discard, Error, Shared, Sink};
 use crate::machine::Reason;
-use crate::strategy::fuzz;
+use crate::tuning::TUNING;
 
-/// How often budgets are looked at and progress is shown.
-const TICK: Duration = Duration::from_millis(20);
-/// How long threads have to stop by themselves, and to write out their paths once they have.
-const GRACE: Duration = Duration::from_millis(500);
-const EXPORT: Duration = Duration::from_secs(5);
-/// What the last checkpoint takes for each open path. A run stops so much before `--max-time`.
-const SAVE_PATH: Duration = Duration::from_micros(2);
-/// By how many bytes, at least, threads that were told to stop may pass the memory budget.
-const OVERRUN: u64 = 32 << 20;
-/// The time between checkpoints is at least so many times what the last one took.
-const CHECKPOINT_SHARE: u32 = 30;
 /// Boolector recurses on the depth of a term.
 const WORKER_STACK: usize = 256 << 20;
 
-/// Explores from a checkpoint until every path has ended, a budget is spent, or `interrupt` is set.
+/// Whoever has started the run. Its methods are called on the calling thread.
+pub trait Overseer {
+    /// Hears how the run stands, many times a second. False interrupts it.
+    fn goes_on(&mut self, so_far: &Results) -> bool;
+
+    /// Stores how far the run has come, in place of any earlier checkpoint.
+    fn checkpoint(&mut self, _: Checkpoint) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl<F: FnMut(&Results) -> bool> Overseer for F {
+    fn goes_on(&mut self, so_far: &Results) -> bool {
+        self(so_far)
+    }
+}
+
+/// Explores from a checkpoint until every path has ended, a budget is spent, or it is interrupted.
 pub fn explore(
     mut job: Job,
     mut from: Checkpoint,
     sink: Box<dyn Sink>,
-    interrupt: &AtomicBool,
-    mut progress: impl FnMut(&Results),
+    overseer: &mut dyn Overseer,
 ) -> Result<Results, Error> {
-    let deadline = Deadline::default().within(job.max_time.unwrap_or(Duration::MAX));
-    job.solver.deadline = Some(deadline.clone());
+    let sitting = job.sitting.clone();
+    let deadline = Deadline::default().within(sitting.max_time.unwrap_or(Duration::MAX));
+    job.config.solver.deadline = Some(deadline.clone());
     let mut latest = from.clone();
-    let mut findings = Vec::new();
-    for (case, test) in from.findings.drain(..) {
-        let found = Finding::confirm(&job.launch, case)?.ok_or(Error::NoLongerReplays)?;
-        findings.push(Finding { test, ..found });
-    }
-    let queue = Queue::new(job.jobs, std::mem::take(&mut from.work));
-    let ledger = Ledger::new(sink, job.jobs, from, findings);
-    let (is_exporting, ticks, is_crowded) = Default::default();
-    let shared = Arc::new(Shared { job, ledger, queue, is_exporting, ticks, is_crowded });
-    let reports = spawn(&shared)?;
+    let (ledger, work) = (Ledger::new(sitting.jobs, &from), std::mem::take(&mut from.work));
+    let book = from.into_book(&job, sink)?;
+    let shared = Shared::new(job, book);
+    let queue = Queue::new(sitting.jobs, work, shared.is_work_wanted.clone());
+    let (is_exporting, ticks) = Default::default();
+    let campaign = Arc::new(Campaign { shared, ledger, queue, is_exporting, ticks });
+    let Campaign { shared, ledger, queue, is_exporting, ticks } = &*campaign;
+    let reports = spawn(&campaign)?;
 
-    let (mut running, mut stopped) = (shared.job.jobs, None);
-    let mut due = shared.job.checkpoint_every.and_then(|it| Instant::now().checked_add(it));
-    let grace = || if shared.is_exporting.load(Ordering::Relaxed) { EXPORT } else { GRACE };
-    let is_patient = |at: Instant| at.elapsed() < grace() && !shared.overruns_memory();
+    let (mut running, mut stopped) = (sitting.jobs, None);
+    let mut due = sitting.checkpoint_every.and_then(|it| Instant::now().checked_add(it));
+    let grace =
+        || if is_exporting.load(Ordering::Relaxed) { TUNING.run.export } else { TUNING.run.grace };
+    let is_patient = |at: Instant| at.elapsed() < grace() && !campaign.overruns_memory();
     while running > 0 && stopped.is_none_or(is_patient) {
-        let outcome = match reports.recv_timeout(TICK) {
+        let outcome = match reports.recv_timeout(TUNING.run.tick) {
             Ok(outcome) => outcome.map(|()| running -= 1),
             Err(_) => {
-                shared.ticks.fetch_add(1, Ordering::Relaxed);
-                let so_far = shared.ledger.snapshot();
-                let spent = spent_budget(&shared, so_far.tally.open, interrupt);
+                ticks.fetch_add(1, Ordering::Relaxed);
+                let so_far = ledger.results(&shared.book());
+                let interrupted = (!overseer.goes_on(&so_far)).then_some(Reason::Interrupted);
+                let spent = interrupted.or_else(|| spent_budget(shared, so_far.open));
                 spent.into_iter().for_each(|reason| shared.stop(reason));
-                stopped = stopped.or(shared.ledger.is_stopped().then(Instant::now));
-                stopped.inspect(|_| deadline.bring_forward());
-                progress(&so_far);
-                shared.checkpoint_if(&mut due, &mut latest)
+                if shared.is_stopped() {
+                    stopped.get_or_insert_with(Instant::now);
+                    queue.close();
+                    deadline.bring_forward();
+                }
+                campaign.checkpoint_if(&mut due, &mut latest, overseer)
             }
         };
-        outcome.inspect_err(|_| shared.stop(Reason::Interrupted))?;
+        outcome.inspect_err(|_| campaign.stop(Reason::Interrupted))?;
     }
-    if shared.job.checkpoint_every.is_some() {
-        let last = match running {
-            0 => shared.ledger.checkpoint(shared.queue.drain()),
-            _ => latest.with_discoveries(shared.ledger.checkpoint(Vec::new())),
-        };
-        shared.ledger.store(last)?;
+    // A thread that is left behind may write nothing more.
+    shared.book().sink = Box::new(Discard);
+    if sitting.checkpoint_every.is_some() {
+        overseer.checkpoint(match running {
+            0 => ledger.checkpoint(shared, queue.drain()),
+            _ => latest.with_discoveries(ledger.checkpoint(shared, Vec::new())),
+        })?;
     }
-    Ok(shared.ledger.close(shared.queue.len()))
+    Ok(ledger.close(shared, queue))
 }
 
-fn spawn(shared: &Arc<Shared>) -> Result<mpsc::Receiver<Result<(), Error>>, Error> {
+fn spawn(campaign: &Arc<Campaign>) -> Result<mpsc::Receiver<Result<(), Error>>, Error> {
     let (done, reports) = mpsc::channel();
-    let run = if shared.job.fuzz.is_some() { fuzz::run } else { thread::run };
-    for index in 0..shared.job.jobs {
-        let (shared, done) = (shared.clone(), done.clone());
+    for index in 0..campaign.shared.job.sitting.jobs {
+        let (campaign, done) = (campaign.clone(), done.clone());
         std::thread::Builder::new().stack_size(WORKER_STACK).spawn(move || {
-            let work = std::panic::AssertUnwindSafe(|| run(&shared, index));
+            let work = std::panic::AssertUnwindSafe(|| thread::run(&campaign, index));
             done.send(std::panic::catch_unwind(work).unwrap_or(Err(Error::Panicked))).ok();
         })?;
     }
@@ -96,15 +105,13 @@ fn memory_in_use() -> u64 {
     memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64)
 }
 
-fn spent_budget(shared: &Shared, open: u64, interrupt: &AtomicBool) -> Option<Reason> {
+fn spent_budget(shared: &Shared, open: u64) -> Option<Reason> {
     let Shared { job, is_crowded, .. } = shared;
-    let to_save = (job.checkpoint_every.and(job.max_time))
-        .map_or(Duration::ZERO, |time| SAVE_PATH.mul_f64(open as f64).min(time / 4));
+    let to_save = (job.sitting.checkpoint_every.and(job.sitting.max_time))
+        .map_or(Duration::ZERO, |time| TUNING.run.save_path.mul_f64(open as f64).min(time / 4));
     // Memory is sampled, so a little is kept in hand for what is allocated between two samples.
     let most = job.launch.memory_limit - job.launch.memory_limit / 16;
-    if interrupt.load(Ordering::Relaxed) {
-        Some(Reason::Interrupted)
-    } else if job.solver.deadline.as_ref().is_some_and(|it| it.passes_within(to_save)) {
+    if job.config.solver.deadline.as_ref().is_some_and(|it| it.passes_within(to_save)) {
         Some(Reason::MaxTime)
     } else {
         let used = memory_in_use();
@@ -113,12 +120,12 @@ fn spent_budget(shared: &Shared, open: u64, interrupt: &AtomicBool) -> Option<Re
     }
 }
 
-impl Shared {
+impl Campaign {
     /// Whether a thread that was told to stop has gone on to allocate well past the budget.
     fn overruns_memory(&self) -> bool {
-        let limit = self.job.launch.memory_limit;
+        let limit = self.shared.job.launch.memory_limit;
         !self.is_exporting.load(Ordering::Relaxed)
-            && memory_in_use().saturating_sub(limit) > OVERRUN.max(limit / 16)
+            && memory_in_use().saturating_sub(limit) > TUNING.run.overrun.max(limit / 16)
     }
 
     /// Takes a checkpoint if one is `due` and the threads have paused for it.
@@ -126,15 +133,19 @@ impl Shared {
         &self,
         due: &mut Option<Instant>,
         latest: &mut Checkpoint,
+        overseer: &mut dyn Overseer,
     ) -> Result<(), Error> {
-        if let Some((at, least)) = due.zip(self.job.checkpoint_every)
+        if let Some((at, least)) = due.zip(self.shared.job.sitting.checkpoint_every)
             && Instant::now() >= at
         {
             self.queue.ask_to_pause();
-            if let Some(checkpoint) = self.queue.while_paused(|work| self.ledger.checkpoint(work)) {
+            if let Some(checkpoint) =
+                self.queue.while_paused(|work| self.ledger.checkpoint(&self.shared, work))
+            {
                 *latest = checkpoint.clone();
-                self.ledger.store(checkpoint)?;
-                *due = Instant::now().checked_add(least.max(at.elapsed() * CHECKPOINT_SHARE));
+                overseer.checkpoint(checkpoint)?;
+                *due = Instant::now()
+                    .checked_add(least.max(at.elapsed() * TUNING.run.checkpoint_parts));
             }
         }
         Ok(())

@@ -1,87 +1,56 @@
-//! What the workers have found so far.
+//! The accounts of a run: how far each thread has come, and which work has been settled.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::ops::AddAssign;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
-use hashbrown::HashSet;
-
-use super::checkpoint::{Checkpoint, ForkSite};
-use super::share::Work;
+use super::checkpoint::Checkpoint;
+use super::share::Queue;
 use crate::decide::Queries;
-use crate::engine::finding::{Case, Finding};
-use crate::machine::{Coverage, Covered, Reason};
-use crate::os::{Guest, Reads};
-use crate::technique::{chop, merge, prune};
+use crate::engine::{Book, Finding, ForkSite, Shared, Unfinished, lock};
+use crate::machine::{Covered, Reason};
+use crate::os::Reads;
+use crate::strategy::{Settled, Tally, Work};
 
-/// How many different causes of incompleteness are told apart by their details.
-const MOST_REASONS: usize = 32;
+/// Shows that every declared input is accounted for. Only [`Ledger::close`] makes one, and only if a
+/// prover has [settled](Settled) each piece of work with nothing unfinished.
+#[derive(Clone, Copy)]
+pub struct Complete(());
 
-/// Where inputs go as they are found.
-pub trait Sink: Send {
-    /// Stores a test, and returns its name if it has one.
-    fn save(&mut self, case: &Case) -> io::Result<Option<String>>;
-
-    fn announce(&mut self, _: &Finding) {}
-
-    /// Stores how far the run has come, in place of any earlier checkpoint.
-    fn checkpoint(&mut self, _: Checkpoint) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// Keeps no tests.
-pub struct Discard;
-
-impl Sink for Discard {
-    fn save(&mut self, _: &Case) -> io::Result<Option<String>> {
-        Ok(None)
-    }
-}
-
-/// One worker's counters, or their sum.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub paths: u64,
-    /// Those of them that one worker is ahead by, and that a checkpoint would keep as open.
+/// How far one thread has come, or all of them.
+#[derive(Clone, Default)]
+pub struct Standing {
+    pub tally: Tally,
+    /// Those of its paths that one prover is ahead by, and that a checkpoint would keep as open.
     pub ahead: u64,
-    pub instructions: u64,
-    pub queries: Queries,
-    pub smt_time: Duration,
     /// Paths that have been started or forked off, and have not ended.
     pub open: u64,
-    /// Concrete runs of a fuzzer.
-    pub executions: u64,
-    pub merging: merge::Counts,
-    pub pruning: prune::Counts,
+    /// Of the work that is not settled yet.
+    pub unfinished: Unfinished,
 }
 
-impl AddAssign for Tally {
-    fn add_assign(&mut self, other: Self) {
-        self.paths += other.paths;
+impl AddAssign<&Self> for Standing {
+    fn add_assign(&mut self, other: &Self) {
+        self.tally += &other.tally;
         self.ahead += other.ahead;
-        self.instructions += other.instructions;
-        self.queries += other.queries;
-        self.smt_time += other.smt_time;
         self.open += other.open;
-        self.executions += other.executions;
-        self.merging += other.merging;
-        self.pruning += other.pruning;
+        self.unfinished += &other.unfinished;
     }
 }
 
 #[derive(Clone, Default)]
 pub struct Results {
     pub tally: Tally,
+    pub open: u64,
     pub elapsed: Duration,
     /// The part of that since the run was last resumed.
     pub sitting: Duration,
     pub findings: Vec<Finding>,
-    /// How many paths were left unfinished for each reason.
-    pub incomplete: BTreeMap<Reason, u64>,
+    /// None until the run has ended. It is then None exactly if something is `incomplete`.
+    pub complete: Option<Complete>,
+    pub incomplete: Unfinished,
     pub reads: Reads,
     pub covered_instructions: u64,
     pub covered_branches: u64,
@@ -90,219 +59,109 @@ pub struct Results {
     /// Empty until then too.
     pub forks: BTreeMap<ForkSite, u64>,
     pub corpus: u64,
+    pub hangs: u64,
     pub tests: u64,
-    /// By what `--skip` named, or by the function that it chose.
-    pub skipping: BTreeMap<String, chop::Counts>,
     pub notes: Vec<String>,
-}
-
-pub struct Book {
-    pub results: Results,
-    pub coverage: Coverage,
-    /// The identities of the finished paths that may have a twin.
-    pub routes: HashSet<u64>,
-    pub forks: BTreeMap<ForkSite, u64>,
-    /// The inputs that a fuzzer has been given or has kept, for all its threads.
-    pub corpus: Vec<Vec<u8>>,
-    /// The seeds that have yet to be run, the next one last.
-    pub seeds: Vec<Vec<u8>>,
-    progress: Vec<(f64, u64, u64)>,
-    /// When this run started, and how long earlier ones took.
-    clock: (Instant, Duration),
-    /// None once the results have been handed over.
-    sink: Option<Box<dyn Sink>>,
-    stop: Option<Reason>,
-}
-
-impl Book {
-    fn elapsed(&self) -> Duration {
-        self.clock.1 + self.clock.0.elapsed()
-    }
-
-    /// Returns the reason that the path is counted under.
-    pub fn leave_unfinished(&mut self, reason: Reason) -> Reason {
-        let incomplete = &mut self.results.incomplete;
-        let is_full = incomplete.len() >= MOST_REASONS && !incomplete.contains_key(&reason);
-        let alike = incomplete.keys().find(|other| is_full && other.name() == reason.name());
-        let reason = alike.cloned().unwrap_or(reason);
-        *incomplete.entry(reason.clone()).or_default() += 1;
-        reason
-    }
-
-    /// Takes back paths whose inputs have been accounted for in another way.
-    pub fn retract(&mut self, paths: &BTreeMap<Reason, u64>) {
-        self.results.incomplete.retain(|reason, left| {
-            *left -= paths.get(reason).unwrap_or(&0);
-            *left > 0
-        });
-    }
-
-    /// Whether any of the items is new.
-    pub fn cover(&mut self, items: impl Iterator<Item = Covered>) -> bool {
-        let is_new = items.filter(|&item| self.coverage.add(item)).count() > 0;
-        let Coverage { instructions, branches, .. } = self.coverage;
-        let point = is_new.then(|| (self.elapsed().as_secs_f64(), instructions, branches));
-        self.progress.extend(point);
-        is_new
-    }
-
-    pub fn add_notes(&mut self, notes: &[String]) {
-        for note in notes {
-            if !self.results.notes.contains(note) {
-                self.results.notes.push(note.clone());
-            }
-        }
-    }
-
-    pub fn save(&mut self, case: &Case) -> io::Result<Option<String>> {
-        let name = self.sink.as_mut().map_or(Ok(None), |sink| sink.save(case))?;
-        self.results.tests += u64::from(name.is_some());
-        Ok(name)
-    }
-
-    pub fn add(&mut self, finding: Finding) {
-        self.sink.iter_mut().for_each(|sink| sink.announce(&finding));
-        self.results.findings.push(finding);
-    }
 }
 
 /// On a cache line of its own, since each thread writes its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct Published(Mutex<Tally>);
+struct Published(Mutex<Standing>);
 
 pub struct Ledger {
-    book: Mutex<Book>,
-    tallies: Vec<Published>,
-    is_stopped: AtomicBool,
-}
-
-/// A worker's panic ends the run with an error, so what it left behind is never reported.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    /// By thread, and last that of the earlier sittings.
+    standings: Vec<Published>,
+    /// How many pieces of work have been settled.
+    settled: AtomicU64,
 }
 
 impl Ledger {
-    /// Goes on from a checkpoint, whose findings have been confirmed again.
-    pub fn new(
-        sink: Box<dyn Sink>,
-        workers: usize,
-        from: Checkpoint,
-        findings: Vec<Finding>,
-    ) -> Self {
-        let mut coverage = Coverage::default();
-        from.coverage.iter().for_each(|&item| _ = coverage.add(Covered::unpack(item)));
-        let book = Book {
-            results: Results {
-                findings,
-                incomplete: from.incomplete.into_iter().collect(),
-                reads: from.reads,
-                ..Results::default()
-            },
-            coverage,
-            routes: from.routes.into_iter().collect(),
-            forks: from.forks.into_iter().collect(),
-            corpus: from.corpus,
-            seeds: from.seeds,
-            progress: from.progress,
-            clock: (Instant::now(), Duration::try_from_secs_f64(from.seconds).unwrap_or_default()),
-            sink: Some(sink),
-            stop: None,
-        };
-        let Checkpoint { paths, instructions, .. } = from;
-        let queries = Queries::from_named(&from.queries);
-        let earlier = Tally { paths, instructions, queries, ..Tally::default() };
-        let tallies = (0..workers).map(|_| Tally::default()).chain([earlier]);
-        let tallies = tallies.map(|tally| Published(Mutex::new(tally))).collect();
-        Self { book: Mutex::new(book), tallies, is_stopped: AtomicBool::new(false) }
+    /// Goes on from the counts of a checkpoint.
+    pub fn new(threads: usize, from: &Checkpoint) -> Self {
+        let mut earlier = Standing::default();
+        let work = &mut earlier.tally.work;
+        (work.paths, work.instructions) = (from.paths, from.instructions);
+        work.queries = Queries::from_named(&from.queries);
+        let standings = (0..threads).map(|_| Standing::default()).chain([earlier]);
+        let standings = standings.map(|standing| Published(Mutex::new(standing))).collect();
+        Self { standings, settled: AtomicU64::new(0) }
+    }
+
+    pub fn publish(&self, thread: usize, standing: Standing) {
+        *lock(&self.standings[thread].0) = standing;
+    }
+
+    pub fn settle(&self, shared: &Shared, settled: Settled) {
+        shared.book().unfinished += settled.unfinished();
+        self.settled.fetch_add(1, Ordering::Release);
+    }
+
+    fn standing(&self, book: &Book) -> Standing {
+        let mut sum = Standing { unfinished: book.unfinished.clone(), ..Standing::default() };
+        self.standings.iter().for_each(|published| sum += &lock(&published.0));
+        sum
     }
 
     /// No thread may be working, and `work` is all that they have left.
-    pub fn checkpoint(&self, work: Vec<Work>) -> Checkpoint {
-        let book = self.book();
-        let Results { tally, elapsed, findings, incomplete, reads, .. } = self.results(&book);
+    pub fn checkpoint(&self, shared: &Shared, work: Vec<Work>) -> Checkpoint {
+        let book = shared.book();
+        let Standing { tally, ahead, unfinished, .. } = self.standing(&book);
+        // What the paths of an exploration have given the fuzzer is soon found again.
+        let corpus = book.corpus.iter().filter(|_| shared.job.is_fuzz());
         Checkpoint {
             work,
-            paths: tally.paths - tally.ahead,
-            ahead: tally.ahead,
-            instructions: tally.instructions,
-            queries: tally.queries.named(),
-            seconds: elapsed.as_secs_f64(),
-            reads,
-            incomplete: incomplete.into_iter().collect(),
-            findings: findings.into_iter().map(|found| (found.case, found.test)).collect(),
+            paths: tally.work.paths - ahead,
+            ahead,
+            instructions: tally.work.instructions,
+            queries: tally.work.queries.named(),
+            seconds: book.elapsed().as_secs_f64(),
+            reads: book.reads.clone(),
+            incomplete: unfinished.iter().map(|(reason, &paths)| (reason.clone(), paths)).collect(),
+            findings: book.findings.iter().map(|it| (it.case.clone(), it.test.clone())).collect(),
             coverage: book.coverage.items().map(Covered::pack).collect(),
             progress: book.progress.clone(),
             routes: book.routes.iter().copied().collect(),
             forks: book.forks.clone().into_iter().collect(),
-            corpus: book.corpus.clone(),
+            corpus: corpus.map(|input| input.main().to_vec()).collect(),
+            hangs: book.hangs.clone(),
             seeds: book.seeds.clone(),
             last_test: 0,
         }
     }
 
-    pub fn store(&self, checkpoint: Checkpoint) -> io::Result<()> {
-        self.book().sink.as_mut().map_or(Ok(()), |sink| sink.checkpoint(checkpoint))
-    }
-
-    pub fn book(&self) -> MutexGuard<'_, Book> {
-        lock(&self.book)
-    }
-
-    pub fn note_reads(&self, guest: &mut Guest) {
-        let sources = guest.take_reads();
-        if !sources.is_empty() {
-            self.book().results.reads.extend(sources);
-        }
-    }
-
-    pub fn publish(&self, worker: usize, tally: Tally) {
-        *lock(&self.tallies[worker].0) = tally;
-    }
-
-    /// The first reason stands.
-    pub fn stop(&self, reason: Reason) {
-        self.book().stop.get_or_insert(reason);
-        self.is_stopped.store(true, Ordering::Relaxed);
-    }
-
-    pub fn is_stopped(&self) -> bool {
-        self.is_stopped.load(Ordering::Relaxed)
-    }
-
-    pub fn snapshot(&self) -> Results {
-        self.results(&self.book())
-    }
-
-    fn results(&self, book: &Book) -> Results {
-        let mut tally = Tally::default();
-        self.tallies.iter().for_each(|published| tally += *lock(&published.0));
-        let (covered_instructions, covered_branches) =
-            (book.coverage.instructions, book.coverage.branches);
+    pub fn results(&self, book: &Book) -> Results {
+        let Standing { tally, open, unfinished, .. } = self.standing(book);
         Results {
             tally,
+            open,
             elapsed: book.elapsed(),
             sitting: book.clock.0.elapsed(),
+            findings: book.findings.clone(),
+            incomplete: unfinished,
+            reads: book.reads.clone(),
+            covered_instructions: book.coverage.instructions,
+            covered_branches: book.coverage.branches,
             corpus: book.corpus.len() as u64,
-            covered_instructions,
-            covered_branches,
-            ..book.results.clone()
+            hangs: book.hangs.len() as u64,
+            tests: book.tests,
+            notes: book.notes.clone(),
+            ..Results::default()
         }
     }
 
-    /// The final results. `queued` paths were on their way from one worker to another.
-    pub fn close(&self, queued: usize) -> Results {
-        let mut book = self.book();
-        book.sink = None;
+    /// The final results.
+    pub fn close(&self, shared: &Shared, queue: &Queue) -> Results {
+        // A piece is given before the one that it came from is settled, so this order misses none.
+        let settled = self.settled.load(Ordering::Acquire);
+        let ((pieces, queued), book) = (queue.counts(), shared.book());
         let mut results = self.results(&book);
         (results.progress, results.forks) = (book.progress.clone(), book.forks.clone());
-        let open = results.tally.open + queued as u64;
-        if open > 0 {
-            *results
-                .incomplete
-                .entry(book.stop.clone().unwrap_or(Reason::Interrupted))
-                .or_default() += open;
+        let open = results.open + queued as u64;
+        if open > 0 || (settled < pieces && results.incomplete.is_empty()) {
+            results.incomplete.add(book.stop.clone().unwrap_or(Reason::Interrupted), open.max(1));
         }
-        results
+        let is_complete = settled == pieces && results.incomplete.is_empty();
+        Results { complete: is_complete.then_some(Complete(())), ..results }
     }
 }

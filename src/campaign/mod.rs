@@ -1,60 +1,42 @@
-//! Exploration: workers walk the paths, while the calling thread keeps the budgets.
+//! A whole run: threads take pieces of work and [schedule] strategies on them, while the calling
+//! thread keeps the budgets.
 //!
-//! Results go into a shared [`ledger`] as they come. So when a budget is spent, the run can end on
-//! time even if a worker is deep inside the SMT solver: its paths are counted as incomplete, and it
-//! is left behind.
+//! Results go into the book and the [`ledger`] as they come. So when a budget is spent, the run can
+//! end on time even if a worker is deep inside the SMT solver: its paths are counted as incomplete,
+//! and it is left behind.
 
-pub mod checkpoint;
+mod checkpoint;
 mod coordinate;
-pub mod ledger;
+mod ledger;
+mod schedule;
 mod seeds;
-pub mod share;
+mod share;
 mod team;
 mod thread;
 
-pub use checkpoint::{Checkpoint, ForkSite};
-pub use coordinate::explore;
-pub use ledger::{Discard, Results, Sink};
+pub use checkpoint::Checkpoint;
+pub use coordinate::{Overseer, explore};
+pub use ledger::{Complete, Results};
 
-use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use crate::config::Job;
+use crate::engine::Shared;
 use crate::machine::Reason;
-use crate::os::StartError;
-use ledger::Ledger;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Start(#[from] StartError),
-    #[error("cannot write the results: {0}")]
-    Output(#[from] io::Error),
-    #[error(
-        "a finding of the run no longer replays; resume with the libraries, the files of --dir \
-         and the memory that it had"
-    )]
-    NoLongerReplays,
-    #[error("rvase has hit a bug of its own; please report it with the message above")]
-    Panicked,
-}
-
-pub struct Shared {
-    pub job: Job,
-    pub ledger: Ledger,
-    pub queue: share::Queue,
+/// What the threads have in common.
+struct Campaign {
+    shared: Shared,
+    ledger: ledger::Ledger,
+    queue: share::Queue,
     /// Whether a thread that was stopped is writing out its paths.
     is_exporting: AtomicBool,
     /// How often the coordinator has looked at the threads' counts.
     ticks: AtomicU64,
-    /// Whether most of the memory is in use.
-    pub is_crowded: Arc<AtomicBool>,
 }
 
-impl Shared {
-    pub fn stop(&self, reason: Reason) {
-        self.ledger.stop(reason);
+impl Campaign {
+    fn stop(&self, reason: Reason) {
+        self.shared.stop(reason);
         self.queue.close();
     }
 }

@@ -4,30 +4,16 @@
 //! path is then counted twice or not at all.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use serde::{Deserialize, Serialize};
-
-use super::ledger::lock;
-use crate::decide::Conditions;
-
-/// Some inputs that are still to be explored.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Work {
-    pub conditions: Conditions,
-    /// False if merging has been seen to lose some of them.
-    pub may_merge: bool,
-}
-
-impl Work {
-    pub fn everything() -> Self {
-        Self { conditions: Conditions::everything(), may_merge: true }
-    }
-}
+use crate::engine::lock;
+use crate::strategy::Work;
 
 #[derive(Default)]
 struct Inner {
     pieces: Vec<Work>,
+    /// How many there have been.
+    issued: u64,
     idle: usize,
     is_closed: bool,
     /// What the threads have handed in, and how many of them wait.
@@ -42,23 +28,21 @@ pub struct Queue {
     changed: Condvar,
     workers: usize,
     /// Whether more workers are idle than there is work for.
-    is_wanted: AtomicBool,
+    is_wanted: Arc<AtomicBool>,
     is_pausing: AtomicBool,
 }
 
 impl Queue {
-    pub fn new(workers: usize, mut pieces: Vec<Work>) -> Self {
+    pub fn new(workers: usize, mut pieces: Vec<Work>, is_wanted: Arc<AtomicBool>) -> Self {
         pieces.retain(|work| work.conditions.len() > 0);
-        Self { inner: Mutex::new(Inner { pieces, ..Inner::default() }), workers, ..Self::default() }
+        let inner = Inner { issued: pieces.len() as u64, pieces, ..Inner::default() };
+        Self { inner: Mutex::new(inner), workers, is_wanted, ..Self::default() }
     }
 
-    /// How many paths it holds.
-    pub fn len(&self) -> usize {
-        lock(&self.inner).pieces.iter().map(|work| work.conditions.len()).sum()
-    }
-
-    pub fn is_wanted(&self) -> bool {
-        self.is_wanted.load(Ordering::Relaxed)
+    /// How many pieces it has ever had, and how many paths it holds now.
+    pub fn counts(&self) -> (u64, usize) {
+        let inner = lock(&self.inner);
+        (inner.issued, inner.pieces.iter().map(|work| work.conditions.len()).sum())
     }
 
     fn update(&self, inner: &Inner) {
@@ -72,6 +56,7 @@ impl Queue {
     pub fn give(&self, work: Work) {
         let mut inner = lock(&self.inner);
         inner.pieces.push(work);
+        inner.issued += 1;
         self.update(&inner);
         self.changed.notify_all();
     }
@@ -86,6 +71,7 @@ impl Queue {
             inner = self.wait(inner);
         }
         if inner.is_closed || inner.pieces.is_empty() {
+            self.is_wanted.store(false, Ordering::Relaxed);
             self.changed.notify_all();
             return None;
         }
@@ -93,6 +79,11 @@ impl Queue {
         inner.idle -= 1;
         self.update(&inner);
         work
+    }
+
+    /// The calling thread will never take any.
+    pub fn decline(&self) {
+        lock(&self.inner).idle += 1;
     }
 
     pub fn close(&self) {

@@ -1,284 +1,301 @@
-//! The workers on one piece of work, and whose turn it is.
-//!
-//! Each piece has a main worker. Others may explore the same inputs in another way, each on a
-//! machine of its own, and all take turns by the work that they have spent. So a technique that
-//! turns out badly costs a factor, and never the run.
+//! The strategies on one piece of work. They explore the same inputs, each on a machine of its own,
+//! and do what the [scheduler](super::schedule) says.
 
 use std::sync::atomic::Ordering;
 
-use super::ledger::Tally;
-use super::share::Work;
-use super::{Error, Shared};
-use crate::config::Switch;
-use crate::engine::Search;
-use crate::engine::worker::Worker;
+use super::ledger::Standing;
+use super::schedule::{self, Left, Role, Seat, Seats, Situation, Turn};
+use crate::config::{Choosing, Merge, Prune, Search, Switch};
+use crate::engine::{Error, Shared, Unfinished};
 use crate::machine::Reason;
-use crate::strategy::role::{Extra, Prune, Role};
-use crate::technique::Merge;
+use crate::os::Input;
+use crate::strategy::fuzz::{Exchange, Mutator, Solver};
+use crate::strategy::{Finder, Method, Prover, Settled, Strategy, Tally, Work};
+use crate::tuning::TUNING;
 
-/// In instructions on the fast path: what the main worker spends before others join it, and what
-/// a discharge may spend beyond twice what the chopped paths did.
-const HEAD_START: u64 = 3_000_000;
-const DISCHARGE: u64 = 10_000_000;
-/// What a seed gets while others wait.
-const SEED: u64 = 100_000_000;
-/// What a probe gets before the hard question is asked again.
-const PROBE: u64 = 400_000_000;
-/// For how long a scout has its full share, from the start and after each time that it covers
-/// something.
-const TRIAL: u64 = 4_000_000;
-/// Below so many forks, there is nothing for pruning to save.
-const FEW_FORKS: u64 = 64;
-/// How much of the unmerged paths' time merging may add to it.
-const HEDGED: f64 = 1.0 / 3.0;
-/// How much of its tree a hedge must have finished, for a checkpoint to give up the merged paths.
-const WORTH_KEEPING: f64 = 1.0 / 1024.0;
-/// The share of the time that a technique has while it does not pay.
-const IDLE: f64 = 1.0 / 16.0;
+/// A strategy with its authority.
+enum Member<'a> {
+    Exhaustive(Box<Prover<'a>>),
+    FindingsOnly(Box<dyn Strategy + 'a>),
+}
 
-struct Helper<'a> {
-    worker: Worker<'a>,
-    /// The time by [`Team::clock`] of its next turn, unless it is a hedge.
-    due: u64,
-    /// What it will have spent when its trial ends.
-    trial: u64,
+impl<'a> Member<'a> {
+    fn strategy(&mut self) -> &mut (dyn Strategy + 'a) {
+        match self {
+            Self::Exhaustive(prover) => &mut **prover,
+            Self::FindingsOnly(strategy) => &mut **strategy,
+        }
+    }
+
+    fn retire(self) -> Result<(), Error> {
+        match self {
+            Self::Exhaustive(prover) => prover.retire(),
+            Self::FindingsOnly(strategy) => strategy.retire(),
+        }
+    }
 }
 
 pub struct Team<'a> {
     shared: &'a Shared,
-    pub main: Worker<'a>,
-    helpers: Vec<Helper<'a>>,
-    /// Of the workers that are done.
+    work: &'a Work,
+    thread: usize,
+    /// By role.
+    members: [Option<Member<'a>>; Role::COUNT],
+    seats: Seats,
+    situation: Situation,
+    /// The seeds that have had no worker yet.
+    seeds: &'a [Input],
+    exchange: Exchange,
+    /// Of the members that are gone.
     retired: Tally,
-    /// The paths of the helper that has accounted for every input.
-    winner: Option<u64>,
-    /// How many of the job's seeds have had a worker.
-    seeds: usize,
-    may_prune: bool,
+    /// Another prover than the main one, if its account of the work is the one that counts.
+    winner: Option<Role>,
+    /// The latest turn, so that the log need not repeat it.
+    logged: Option<(Turn, &'static str)>,
+}
+
+/// Whether every exploration that comes to such a path leaves it, and so would a concrete run.
+fn is_inevitable(reason: &Reason) -> bool {
+    !matches!(
+        reason,
+        Reason::SolverTimeout
+            | Reason::Concretized(_)
+            | Reason::Unconfirmed(_)
+            | Reason::TermDepth
+            | Reason::MaxMemory
+            | Reason::MaxTime
+            | Reason::Skipped
+    )
+}
+
+fn left(unfinished: &Unfinished) -> Left {
+    let is_sampled = |reason: &Reason| !is_inevitable(reason) && *reason != Reason::Skipped;
+    Left {
+        has_skipped: unfinished.contains_key(&Reason::Skipped),
+        has_sampled: unfinished.keys().any(is_sampled),
+    }
 }
 
 impl<'a> Team<'a> {
-    pub fn new(shared: &'a Shared, work: &'a Work) -> Result<Self, Error> {
-        let seeds = if work.conditions.is_everything() { &shared.job.seeds[..] } else { &[] };
-        let first = seeds.first().map(Extra::Seed).filter(|seed| !seed.is_long_seed());
-        Ok(Self {
+    /// With no prover. It is the whole of `fuzz`, and follows an exploration that has left inputs.
+    pub fn fuzzing(shared: &'a Shared, work: &'a Work, thread: usize) -> Self {
+        let (job, config) = (&shared.job, &shared.job.config);
+        let (asked, is_on) = (&config.techniques, |switch| switch == Switch::On);
+        let situation = Situation {
+            is_fuzz: job.is_fuzz(),
+            may_hedge: asked.merge == Merge::Dynamic,
+            may_prune: asked.prune == Prune::Auto,
+            may_discharge: is_on(asked.skip.discharging),
+            may_fuzz: is_on(asked.fuzzing),
+            may_solve: config.fuzz.as_ref().is_some_and(|fuzz| is_on(fuzz.solving)),
+            is_merge_named: asked.is_merge_named,
+            is_skip_named: asked.skip.choosing == Choosing::Always,
+            is_depth_first: config.search == Search::Dfs,
+            is_stressed: job.sitting.stress_team,
+            has_deadline: job.sitting.max_time.is_some(),
+            left: left(&shared.book().unfinished),
+            ..Situation::default()
+        };
+        let (members, seats, exchange, retired, winner, logged) = Default::default();
+        let seeds = &[];
+        Self {
             shared,
-            main: Worker::new(shared, Role::Main, work, first.unwrap_or(Extra::Nothing))?,
-            helpers: Vec::new(),
-            retired: Tally::default(),
-            winner: None,
-            seeds: shared.job.seeds.len() - seeds.len() + usize::from(first.is_some()),
-            may_prune: shared.job.techniques.prune == Prune::Auto,
-        })
-    }
-
-    fn head_start(&self) -> u64 {
-        if self.shared.job.stress_team { 0 } else { HEAD_START }
-    }
-
-    fn helper(&self, role: Role) -> Option<&Helper<'a>> {
-        self.helpers.iter().find(|helper| helper.worker.role == role)
-    }
-
-    /// The work of the main worker and its hedge, of which the others get a share.
-    fn clock(&self) -> u64 {
-        self.main.spent() + self.helper(Role::Hedge).map_or(0, |hedge| hedge.worker.spent())
-    }
-
-    fn start(&mut self, role: Role, extra: Extra) -> Result<&mut Helper<'a>, Error> {
-        let (worker, due) = (Worker::new(self.shared, role, self.main.work, extra)?, self.clock());
-        Ok(self.helpers.push_mut(Helper { worker, due, trial: TRIAL }))
-    }
-
-    fn may_discharge(&self) -> bool {
-        let is_wanted = self.shared.job.techniques.skip.discharging == Switch::On;
-        is_wanted && self.helper(Role::Discharge).is_none()
-    }
-
-    fn is_stuck(&self) -> bool {
-        let mut workers = self.helpers.iter().map(|helper| &helper.worker).chain([&self.main]);
-        workers.any(|worker| worker.patience.is_stuck())
-    }
-
-    /// Starts the helpers that the main worker's progress calls for.
-    pub fn recruit(&mut self) -> Result<(), Error> {
-        let (main, job) = (&self.main, &self.shared.job);
-        if self.shared.is_crowded.load(Ordering::Relaxed) {
-            (self.may_prune, self.main.selector) = (false, None);
-            return self.retire(|role| role.is_speculative(job));
+            work,
+            thread,
+            members,
+            seats,
+            situation,
+            seeds,
+            exchange,
+            retired,
+            winner,
+            logged,
         }
-        let is_long = main.spent() > self.head_start();
-        let has_forked = main.forks > FEW_FORKS || job.stress_team;
-        let has_merged = main.merger.mode == Merge::Dynamic && main.tally.merging.merges > 0;
-        if is_long && has_merged && self.helper(Role::Hedge).is_none() {
-            self.start(Role::Hedge, Extra::Nothing)?;
-        } else if is_long && !main.frontier.path.skips.is_untouched() && self.may_discharge() {
-            self.start(Role::Discharge, Extra::Nothing)?;
-        } else if is_long && has_forked && std::mem::take(&mut self.may_prune) {
-            self.start(Role::Pruner, Extra::Nothing)?;
+    }
+
+    pub fn exploring(shared: &'a Shared, work: &'a Work, thread: usize) -> Result<Self, Error> {
+        let mut team = Self::fuzzing(shared, work, thread);
+        if work.conditions.is_everything() {
+            team.seeds = &shared.job.seeds;
         }
-        if self.is_stuck() && self.helper(Role::Probe).is_none() {
-            self.start(Role::Probe, Extra::Nothing)?.trial = PROBE;
+        team.start(Role::Main)?;
+        Ok(team)
+    }
+
+    fn prover(&self, role: Role) -> Option<&Prover<'a>> {
+        match &self.members[role as usize] {
+            Some(Member::Exhaustive(prover)) => Some(prover),
+            _ => None,
         }
-        let is_fresh = |it: &Helper| it.worker.is_busy() && it.worker.spent() < SEED;
-        if let Some(seed) = job.seeds.get(self.seeds)
-            && !self.helper(Role::Seeded).is_some_and(is_fresh)
-        {
-            self.seeds += 1;
-            self.retire(|role| role == Role::Seeded)?;
-            self.start(Role::Seeded, Extra::Seed(seed))?;
+    }
+
+    fn prover_mut(&mut self, role: Role) -> Option<&mut Prover<'a>> {
+        match &mut self.members[role as usize] {
+            Some(Member::Exhaustive(prover)) => Some(prover),
+            _ => None,
         }
-        let selector =
-            self.main.selector.as_mut().filter(|_| is_long || job.techniques.is_skip_chosen);
-        if let Some(chosen) = selector.and_then(|selector| selector.news()) {
-            let rest = |old: &Helper| (old.due, old.trial.saturating_sub(old.worker.spent()));
-            let old = self.helper(Role::Scout).map(rest);
-            self.retire(|role| role == Role::Scout)?;
-            let scout = self.start(Role::Scout, Extra::Skips(&chosen))?;
-            if let Some((due, trial)) = old {
-                (scout.due, scout.trial) = (scout.due.max(due), trial);
+    }
+
+    fn recruit(&mut self, role: Role) -> Result<Member<'a>, Error> {
+        let (shared, work, exchange) = (self.shared, self.work, self.exchange.clone());
+        let draw = shared.job.config.seed ^ (self.thread << 32 | self.seeds.len()) as u64;
+        let prover = |method, seed| {
+            Prover::new(shared, work, method, seed).map(|it| Member::Exhaustive(Box::new(it)))
+        };
+        Ok(Member::FindingsOnly(match role {
+            Role::Main => {
+                let is_short = self.seeds.first().is_some_and(|seed| !Finder::is_long(seed));
+                let seed = is_short.then(|| self.seeds.split_off_first()).flatten();
+                return prover(Method::AsAsked, seed.cloned());
+            }
+            Role::Hedge => return prover(Method::Unmerged, None),
+            Role::Pruner => return prover(Method::Pruned, None),
+            Role::Discharge => return prover(Method::Unskipped, None),
+            Role::Probe => Box::new(Finder::probe(shared, work)?),
+            Role::Scout => {
+                let selector = self.prover_mut(Role::Main).and_then(Prover::selector);
+                let chosen = selector.map(|it| it.take_chosen()).unwrap_or_default();
+                Box::new(Finder::scout(shared, work, &chosen)?)
+            }
+            Role::Seeded => {
+                let seed = self.seeds.split_off_first().expect("a seed was waiting");
+                Box::new(Finder::seeded(shared, work, seed.clone(), draw)?)
+            }
+            Role::Mutator => Box::new(Mutator::new(shared, exchange, self.thread)?),
+            Role::Solver => Box::new(Solver::new(shared, work, exchange, draw)),
+        }))
+    }
+
+    /// In place of any that has the role.
+    fn start(&mut self, role: Role) -> Result<(), Error> {
+        self.dismiss(role)?;
+        let mut member = self.recruit(role)?;
+        let earlier = self.seats[role].as_ref().map(Seat::total).unwrap_or_default();
+        self.seats[role] = Some(Seat { progress: member.strategy().progress(), earlier });
+        self.members[role as usize] = Some(member);
+        Ok(())
+    }
+
+    /// Its seat stays taken, by one who is not busy.
+    fn dismiss(&mut self, role: Role) -> Result<(), Error> {
+        let Some(mut member) = self.members[role as usize].take() else { return Ok(()) };
+        self.seats[role].iter_mut().for_each(|seat| seat.progress.is_busy = false);
+        self.retired += &member.strategy().report();
+        member.retire()
+    }
+
+    fn observe(&mut self) {
+        for (role, member) in Role::all().zip(&mut self.members) {
+            if let (Some(seat), Some(member)) = (&mut self.seats[role], member) {
+                seat.progress = member.strategy().progress();
             }
         }
-        Ok(())
+        if let Some(main) = self.prover_mut(Role::Main) {
+            let has_new_calls = main.selector().is_some_and(|selector| selector.has_news());
+            self.situation.left = left(main.account().unfinished());
+            self.situation.has_new_calls = has_new_calls;
+        }
+        self.situation.has_seeds = !self.seeds.is_empty();
+        self.situation.has_findings = !self.shared.book().findings.is_empty();
+        self.situation.is_crowded = self.shared.is_crowded.load(Ordering::Relaxed);
     }
 
-    /// Merging may take a part of the time that the hedge will take in all. That is estimated from
-    /// how much of its tree the hedge has finished, which says little where it goes depth first.
-    fn is_hedges_turn(&self, worker: &Worker) -> bool {
-        let (job, share) = (&self.shared.job, HEDGED / worker.explored);
-        let ratio = match job.search {
-            Search::Dfs => HEDGED,
-            _ => share.min(if job.techniques.is_merge_chosen { 4.0 } else { 1.0 }),
-        };
-        self.head_start() + (worker.spent() as f64 * ratio) as u64 <= self.main.spent()
+    /// Does the next thing. False if there is none.
+    pub fn take_turn(&mut self) -> Result<bool, Error> {
+        if self.winner.is_some() || self.shared.is_stopped() {
+            return Ok(false);
+        }
+        self.observe();
+        let (turn, why) = schedule::next(&self.situation, &self.seats);
+        if self.logged.replace((turn, why)) != Some((turn, why)) {
+            tracing::debug!(target: "turns", "{turn}: {why} ({})", self.seats);
+        }
+        match turn {
+            Turn::Start(role) => self.start(role)?,
+            Turn::Dismiss(role) => self.dismiss(role)?,
+            Turn::Run(role) => self.run(role)?,
+            Turn::Done => return Ok(false),
+        }
+        Ok(true)
     }
 
-    /// How many times as many paths the pruner accounts for as walking them would, for the same
-    /// work.
-    fn gain(&self, pruner: &Worker) -> f64 {
-        let plain = self.helper(Role::Hedge).map_or(&self.main, |hedge| &hedge.worker);
-        let rate = |paths: f64, worker: &Worker| paths / (1 + worker.spent()) as f64;
-        rate(pruner.tally.pruning.accounted, pruner) / rate((plain.forks + 1) as f64, plain)
-    }
-
-    /// A helper's work for each unit of the clock.
-    fn share(&self, Helper { worker, trial, .. }: &Helper) -> f64 {
-        let is_on_trial = worker.spent() < *trial;
-        match worker.role {
-            _ if self.shared.job.stress_team => 4.0,
-            Role::Discharge => 1.0 / 8.0,
-            Role::Probe if is_on_trial => f64::INFINITY,
-            Role::Probe => 1.0 / 4.0,
-            Role::Scout if !is_on_trial && !self.shared.job.techniques.is_skip_chosen => IDLE,
-            Role::Pruner if is_on_trial => (self.gain(worker) / 8.0).clamp(4.0 * IDLE, 2.0),
-            Role::Pruner => (self.gain(worker) / 8.0).clamp(IDLE, 2.0),
-            _ => 1.0,
-        }
-    }
-
-    /// Runs a slice of the worker whose turn it is.
-    pub fn advance(&mut self) -> Result<(), Error> {
-        let is_due = |helper: &Helper| match helper.worker.role {
-            Role::Hedge => self.is_hedges_turn(&helper.worker),
-            _ => helper.due <= self.clock(),
-        };
-        let is_next = |helper: &Helper| helper.worker.is_busy() && is_due(helper);
-        // A probe goes first, since any other may be about to wait for its question.
-        let probe = self.helpers.iter().position(|it| it.worker.role == Role::Probe && is_next(it));
-        match probe.or_else(|| self.helpers.iter().position(is_next)) {
-            Some(index) => self.advance_helper(index),
-            None => self.main.advance(),
-        }
-    }
-
-    fn advance_helper(&mut self, index: usize) -> Result<(), Error> {
-        let share = self.share(&self.helpers[index]);
-        let (main, Helper { worker, due, trial }) = (&mut self.main, &mut self.helpers[index]);
-        let (spent, discoveries) = (worker.spent(), worker.discoveries);
-        worker.advance()?;
-        if worker.role != Role::Hedge {
-            *due += ((worker.spent() - spent) as f64 / share) as u64;
-        }
-        if worker.discoveries > discoveries {
-            *trial = (worker.spent() + TRIAL).max(*trial);
-        }
-        if let Some(selector) = &mut main.selector {
-            worker.chopper.given_up().for_each(|entry| selector.note_needed(entry));
-        }
-        // Its paths alone account for every input, so nothing that the main worker has left counts.
-        let is_exhaustive = !matches!(worker.role, Role::Seeded | Role::Scout | Role::Probe);
-        if is_exhaustive && worker.tally.open == 0 && worker.unfinished.is_empty() {
-            if main.tally.open > 0 {
-                main.save_open_paths()?;
+    fn run(&mut self, role: Role) -> Result<(), Error> {
+        let (shared, sitting) = (self.shared, &self.shared.job.sitting);
+        let strategy = self.members[role as usize].as_mut().expect("it is busy").strategy();
+        let is_stepwise = sitting.stress_team || sitting.split_at.is_some();
+        let until = strategy.spent() + if is_stepwise { 0 } else { TUNING.schedule.turn };
+        loop {
+            strategy.advance()?;
+            if !strategy.is_busy() || strategy.spent() >= until || shared.wants_attention() {
+                break;
             }
-            (main.tally.open, self.winner) = (0, Some(worker.tally.paths));
-            self.shared.ledger.book().retract(&std::mem::take(&mut main.unfinished));
+        }
+        let needed = strategy.needed_calls();
+        if let Some(selector) = self.prover_mut(Role::Main).and_then(Prover::selector) {
+            needed.into_iter().for_each(|entry| selector.note_needed(entry));
+        }
+        let settled = self.prover(role).filter(|_| role != Role::Main).and_then(Prover::settle);
+        if settled.is_some_and(|it| it.unfinished().keys().all(is_inevitable)) {
+            tracing::debug!(target: "turns", "{role} has accounted for every input first");
+            self.winner = Some(role);
         }
         Ok(())
     }
 
-    /// Goes on for a while with nothing skipped, in the hope of a verdict.
-    fn discharge(&mut self) -> Result<(), Error> {
-        if self.may_discharge() && !self.shared.ledger.is_stopped() {
-            self.start(Role::Discharge, Extra::Nothing)?;
+    /// The prover whose open paths stand for the work: the one that has come furthest.
+    fn leader(&self) -> Role {
+        let account = |role| self.prover(role).map(Prover::account);
+        match (self.winner, account(Role::Main), account(Role::Hedge)) {
+            (Some(winner), ..) => winner,
+            (_, Some(main), Some(hedge))
+                if main.open() > 0
+                    && hedge.open() > 0
+                    && hedge.unfinished().keys().all(is_inevitable)
+                    && hedge.explored() > main.explored().max(TUNING.schedule.worth_keeping) =>
+            {
+                Role::Hedge
+            }
+            _ => Role::Main,
         }
-        let budget = 2 * self.main.spent() + DISCHARGE;
-        let may_go_on = |Helper { worker, .. }: &Helper| {
-            worker.role == Role::Discharge && worker.is_busy() && worker.spent() < budget
-        };
-        while let Some(index) = self.helpers.iter().position(may_go_on) {
-            self.advance_helper(index)?;
-        }
-        Ok(())
     }
 
-    /// Helpers walk the same paths again, so the count of paths is that of one worker.
-    pub fn tally(&self) -> Tally {
-        let (mut tally, own) = (self.retired, self.main.tally);
-        self.helpers.iter().for_each(|helper| tally += helper.worker.tally);
-        tally += own;
-        let hedge = self.helper(Role::Hedge).filter(|_| own.open > 0);
-        let paths = own.paths.max(hedge.map_or(0, |hedge| hedge.worker.tally.paths));
-        let ahead = paths
-            - self.leading_hedge().map_or(own.paths, |at| self.helpers[at].worker.tally.paths);
-        Tally { paths: self.winner.unwrap_or(paths), ahead, open: own.open, ..tally }
+    pub fn open(&self) -> u64 {
+        self.prover(self.leader()).map_or(0, |leader| leader.account().open())
     }
 
-    /// The hedge, if a later run is better off with its open paths than with the main worker's.
-    fn leading_hedge(&self) -> Option<usize> {
-        self.helpers.iter().position(|Helper { worker, .. }| {
-            worker.role == Role::Hedge
-                && self.main.tally.open > 0
-                && worker.unfinished.is_empty()
-                && worker.explored > self.main.explored.max(WORTH_KEEPING)
-        })
+    /// Gives away what is to be explored again, and some more if a thread has no work.
+    pub fn hand_over(&mut self, mut give: impl FnMut(Work)) {
+        self.prover_mut(Role::Main).into_iter().flat_map(Prover::take_retries).for_each(&mut give);
+        if self.shared.is_work_wanted.load(Ordering::Relaxed) && self.open() > 0 {
+            self.prover_mut(self.leader()).and_then(Prover::spare).into_iter().for_each(give);
+        }
+    }
+
+    /// Provers walk the same paths again, so the count of paths is that of one of them.
+    pub fn standing(&mut self) -> Standing {
+        let mut standing = Standing { tally: self.retired.clone(), ..Standing::default() };
+        self.members.iter_mut().flatten().for_each(|it| standing.tally += &it.strategy().report());
+        if let Some(leader) = self.prover(self.leader()) {
+            standing.open = leader.account().open();
+            standing.unfinished = leader.account().unfinished().clone();
+            let rivals = [Role::Main, Role::Hedge].into_iter().filter(|_| standing.open > 0);
+            let counts = rivals.filter_map(|role| self.prover(role)).map(Prover::paths);
+            standing.tally.work.paths = counts.fold(leader.paths(), u64::max);
+            standing.ahead = standing.tally.work.paths - leader.paths();
+        }
+        standing
     }
 
     /// All that is yet to be explored.
     pub fn remaining(&mut self) -> Vec<Work> {
-        self.leading_hedge().map_or(&mut self.main, |at| &mut self.helpers[at].worker).remaining()
+        self.prover_mut(self.leader()).map_or(Vec::new(), Prover::remaining)
     }
 
-    pub fn report(&mut self) {
-        self.main.report();
-        self.helpers.iter_mut().for_each(|helper| helper.worker.report());
+    pub fn settle(&self) -> Option<Settled> {
+        self.prover(self.leader())?.settle()
     }
 
-    fn retire(&mut self, is_done: impl Fn(Role) -> bool) -> Result<(), Error> {
-        for Helper { worker, .. } in self.helpers.extract_if(.., |it| is_done(it.worker.role)) {
-            self.retired += worker.tally;
-            worker.retire()?;
-        }
-        Ok(())
-    }
-
-    /// Once the main worker has no path left, or the run is stopped.
-    pub fn disband(mut self) -> Result<Tally, Error> {
-        if self.main.unfinished.contains_key(&Reason::Skipped) {
-            self.discharge()?;
-        }
-        let tally = self.tally();
-        self.retire(|_| true)?;
-        self.main.retire().map(|()| tally)
+    pub fn disband(self) -> Result<(), Error> {
+        self.members.into_iter().rev().flatten().try_for_each(Member::retire)
     }
 }

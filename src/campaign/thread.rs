@@ -1,55 +1,99 @@
 //! One thread's loop: take a piece of work, explore it with a [team](super::team), and hand in what
-//! is left for each checkpoint.
+//! is left for each checkpoint. Once there is no work, the fuzzer has what time remains.
 
 use std::mem;
 use std::sync::atomic::Ordering;
 
-use super::ledger::Tally;
-use super::share::Work;
+use super::ledger::Standing;
 use super::team::Team;
-use super::{Error, Shared, seeds};
+use super::{Campaign, seeds};
+use crate::engine::Error;
 use crate::machine::Reason;
+use crate::strategy::Work;
 
-pub fn run(shared: &Shared, index: usize) -> Result<(), Error> {
-    let mut earlier = Tally::default();
-    loop {
-        let publish = |mut tally: Tally| {
-            tally += earlier;
-            shared.ledger.publish(index, tally);
-        };
-        let claim =
-            |work: &Work| publish(Tally { open: work.conditions.len() as u64, ..Tally::default() });
-        let Some(work) = shared.queue.take(claim) else { return Ok(()) };
-        seeds::run_waiting(shared)?;
-        let tally = explore(shared, &work, publish)?;
-        publish(tally);
-        earlier += tally;
-    }
+struct Thread<'a> {
+    campaign: &'a Campaign,
+    index: usize,
+    /// Of the teams that are done.
+    earlier: Standing,
+    /// The coordinator's count when it last published.
+    ticks: u64,
 }
 
-fn explore(shared: &Shared, work: &Work, publish: impl Fn(Tally)) -> Result<Tally, Error> {
-    let (job, mut team) = (&shared.job, Team::new(shared, work)?);
-    let (mut ticks, mut has_handed_in) = (0, false);
-    while team.main.is_busy() {
-        team.advance()?;
-        team.recruit()?;
-        let before = mem::replace(&mut ticks, shared.ticks.load(Ordering::Relaxed));
-        let is_pausing = shared.queue.is_pausing();
-        if before != ticks || is_pausing {
-            publish(team.tally());
-            team.report();
-        }
-        if job.split_at.is_some_and(|enough| team.main.tally.open >= enough) {
-            shared.stop(Reason::Split);
-        }
-        if is_pausing && team.main.is_busy() {
-            has_handed_in = !shared.queue.pause(team.remaining());
+pub fn run(campaign: &Campaign, index: usize) -> Result<(), Error> {
+    let Campaign { shared, queue, .. } = campaign;
+    let mut thread = Thread { campaign, index, earlier: Standing::default(), ticks: 0 };
+    if shared.job.is_fuzz() {
+        // The work stays in the queue, since the fuzzer cannot settle it.
+        queue.decline();
+    } else {
+        while let Some(work) = queue.take(|work| thread.claim(work)) {
+            seeds::run_waiting(shared)?;
+            thread.explore(&work)?;
         }
     }
-    publish(team.tally());
-    if team.main.tally.open > 0 && job.checkpoint_every.is_some() && !has_handed_in {
-        shared.is_exporting.store(true, Ordering::Relaxed);
-        shared.queue.pause(team.remaining());
+    thread.fuzz()
+}
+
+impl Thread<'_> {
+    fn publish(&self, mut standing: Standing) {
+        standing += &self.earlier;
+        self.campaign.ledger.publish(self.index, standing);
     }
-    team.disband()
+
+    fn claim(&self, work: &Work) {
+        self.publish(Standing { open: work.conditions.len() as u64, ..Standing::default() });
+    }
+
+    fn has_ticked(&mut self) -> bool {
+        let now = self.campaign.ticks.load(Ordering::Relaxed);
+        mem::replace(&mut self.ticks, now) != now
+    }
+
+    fn explore(&mut self, work: &Work) -> Result<(), Error> {
+        let Campaign { shared, queue, ledger, is_exporting, .. } = self.campaign;
+        let (sitting, mut has_handed_in) = (&shared.job.sitting, false);
+        let mut team = Team::exploring(shared, work, self.index)?;
+        while team.take_turn()? {
+            team.hand_over(|work| queue.give(work));
+            if sitting.split_at.is_some_and(|enough| team.open() >= enough) {
+                shared.stop(Reason::Split);
+            }
+            let is_pausing = queue.is_pausing();
+            if self.has_ticked() || is_pausing {
+                self.publish(team.standing());
+            }
+            if is_pausing && !shared.is_stopped() {
+                has_handed_in = !queue.pause(team.remaining());
+            }
+        }
+        if shared.is_stopped() {
+            queue.close();
+        }
+        let mut standing = team.standing();
+        if let Some(settled) = team.settle() {
+            ledger.settle(shared, settled);
+            standing.unfinished = Default::default();
+        }
+        self.earlier += &standing;
+        self.publish(Standing::default());
+        if standing.open > 0 && sitting.checkpoint_every.is_some() && !has_handed_in {
+            is_exporting.store(true, Ordering::Relaxed);
+            queue.pause(team.remaining());
+        }
+        team.disband()
+    }
+
+    /// It has no path to hand in, so a checkpoint need not wait for it.
+    fn fuzz(&mut self) -> Result<(), Error> {
+        let everything = Work::everything();
+        let mut team = Team::fuzzing(&self.campaign.shared, &everything, self.index);
+        while team.take_turn()? {
+            if self.has_ticked() {
+                self.publish(team.standing());
+            }
+        }
+        self.publish(team.standing());
+        team.disband()
+    }
 }

@@ -7,13 +7,10 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 use strum::{EnumMessage, VariantArray};
 
-use crate::config::{Switch, Tests};
+use crate::config::{Merge, Prune, Search, Switch, Tests};
 use crate::decide::{Layer, Mode};
-use crate::engine::Search;
 use crate::machine::Kind;
 use crate::os::Selection;
-use crate::strategy::Prune;
-use crate::technique::Merge;
 
 macro_rules! choices {
     ($($name:ty),*) => {$(

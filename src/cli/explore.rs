@@ -4,21 +4,18 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::{ArgMatches, Args, ValueEnum};
 
+use super::log::{self, Topic};
 use super::options::Start;
 use super::session::Session;
-use super::{Exit, Failure, values};
-use crate::config::{Job, Tests};
+use super::{Exit, values};
+use crate::config::{Config, Length, Search, Sitting, Tests};
 use crate::decide::{self, Layer, Mode};
-use crate::engine::Search;
-use crate::os::{Feed, Guest, Input, Launch, Purpose, Unknowns};
+use crate::os::{Launch, StartError};
 use crate::program::Program;
 use crate::report::{Unread, Verdict};
-use crate::technique::Merge;
-
-/// A work unit gets many open paths, since the subtrees below them differ in size.
-const PATHS_PER_UNIT: u64 = 32;
+use crate::tuning::TUNING;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum FailOn {
@@ -136,6 +133,9 @@ pub struct Explore {
     /// Print the summary as JSON
     #[arg(long, help_heading = "Output")]
     pub json: bool,
+    /// Say on stderr what the heuristics decide, and why [default: every topic]
+    #[arg(long, value_name = "TOPIC", value_delimiter = ',', num_args = 0..=1, require_equals = true, default_missing_value = "turns,merge,skip,prune,paths", help_heading = "Output")]
+    log: Vec<Topic>,
     /// Exit with an error code, for CI
     #[arg(long, value_name = "WHAT", value_delimiter = ',', help_heading = "Output")]
     pub fail_on: Vec<FailOn>,
@@ -145,62 +145,59 @@ pub struct Explore {
 }
 
 impl Explore {
-    /// The job that these options describe, and a note on the checks that cannot work.
-    pub fn job(
-        &self,
-        program: Program,
-        unknowns: Unknowns,
-        seeds: Vec<Vec<u8>>,
-    ) -> Result<(Job, Option<String>), Failure> {
+    /// How these options start the program, and a note on the checks that cannot work.
+    pub fn launch(&self, program: Program) -> Result<(Launch, Option<String>), StartError> {
         let checks = Launch::default_checks(&program);
         let (launch, note) = self.start.launch(program, checks, self.alloc_may_fail)?;
-        let default_search = match (self.all_paths, self.targets.is_empty()) {
-            (true, _) => Search::Dfs,
-            (false, true) => Search::Coverage,
-            (false, false) => Search::Target,
-        };
-        let launch = Launch { entry: self.entry.clone(), targets: self.targets.clone(), ..launch };
-        // A program that cannot start should leave no folder behind.
-        let feed = Feed::Given(Input::default());
-        let mut guest = Guest::new(&launch, feed, Purpose::Explore, Default::default())?;
-        let mut techniques = self.techniques.resolve(&mut guest, self.all_paths)?;
-        if self.split.is_some() {
-            // Merged paths would never become enough to deal out. The units merge again.
-            techniques.merge = Merge::Off;
+        Ok((Launch { entry: self.entry.clone(), targets: self.targets.clone(), ..launch }, note))
+    }
+
+    pub fn config(&self) -> Config {
+        let mut default = if self.all_paths { Config::all_paths() } else { Config::default() };
+        if !self.all_paths && !self.targets.is_empty() {
+            default.search = Search::Target;
         }
-        let job = Job {
-            launch,
-            seeds: seeds.into_iter().map(|bytes| unknowns.seeded(bytes)).collect(),
-            unknowns,
+        Config {
             solver: decide::Settings {
                 mode: self.solver,
                 without: self.without.clone(),
                 validate: self.validate,
-                timeout: self.solver_timeout.unwrap_or(decide::Settings::default().timeout),
+                timeout: self.solver_timeout.unwrap_or(default.solver.timeout),
                 deadline: None,
             },
-            search: self.split.map(|_| Search::Bfs).or(self.search).unwrap_or(default_search),
-            techniques,
+            search: self.search.unwrap_or(default.search),
+            techniques: self.techniques.resolve(default.techniques),
             seed: self.seed,
             tests: self.tests,
+            max_steps: self.start.max_steps(),
+            fuzz: None,
+        }
+    }
+
+    pub fn sitting(&self) -> Sitting {
+        Sitting {
             jobs: self.jobs.into(),
             max_time: self.max_time,
-            max_steps: self.start.max_steps(),
             exit_on_error: self.exit_on_error,
-            fuzz: None,
             checkpoint_every: Some(self.checkpoint_every),
-            split_at: self.split.map(|units| u64::from(units) * PATHS_PER_UNIT),
+            split_at: self.split.map(|units| u64::from(units) * TUNING.run.paths_per_unit),
             stress_collector: std::env::var_os("RVASE_STRESS_COLLECTOR").is_some(),
             stress_team: std::env::var_os("RVASE_STRESS_TEAM").is_some(),
             ends_process: true,
-        };
-        Ok((job, note))
+        }
     }
 
-    pub fn run(self) -> Exit {
+    pub fn run(self, matches: &ArgMatches) -> Exit {
+        let config = self.config();
+        self.run_with(config, None, matches)
+    }
+
+    /// `length` is that of the fuzzer's inputs, if the configuration is for it.
+    pub fn run_with(self, config: Config, length: Option<Length>, matches: &ArgMatches) -> Exit {
+        log::start(&self.log);
         match self.resume {
-            Some(_) => Session::resume(self),
-            None => Session::start(self, None),
+            Some(_) => Session::resume(self, matches),
+            None => Session::start(self, config, length, matches),
         }?
         .run()
     }

@@ -1,20 +1,16 @@
 //! `rvase fuzz`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Arg, Args};
+use clap::{Arg, ArgMatches, Args};
 
 use super::explore::Explore;
-use super::session::Session;
 use super::{Exit, Failure, values};
-use crate::config::Switch;
-use crate::strategy;
-
-const LONGEST: usize = 4096;
+use crate::config::{self, Config, Length, Switch};
 
 fn hide_refused(arg: Arg) -> Arg {
-    let is_hidden =
-        arg.is_hide_set() || ["stdin", "sym_arg", "split"].contains(&arg.get_id().as_str());
+    let is_hidden = arg.is_hide_set()
+        || ["stdin", "sym_arg", "split", "fuzzing"].contains(&arg.get_id().as_str());
     arg.hide(is_hidden)
 }
 
@@ -35,8 +31,17 @@ pub struct Fuzz {
 }
 
 impl Fuzz {
-    /// Puts the input file's name in place of `@@`, and refuses what only `explore` can do.
-    pub fn resolve(self) -> Result<(Explore, strategy::Fuzz), Failure> {
+    /// Relative paths are taken from `directory`.
+    pub fn config(&self, directory: &Path) -> Config {
+        let afl_sync = self.afl_sync.as_ref().map(|folder| directory.join(folder));
+        Config {
+            fuzz: Some(config::Fuzz { solving: self.solve, afl_sync }),
+            ..self.explore.config()
+        }
+    }
+
+    pub fn run(self, matches: &ArgMatches) -> Exit {
+        let config = self.config(&std::env::current_dir().unwrap_or_default());
         let mut options = self.explore;
         let needs_explore =
             options.stdin.is_some() || options.split.is_some() || !options.sym_arg.is_empty();
@@ -49,20 +54,8 @@ impl Fuzz {
             .iter()
             .map(|it| *it.end())
             .chain(options.sym_file.iter().map(|it| it.1));
-        let longest = self.max_length.or(sizes.max()).unwrap_or(LONGEST).max(1);
-        options.name_input_file(Some(longest))?;
-        let may_grow = self.max_length.is_none();
-        Ok((
-            options,
-            strategy::Fuzz { longest, may_grow, solving: self.solve, afl_sync: self.afl_sync },
-        ))
-    }
-
-    pub fn run(self) -> Exit {
-        match self.resolve()? {
-            (options, _) if options.resume.is_some() => Session::resume(options),
-            (options, fuzz) => Session::start(options, Some(fuzz)),
-        }?
-        .run()
+        let length = Length::new(self.max_length, sizes.max());
+        options.name_input_file(Some(length.bytes))?;
+        options.run_with(config, Some(length), matches)
     }
 }

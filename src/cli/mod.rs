@@ -5,7 +5,9 @@ mod explore;
 mod fuzz;
 mod inputs;
 mod inspect;
+mod log;
 mod manual;
+mod migrate;
 mod options;
 mod report;
 mod resume;
@@ -22,8 +24,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::engine;
 use crate::os::StartError;
 use crate::program::Program;
 use crate::report::{JoinError, ReadError};
@@ -86,11 +89,11 @@ impl From<JoinError> for Failure {
     }
 }
 
-impl From<crate::campaign::Error> for Failure {
-    fn from(error: crate::campaign::Error) -> Self {
+impl From<engine::Error> for Failure {
+    fn from(error: engine::Error) -> Self {
         match error {
-            crate::campaign::Error::Start(error) => error.into(),
-            crate::campaign::Error::NoLongerReplays => Self::Usage(error.to_string()),
+            engine::Error::Start(error) => error.into(),
+            engine::Error::NoLongerReplays => Self::Usage(error.to_string()),
             other => Self::Other(other.to_string()),
         }
     }
@@ -101,9 +104,12 @@ type Exit = Result<u8, Failure>;
 
 /// Runs the `rvase` command with the arguments of this process.
 pub fn main() -> ExitCode {
-    let exit = match Cli::parse().command {
-        Command::Explore(command) => command.run(),
-        Command::Fuzz(command) => command.run(),
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let (_, matches) = matches.subcommand().expect("a command is required");
+    let exit = match cli.command {
+        Command::Explore(command) => command.run(matches),
+        Command::Fuzz(command) => command.run(matches),
         Command::Report(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Replay(command) => command.run(),

@@ -1,21 +1,19 @@
-//! `--resume`: the stored command line, with this one's budgets and output options.
+//! `--resume`: the stored configuration, with this command line's budgets and output options.
 
-use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::unix::ffi::OsStringExt;
 
 use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use clap::{ArgMatches, CommandFactory};
 
 use super::explore::Explore;
 use super::session::Session;
-use super::{Cli, Command, Failure};
-use crate::campaign;
-use crate::report::{Folder, Test};
-use crate::strategy::Fuzz;
+use super::{Cli, Failure, migrate};
+use crate::config::Job;
+use crate::engine;
+use crate::report::{Argument, Folder, Options, Test};
 
 /// The options that a later command line decides anew.
-const OF_THE_SITTING: [&str; 12] = [
+const OF_THE_SITTING: [&str; 13] = [
     "resume",
     "program",
     "sysroot",
@@ -28,36 +26,32 @@ const OF_THE_SITTING: [&str; 12] = [
     "exit_on_error",
     "json",
     "fail_on",
+    "log",
 ];
 
-/// The first option that is typed `now`, cannot be changed, and is not as it was `before`.
-fn changed_option(now: &ArgMatches, before: &ArgMatches) -> Option<String> {
-    let (cli, (name, now), (_, before)) = (Cli::command(), now.subcommand()?, before.subcommand()?);
-    let values = |matches: &ArgMatches, id: &str| {
-        let all = matches.try_get_raw(id).ok().flatten().into_iter().flatten();
-        all.map(OsString::from).collect::<Vec<_>>()
+/// The values of the options that stay with a run, as they were typed or are by default.
+pub fn lasting_options(matches: &ArgMatches) -> Options {
+    // clap makes a group, named after its type, of each flattened struct.
+    let is_lasting = |id: &&str| id.starts_with(char::is_lowercase) && !OF_THE_SITTING.contains(id);
+    let values = |id: &str| {
+        let all = matches.get_raw(id).into_iter().flatten();
+        (id.to_owned(), all.map(|value| Argument::from(value.as_encoded_bytes())).collect())
     };
-    let changed = cli.find_subcommand(name)?.get_arguments().find(|arg| {
-        let id = arg.get_id().as_str();
-        now.value_source(id) == Some(ValueSource::CommandLine)
-            && !OF_THE_SITTING.contains(&id)
-            && values(now, id) != values(before, id)
-    })?;
-    Some(changed.get_long().map_or("the program's arguments".into(), |long| format!("--{long}")))
+    matches.ids().map(|id| id.as_str()).filter(is_lasting).map(values).collect()
 }
 
-fn stored_options(matches: &ArgMatches) -> Option<(Explore, Option<Fuzz>)> {
-    match Cli::from_arg_matches(matches).ok()?.command {
-        Command::Explore(options) => Some((*options, None)),
-        Command::Fuzz(options) => {
-            options.resolve().ok().map(|(options, fuzz)| (options, Some(fuzz)))
-        }
-        _ => None,
-    }
+/// The first option that is typed `now`, cannot be changed, and is not as it was `before`.
+fn changed_option(now: &ArgMatches, before: &Options) -> Option<String> {
+    let (id, _) = lasting_options(now).into_iter().find(|(id, values)| {
+        now.value_source(id) == Some(ValueSource::CommandLine) && before.get(id) != Some(values)
+    })?;
+    let cli = Cli::command();
+    let option = cli.find_subcommand("fuzz")?.get_arguments().find(|arg| *arg.get_id() == id)?;
+    Some(option.get_long().map_or("the program's arguments".into(), |long| format!("--{long}")))
 }
 
 impl Session {
-    pub fn resume(now: Explore) -> Result<Self, Failure> {
+    pub fn resume(now: Explore, matches: &ArgMatches) -> Result<Self, Failure> {
         let path = now.resume.as_deref().unwrap_or(".".as_ref());
         let refuse =
             |cause: &str| Failure::Usage(format!("cannot resume {}: {cause}", path.display()));
@@ -73,34 +67,22 @@ impl Session {
         }
         let (mut manifest, mut from) = (stored.manifest()?, stored.checkpoint()?);
         let (program, place) = stored.program(&manifest.template, now.start.program.as_deref())?;
-        let damaged = || refuse("its command line is damaged");
-        let words = manifest.command.iter().map(|word| OsString::from_vec(word.bytes()));
-        let before = Cli::command().try_get_matches_from(words).map_err(|_| damaged())?;
-        let (mut options, mut fuzz) = stored_options(&before).ok_or_else(damaged)?;
-        if let Some(option) = changed_option(&Cli::command().get_matches(), &before) {
+        let asked = manifest.asked.clone().or_else(|| migrate::asked(&manifest));
+        let asked = asked.ok_or_else(|| refuse("its command line is damaged"))?;
+        if let Some(option) = changed_option(matches, &asked.options) {
             return Err(refuse(&format!(
                 "it was started with other options; leave out {option}, or start a new run"
             )));
         }
 
-        options.sym_file = manifest.unknowns.files.clone();
-        options.name_input_file(None)?;
-        options.solver_timeout = now.solver_timeout.or(options.solver_timeout);
-        // The seeds may have raised it.
-        fuzz.iter_mut().for_each(|fuzz| fuzz.longest = manifest.unknowns.longest_main());
-        let paths = options.start.dirs.iter_mut().chain(&mut options.start.sysroot);
-        let sync = fuzz.iter_mut().flat_map(|fuzz| &mut fuzz.afl_sync);
-        paths.chain(sync).for_each(|path| *path = manifest.directory.join(&path));
-        options.start.sysroot = now.start.sysroot.clone().or(options.start.sysroot);
-        options.start.max_memory = now.start.max_memory;
-        options.checkpoint_every = now.checkpoint_every;
-        (options.max_time, options.jobs, options.exit_on_error) =
-            (now.max_time, now.jobs, now.exit_on_error);
-        (options.json, options.fail_on, options.split) = (now.json, now.fail_on.clone(), None);
-        let (mut job, note) = options.job(program, manifest.unknowns.clone(), Vec::new())?;
-        // The defaults may have grown since, and the paths that have ended had only these.
-        job.launch.checks = manifest.template.checks.iter().copied().collect();
+        // The template has the checks by name, so a later release's new ones stay off.
+        let mut launch = manifest.template.launch(program, now.start.max_memory);
+        launch.sysroot = now.start.sysroot.clone().or(launch.sysroot);
+        let mut config = asked.config.clone();
+        config.solver.timeout = now.solver_timeout.unwrap_or(config.solver.timeout);
+        let job = Job::new(launch, manifest.unknowns.clone(), config, now.sitting())?;
         manifest.template = Test::template(&job.launch, &place);
+        manifest.set_asked(asked);
 
         let mut folder = if stays { stored } else { now.folder()? };
         if !stays {
@@ -111,9 +93,9 @@ impl Session {
             }
             let copied =
                 folder.write_checkpoint(&from).and_then(|()| folder.write_manifest(&manifest));
-            copied.map_err(campaign::Error::from)?;
+            copied.map_err(engine::Error::from)?;
         }
-        folder.go_on_from(&from, &manifest.template).map_err(campaign::Error::from)?;
-        Ok(Self { options, job: job.fuzzing(fuzz), note, folder, manifest, from })
+        folder.go_on_from(&from, &manifest.template).map_err(engine::Error::from)?;
+        Ok(Self { options: now, job, folder, manifest, from })
     }
 }

@@ -77,7 +77,10 @@ impl Replay {
         let guest = Guest::new(&launch, Feed::Given(input), purpose, Default::default())?;
         let mut trace = self.trace.then(Trace::default);
         let observer = trace.as_mut().map(|trace| trace as &mut dyn Observer);
-        let mut run = concrete::Run::of(guest, concrete::patience(test.steps), observer);
+        // A hang is run as far as it was when it was found.
+        let is_hang = matches!(test.ending, Outcome::Incomplete { .. });
+        let steps = if is_hang { test.steps } else { concrete::patience(test.steps) };
+        let mut run = concrete::Run::of(guest, steps, observer);
         if let Some(trace) = &mut trace {
             trace.modules = run.guest.machine.modules.clone();
             print(|out| write!(out, "{trace}"))?;

@@ -3,36 +3,53 @@
 
 use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::explore::{Explore, FailOn};
 use super::inputs::DEFAULT_STDIN;
+use super::resume::lasting_options;
 use super::{Exit, Failure, catch_interrupts, load, print, tell};
-use crate::campaign::{self, Checkpoint, Results, Sink};
-use crate::config::Job;
-use crate::engine::{Case, Finding};
+use crate::campaign::{self, Checkpoint, Overseer, Results};
+use crate::config::{Config, Job, Length};
+use crate::engine::{self, Case, Finding, Sink, lock};
 use crate::machine::Reason;
 use crate::os::Source;
-use crate::report::{self, Argument, Folder, Manifest, Summary, Terminal, Test};
-use crate::strategy::Fuzz;
+use crate::report::{self, Argument, Asked, Folder, Manifest, Summary, Terminal, Test};
 
-/// Writes tests to the output folder, and says at once when one is a finding.
+/// Writes tests and checkpoints to the output folder, shows progress, and says at once when there is
+/// a finding.
+#[derive(Clone)]
 struct Output {
-    folder: Folder,
+    folder: Arc<Mutex<Folder>>,
     template: Test,
     progress: ProgressBar,
+    interrupt: &'static AtomicBool,
+}
+
+impl Overseer for Output {
+    fn goes_on(&mut self, so_far: &Results) -> bool {
+        self.progress.set_message(report::progress_line(so_far));
+        !self.interrupt.load(Ordering::Relaxed)
+    }
+
+    fn checkpoint(&mut self, checkpoint: Checkpoint) -> io::Result<()> {
+        let folder = lock(&self.folder);
+        folder.write_checkpoint(&Checkpoint { last_test: folder.last_test(), ..checkpoint })
+    }
 }
 
 impl Sink for Output {
     fn save(&mut self, case: &Case) -> io::Result<Option<String>> {
-        self.folder.add_test(&self.template, case).map(Some)
+        lock(&self.folder).add_test(&self.template, case).map(Some)
     }
 
-    fn checkpoint(&mut self, checkpoint: Checkpoint) -> io::Result<()> {
-        self.folder
-            .write_checkpoint(&Checkpoint { last_test: self.folder.last_test(), ..checkpoint })
+    fn save_hang(&mut self, case: &Case) -> io::Result<()> {
+        lock(&self.folder).add_hang(&self.template, case)
     }
 
     fn announce(&mut self, finding: &Finding) {
@@ -41,7 +58,7 @@ impl Sink for Output {
             let test = finding
                 .test
                 .as_ref()
-                .map(|test| format!(" ({})", self.folder.path.join(test).display()));
+                .map(|test| format!(" ({})", lock(&self.folder).path.join(test).display()));
             let message = report::describe(&finding.case.outcome) + &test.unwrap_or_default();
             self.progress.suspend(|| tell("found", message));
         }
@@ -58,8 +75,6 @@ pub fn progress_bar() -> ProgressBar {
 pub struct Session {
     pub options: Explore,
     pub job: Job,
-    /// On the checks that cannot work.
-    pub note: Option<String>,
     pub folder: Folder,
     pub manifest: Manifest,
     pub from: Checkpoint,
@@ -78,63 +93,76 @@ impl Explore {
 }
 
 impl Session {
-    pub fn start(mut options: Explore, fuzz: Option<Fuzz>) -> Result<Self, Failure> {
+    pub fn start(
+        mut options: Explore,
+        config: Config,
+        length: Option<Length>,
+        matches: &ArgMatches,
+    ) -> Result<Self, Failure> {
         let program = load(options.start.program())?;
         let (stdin, seeds) = (options.read_stdin()?, options.read_seeds()?);
         options.name_input_file(seeds.iter().map(Vec::len).max())?;
-        let unknowns = options.unknowns(stdin, &seeds)?;
-        let (job, note) = options.job(program, unknowns, seeds)?;
-        let (job, mut from) = (job.fuzzing(fuzz), Checkpoint::fresh());
+        let mut unknowns = options.unknowns(stdin, &seeds)?;
+        length.into_iter().for_each(|length| length.apply(&mut unknowns, &seeds));
+        let (launch, note) = options.launch(program)?;
+        // A program that cannot start should leave no folder behind.
+        let job = Job::new(launch, unknowns, config.clone(), options.sitting())?.with_seeds(seeds);
         let command = std::env::args_os().map(|word| Argument::from(word.as_bytes())).collect();
         let template = Test::template(&job.launch, options.start.program());
-        let (manifest, folder) =
-            (Manifest::new(command, job.unknowns.clone(), template), options.folder()?);
+        let mut manifest = Manifest::new(command, job.unknowns.clone(), template);
+        let has_default_input = options.has_default_input() && !job.is_fuzz();
+        manifest.set_asked(Asked {
+            config,
+            options: lasting_options(matches),
+            has_default_input,
+            note,
+        });
+        let (folder, from) = (options.folder()?, Checkpoint::start_of(&job));
         if !job.seeds.is_empty() {
-            let seeds = job.seeds.iter().map(|seed| seed.main().to_vec());
-            match job.fuzz {
-                Some(_) => from.corpus = seeds.collect(),
-                None => from.seeds = seeds.rev().collect(),
-            }
-            folder.write_checkpoint(&from).map_err(campaign::Error::from)?;
+            folder.write_checkpoint(&from).map_err(engine::Error::from)?;
         }
-        folder.write_manifest(&manifest).map_err(campaign::Error::from)?;
-        Ok(Self { options, job, note, folder, manifest, from })
+        folder.write_manifest(&manifest).map_err(engine::Error::from)?;
+        Ok(Self { options, job, folder, manifest, from })
     }
 
     fn explore(&mut self) -> Result<Results, Failure> {
-        let (interrupt, progress) = (catch_interrupts(), progress_bar());
-        let template = self.manifest.template.clone();
-        let output =
-            Box::new(Output { folder: self.folder.clone(), template, progress: progress.clone() });
-        let from = std::mem::take(&mut self.from);
-        let results = campaign::explore(self.job.clone(), from, output, interrupt, |results| {
-            progress.set_message(report::progress_line(results));
-        });
-        progress.finish_and_clear();
+        let mut output = Output {
+            folder: Arc::new(Mutex::new(self.folder.clone())),
+            template: self.manifest.template.clone(),
+            // The log's lines would tear it.
+            progress: if tracing::dispatcher::has_been_set() {
+                ProgressBar::hidden()
+            } else {
+                progress_bar()
+            },
+            interrupt: catch_interrupts(),
+        };
+        let (job, from) = (self.job.clone(), std::mem::take(&mut self.from));
+        let results = campaign::explore(job, from, Box::new(output.clone()), &mut output);
+        output.progress.finish_and_clear();
         let mut results = results?;
-        if self.options.has_default_input()
-            && self.job.fuzz.is_none()
-            && results.reads.has(Source::Stdin)
-        {
+        let has_default_input = self.manifest.asked.as_ref().is_some_and(|it| it.has_default_input);
+        if has_default_input && results.reads.has(Source::Stdin) {
             results.notes.push(format!("stdin was {DEFAULT_STDIN} unknown bytes; choose its size with --sym-stdin N or MIN..MAX"));
         }
-        if results.tally.paths == 0 && results.incomplete.is_empty() {
-            results.notes.push("the program's assumptions exclude every input".to_owned());
+        let Results { tally, findings, complete, notes, .. } = &mut results;
+        if tally.work.paths == 0 && complete.is_some() {
+            notes.push("the program's assumptions exclude every input".to_owned());
         }
-        let is_declared = self.options.sym_stdin.is_some()
-            || self.options.seeds.is_some()
-            || !(self.options.sym_arg.is_empty() && self.options.sym_file.is_empty());
-        let Results { tally, findings, incomplete, .. } = &results;
-        if is_declared && tally.queries.total() == 0 && findings.is_empty() && incomplete.is_empty()
+        let is_declared = !has_default_input && self.job.unknowns.sources().next().is_some();
+        if is_declared
+            && tally.work.queries.total() == 0
+            && findings.is_empty()
+            && complete.is_some()
         {
             let note = "no decision depended on the unknown input; check that the program reads it";
-            results.notes.push(note.to_owned());
+            notes.push(note.to_owned());
         }
         if let Some(units) = self.options.split {
             let (checkpoint, program) = (self.folder.checkpoint()?, &self.job.launch.program);
             self.folder
                 .split(&self.manifest, checkpoint, program, units.into())
-                .map_err(campaign::Error::from)?;
+                .map_err(engine::Error::from)?;
             results.notes.push(format!(
                 "the work units are {}/units/1 to {units}",
                 self.folder.path.display()
@@ -144,9 +172,10 @@ impl Session {
     }
 
     pub fn run(mut self) -> Exit {
-        self.note.iter().for_each(|note| tell("note", note));
+        let note = self.manifest.asked.as_ref().and_then(|asked| asked.note.clone());
+        note.iter().for_each(|note| tell("note", note));
         let mut results = self.explore()?;
-        let Self { options, job, note, folder, .. } = self;
+        let Self { options, job, folder, .. } = self;
         results.notes.iter().for_each(|note| tell("note", note));
         results.notes.extend(note);
 
@@ -161,13 +190,13 @@ impl Session {
             ),
         })?;
         for reason in results.incomplete.keys() {
-            if let (Reason::Loader(message), 0) = (reason, results.tally.paths) {
+            if let (Reason::Loader(message), 0) = (reason, results.tally.work.paths) {
                 return Err(Failure::Usage(format!(
                     "{message}; put its libraries in DIR/lib and pass --sysroot DIR"
                 )));
             }
         }
-        stored.map_err(campaign::Error::from)?;
+        stored.map_err(engine::Error::from)?;
         Ok(FailOn::code(&options.fail_on, summary.verdict, summary.complete, &summary.scope.unread))
     }
 }

@@ -133,7 +133,7 @@ impl Table {
                 |results| {
                     progress.set_message(format!(
                         "{title}: {} paths",
-                        text::count(results.tally.paths)
+                        text::count(results.tally.work.paths)
                     ));
                 },
             )?);
@@ -149,7 +149,7 @@ impl Table {
         })?;
         for (file, contents) in [(csv, Csv(&table).to_string()), (svg, Chart(&table).to_string())] {
             let written = file.map_or(Ok(()), |mut file| file.write_all(contents.as_bytes()));
-            written.map_err(crate::campaign::Error::from)?;
+            written.map_err(crate::engine::Error::from)?;
         }
         table.disagreement().map_or(Ok(0), |(a, b)| {
             let claim =

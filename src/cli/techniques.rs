@@ -1,15 +1,9 @@
-//! The options that choose among merging, skipping and pruning.
+//! The options that choose among merging, skipping, pruning and fuzzing.
 
 use clap::Args;
 
 use super::values;
-use crate::config::Switch;
-use crate::os::{Guest, StartError};
-use crate::strategy::{Prune, Techniques};
-use crate::technique::{Merge, Plan};
-
-const AUTOMATIC: &str = "auto";
-const OFF: &str = "off";
+use crate::config::{Merge, Prune, Switch, Techniques};
 
 #[derive(Args)]
 #[group(skip)]
@@ -25,6 +19,10 @@ pub struct Options {
     /// or off [default: auto, while it pays; off with --all-paths]
     #[arg(long = "skip", value_name = "CALLS", value_delimiter = ',', help_heading = "Techniques")]
     skips: Vec<String>,
+    /// Whether to fuzz too, while that pays and where exploration has to give up [default: on; off
+    /// with --all-paths]
+    #[arg(long = "fuzz", value_name = "SWITCH", help_heading = "Techniques")]
+    fuzzing: Option<Switch>,
     /// Whether a recovery runs only the branches that the needed result depends on
     #[arg(long, value_name = "SWITCH", default_value = "on", help_heading = "Techniques")]
     slice: Switch,
@@ -43,26 +41,18 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn resolve(&self, guest: &mut Guest, all_paths: bool) -> Result<Techniques, StartError> {
-        let mut functions = Vec::new();
-        for name in self.skips.iter().filter(|name| *name != AUTOMATIC && *name != OFF) {
-            functions.extend(guest.skippable(name)?);
-        }
-        let is_skip_chosen = self.skips.iter().any(|name| name == AUTOMATIC);
-        let default = if all_paths { Techniques::default() } else { Techniques::automatic() };
-        Ok(Techniques {
+    /// Changes the `default` by the options that are named.
+    pub fn resolve(&self, default: Techniques) -> Techniques {
+        let mut skip = default.skip;
+        skip.name(&self.skips);
+        (skip.slicing, skip.discharging) = (self.slice, self.discharge);
+        Techniques {
             merge: self.merge.unwrap_or(default.merge),
-            is_merge_chosen: self.merge.is_some(),
-            is_skip_chosen,
+            is_merge_named: self.merge.is_some(),
+            skip,
             prune: self.prune.unwrap_or(default.prune),
-            skip: Plan {
-                functions,
-                is_automatic: is_skip_chosen
-                    || (self.skips.is_empty() && default.skip.is_automatic),
-                slicing: self.slice,
-                discharging: self.discharge,
-                split_ratio: self.split_ratio,
-            },
-        })
+            fuzzing: self.fuzzing.unwrap_or(default.fuzzing),
+            split_ratio: self.split_ratio,
+        }
     }
 }

@@ -10,12 +10,10 @@ use super::facts::{Facts, Tie};
 use super::order::Order;
 use super::{Answer, Literal, Set, Solver};
 use crate::expr::{InputId, Kind, Range, TermId, Terms, Value};
-
-/// How many nodes are looked at. Below them, ranges that hold on every path stand in.
-const FUEL: u32 = 96;
+use crate::tuning::TUNING;
 
 pub fn range(terms: &Terms, facts: &Facts, order: &Order, value: Value) -> Range {
-    within(terms, facts, order, value, FUEL)
+    within(terms, facts, order, value, TUNING.ladder.bounds_nodes)
 }
 
 pub fn hull(set: &Set) -> Range {

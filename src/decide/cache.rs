@@ -7,11 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Answer, Assignment, Literal, Solver};
 use crate::expr::InputId;
-
-/// How many refutations and models are kept for one question, newest first.
-const KEPT: usize = 8;
-/// The cache starts afresh when it knows this many questions.
-const QUESTIONS: usize = 1 << 15;
+use crate::tuning::TUNING;
 
 #[derive(Default)]
 struct Entry {
@@ -23,13 +19,13 @@ struct Entry {
 pub struct Cache(HashMap<Literal, Entry>);
 
 fn keep<T>(list: &mut Vec<T>, item: T) {
-    list.truncate(KEPT - 1);
+    list.truncate(TUNING.ladder.cached_answers - 1);
     list.insert(0, item);
 }
 
 impl Cache {
     fn entry(&mut self, question: Literal) -> &mut Entry {
-        if self.0.len() >= QUESTIONS {
+        if self.0.len() >= TUNING.ladder.cached_questions {
             self.0.clear();
         }
         self.0.entry(question).or_default()

@@ -17,9 +17,7 @@ use super::svi::Rule;
 use super::{Cut, Mode, Set};
 use crate::expr::{Domain, InputId, Kind, TermId, Terms, Value};
 use crate::isa::{BinaryOp, low_mask};
-
-/// How many nodes one derivation may visit.
-const FUEL: u32 = 48;
+use crate::tuning::TUNING;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precision {
@@ -104,7 +102,7 @@ pub struct Deriver<'a> {
 
 impl<'a> Deriver<'a> {
     pub fn new(terms: &'a Terms, facts: &'a Facts, source: Source<'a>, mode: Mode) -> Self {
-        Self { terms, facts, source, mode, fuel: FUEL }
+        Self { terms, facts, source, mode, fuel: TUNING.ladder.derive_nodes }
     }
 
     /// A condition as a comparison. Any other boolean is compared with 1.

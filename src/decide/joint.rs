@@ -11,11 +11,7 @@ use hashbrown::HashMap;
 use super::slice::Slice;
 use super::{Answer, Literal, Set, Solver};
 use crate::expr::{InputId, TermId, Terms, Value};
-
-const MOST_POINTS: u64 = 1 << 10;
-/// How many spaces are kept, and how many values each may hold.
-const MOST_SPACES: usize = 16;
-const MOST_VALUES: usize = 1 << 18;
+use crate::tuning::TUNING;
 
 /// Every combination of some inputs' values.
 struct Space {
@@ -82,7 +78,7 @@ impl Space {
 
     /// A column costs something even when it is short.
     fn is_full(&self) -> bool {
-        self.columns.len() * self.points.max(16) > MOST_VALUES
+        self.columns.len() * self.points.max(16) > TUNING.small.space_values
     }
 
     fn search(
@@ -115,7 +111,7 @@ impl Solver {
         let mut axes: Vec<_> =
             slice.inputs.iter().map(|&input| (input, facts.set_of_input(terms, input))).collect();
         if axes.iter().fold(1, |points: u64, (_, set)| points.saturating_mul(set.count()))
-            > MOST_POINTS
+            > TUNING.small.space_points
         {
             return Answer::Unknown;
         }
@@ -129,7 +125,7 @@ impl Solver {
         let constraints = slice.constraints.iter().rev().map(|&at| facts.constraint(at).literal);
         let answer = space.search(terms, [question].into_iter().chain(constraints), &axes);
         if !space.is_full() {
-            spaces.drain(..spaces.len().saturating_sub(MOST_SPACES - 1));
+            spaces.drain(..spaces.len().saturating_sub(TUNING.small.spaces - 1));
             spaces.push(space);
         }
         answer

@@ -8,11 +8,7 @@ use super::repair::nearest;
 use super::slice::Slice;
 use super::{Answer, Assignment, Assumption, Cut, Layer, Literal, Mode, Solver, Split, smt};
 use crate::expr::{TermId, Value};
-
-/// Past this size of a question, a repair that fails costs more than an enumeration.
-const DEEP: usize = 64;
-/// Past this, the size of a term as a tree says little about its size as a graph.
-const LARGE: usize = 4096;
+use crate::tuning::TUNING;
 
 /// The cuts for false and for true, if the value sets could express them.
 type Cuts = [Option<Cut>; 2];
@@ -211,7 +207,7 @@ impl Solver {
 
     /// Looks for a witness of `question`, or a refutation.
     fn search(&mut self, question: Literal, cut: Option<&Cut>) -> (Layer, Answer) {
-        self.effort += self.terms.size(question.term).min(LARGE) as u64 / 256;
+        self.effort += self.terms.size(question.term).min(TUNING.ladder.large) as u64 / 256;
         let relation = self.relation(question.term);
         // An input that nothing else constrains can usually just be moved.
         let has_free_input = relation.iter().flat_map(|relation| &relation.sum).any(|(atom, _)| {
@@ -227,7 +223,7 @@ impl Solver {
             rung!(self, Layer::Order, self.ask_order(question, relation));
         }
         rung!(self, Layer::Bounds, self.ask_bounds(question));
-        if self.terms.size(question.term) > DEEP {
+        if self.terms.size(question.term) > TUNING.ladder.deep {
             rung!(self, Layer::Small, self.ask_joint(question, &self.slice(question)));
         }
         rung!(self, Layer::Repair, {

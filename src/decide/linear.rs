@@ -10,10 +10,7 @@ use super::simplex::Outcome;
 use super::slice::Slice;
 use super::{Answer, Literal, Solver, bounds};
 use crate::expr::{Kind, Node, Value};
-
-const MOST_ATOMS: usize = 64;
-/// Only this many of the newest constraints are used.
-const MOST_ROWS: usize = 192;
+use crate::tuning::TUNING;
 
 type Limits = (Option<i128>, Option<i128>);
 
@@ -66,7 +63,7 @@ impl Solver {
             let [only] = limits(&relation, constraint.literal.holds)[..] else { return None };
             Some((relation, only))
         });
-        let known: Vec<_> = known.take(MOST_ROWS).collect();
+        let known: Vec<_> = known.take(TUNING.ladder.linear_rows).collect();
         let rows = || {
             let known = known.iter().map(|(relation, limits)| (&**relation, *limits));
             [(question, question_limits)].into_iter().chain(known)
@@ -76,7 +73,7 @@ impl Solver {
         let mut atoms: Vec<Atom> = Vec::new();
         for &(atom, _) in rows().flat_map(|(relation, _)| &relation.sum) {
             if !atoms.contains(&atom) {
-                if atoms.len() == MOST_ATOMS {
+                if atoms.len() == TUNING.ladder.linear_atoms {
                     return None;
                 }
                 let value = Value::Term(atom.term);

@@ -38,6 +38,8 @@ mod witness;
 use std::rc::Rc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 pub use deadline::Deadline;
 pub use guard::Guard;
 pub use layers::{Layer, Mode, Queries};
@@ -119,7 +121,7 @@ enum Answer {
     Unknown,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
     pub mode: Mode,
     /// Layers switched off, to measure what they contribute.
@@ -127,6 +129,7 @@ pub struct Settings {
     /// Whether to check every cheap answer against the SMT solver.
     pub validate: bool,
     pub timeout: Duration,
+    #[serde(skip)]
     pub deadline: Option<Deadline>,
 }
 

@@ -12,11 +12,7 @@ use smallvec::SmallVec;
 use super::{Layer, Solver, bounds};
 use crate::expr::{Kind, Range, TermId, Terms, Value};
 use crate::isa::BinaryOp;
-
-/// How many nodes of one operand are looked at.
-const FUEL: u32 = 128;
-/// Larger coefficients come from hashing, not from arithmetic that is meant as such.
-const LARGEST: i64 = 1 << 24;
+use crate::tuning::TUNING;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
@@ -149,7 +145,7 @@ impl<'a, F: Fn(Value) -> Range> Reader<'a, F> {
             Value::Term(term) => term,
         };
         let (mut sum, mut constant) = (Sum::new(), 0);
-        self.fuel = FUEL;
+        self.fuel = TUNING.ladder.relation_nodes;
         self.collect(value, 1, view, &mut sum, &mut constant);
 
         let (mut low, mut high) = (i128::from(constant), i128::from(constant));
@@ -190,7 +186,9 @@ impl<'a, F: Fn(Value) -> Range> Reader<'a, F> {
             _ if self.fuel == 0 => None,
             (Kind::Binary(BinaryOp::Add), _) => Some([(a, factor), (b, factor)]),
             (Kind::Binary(BinaryOp::Sub), _) => Some([(a, factor), (b, -factor)]),
-            (Kind::Binary(BinaryOp::Mul), Some(by)) if (-LARGEST..=LARGEST).contains(&by) => {
+            (Kind::Binary(BinaryOp::Mul), Some(by))
+                if (-TUNING.ladder.coefficient..=TUNING.ladder.coefficient).contains(&by) =>
+            {
                 Some([(a, by), (Value::ZERO, 0)])
             }
             _ if self.is_idle_cast(node.kind, a) => Some([(a, factor), (Value::ZERO, 0)]),

@@ -9,11 +9,7 @@ use super::facts::Tie;
 use super::{Answer, Literal, Set, Solver};
 use crate::expr::{Kind, TermId, Value};
 use crate::isa::{BinaryOp, low_mask};
-
-/// How many constraints are mended before giving up.
-const ROUNDS: u32 = 6;
-/// How many nodes one push may visit.
-const FUEL: u32 = 96;
+use crate::tuning::TUNING;
 
 /// The member of `set` closest to `value`.
 pub fn nearest(set: &Set, value: u64) -> u64 {
@@ -39,11 +35,12 @@ impl Solver {
 
     /// Goes on from the trial so far, and ends it.
     pub(super) fn repair(&mut self, question: Literal) -> Answer {
-        for round in 0..ROUNDS {
+        for round in 0..TUNING.ladder.repair_rounds {
             let Some(Literal { term, holds }) = self.broken(question) else {
                 return Answer::Feasible(self.facts.witness.end_trial());
             };
-            Push { solver: self, fuel: FUEL, round }.towards(Value::Term(term), holds.into());
+            Push { solver: self, fuel: TUNING.ladder.repair_nodes, round }
+                .towards(Value::Term(term), holds.into());
         }
         self.conclude_trial(question)
     }
@@ -51,7 +48,8 @@ impl Solver {
     /// Changes inputs on trial, to bring `term` to `wanted` or near it.
     #[inline]
     pub(super) fn steer(&mut self, term: TermId, wanted: u64) {
-        Push { solver: self, fuel: FUEL, round: 0 }.towards(Value::Term(term), wanted);
+        Push { solver: self, fuel: TUNING.ladder.repair_nodes, round: 0 }
+            .towards(Value::Term(term), wanted);
     }
 }
 

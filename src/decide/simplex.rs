@@ -14,12 +14,8 @@
 
 use num_integer::gcd;
 
+use crate::tuning::TUNING;
 use std::ops::Range;
-
-/// The most relaxations that one call to [`Simplex::solve`] may try.
-const MAX_NODES: u32 = 128;
-/// How many pivots of a relaxation release the pin with the most room, before Bland's rule applies.
-const GREEDY_PIVOTS: u64 = 32;
 
 /// What is known about a system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +120,7 @@ impl Simplex {
         self.tableau.iter_mut().step_by(width + 1).for_each(|diagonal| *diagonal = 1);
         self.point.clone_from(&self.starts);
         self.denominator = 1;
-        let mut budget = MAX_NODES;
+        let mut budget = TUNING.ladder.relaxations;
         match self.search(&mut budget) {
             Some(true) => Outcome::Feasible,
             Some(false) => Outcome::Infeasible,
@@ -169,7 +165,7 @@ impl Simplex {
         while let Some(violation) = self.first_violation()? {
             self.express(violation.target.form)?;
             let movable = self.movable_pins(violation.shortfall > 0);
-            let choice = if pivots < GREEDY_PIVOTS {
+            let choice = if pivots < TUNING.ladder.greedy_pivots {
                 movable.max_by_key(|&(_, room)| room)
             } else {
                 movable.min_by_key(|&(column, _)| self.pins[column].form)

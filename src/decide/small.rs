@@ -13,14 +13,7 @@ use super::slice::Slice;
 use super::{Answer, Cut, Literal, Mode, Set, Solver};
 use crate::expr::{Circuit, Domain, InputId, Inputs, LANES, TermId, Terms, Value};
 use crate::isa::{BinaryOp, Values};
-
-/// The most values of one input that a condition is evaluated on.
-const MOST_VALUES: u64 = 1 << 10;
-/// The most steps times assignments that one enumeration may cost: about one easy SMT call.
-/// Products and quotients make that call dearer, and raise the allowance.
-const MOST_WORK: u64 = 1 << 20;
-/// The most joint values that are enumerated or tabulated.
-const MOST_ENTRIES: u64 = 1 << 16;
+use crate::tuning::TUNING;
 
 /// For conditions over one small input: where in its whole domain each is false, and true.
 #[derive(Default)]
@@ -98,7 +91,7 @@ impl Solver {
 
     /// The values of `outputs` at every point, one column for each.
     fn columns(&self, outputs: &[Value], grid: &Grid) -> Option<Vec<Vec<u64>>> {
-        let mut circuit = self.circuit(outputs, grid, 8 * MOST_WORK)?;
+        let mut circuit = self.circuit(outputs, grid, 8 * TUNING.small.work)?;
         let mut columns = vec![Vec::with_capacity(grid.points()); outputs.len()];
         grid.find::<()>(&self.terms, &mut circuit, |circuit, lanes| {
             for (index, column) in columns.iter_mut().enumerate() {
@@ -133,7 +126,7 @@ impl Solver {
     }
 
     fn partition(&self, condition: TermId, input: TermId, set: &Set) -> Option<[Set; 2]> {
-        let grid = Grid::new([(input, set)], MOST_VALUES)?;
+        let grid = Grid::new([(input, set)], TUNING.small.values)?;
         let truths = self.columns(&[Value::Term(condition)], &grid)?.remove(0);
         let holds: BitVec = truths.into_iter().map(|truth| truth != 0).collect();
         let value = |index: usize| grid.values[0][index];
@@ -147,12 +140,14 @@ impl Solver {
     pub(super) fn enumerate_all(&self, question: Literal, slice: &Slice) -> Answer {
         let open: Inputs =
             slice.inputs.iter().copied().filter(|&input| !self.pinned(input)).collect();
-        let Some(grid) = self.grid_of_inputs(&open, MOST_ENTRIES) else { return Answer::Unknown };
+        let Some(grid) = self.grid_of_inputs(&open, TUNING.small.entries) else {
+            return Answer::Unknown;
+        };
         let constraints = slice.constraints.iter().map(|&at| self.facts.constraint(at).literal);
         let literals: Vec<Literal> = [question].into_iter().chain(constraints).collect();
         let outputs: Vec<Value> =
             literals.iter().map(|literal| Value::Term(literal.term)).collect();
-        let Some(mut circuit) = self.circuit(&outputs, &grid, MOST_WORK) else {
+        let Some(mut circuit) = self.circuit(&outputs, &grid, TUNING.small.work) else {
             return Answer::Unknown;
         };
         let found = grid.find(&self.terms, &mut circuit, |circuit, lanes| {
@@ -176,7 +171,7 @@ impl Solver {
         let mut deriver = Deriver::new(&self.terms, &self.facts, Source::Sets, Mode::Auto);
         let Domain { low, high, step } = self.range(Value::Term(term)).domain();
         let set = deriver.tuple(Value::Term(term)).set;
-        if set.count() <= MOST_ENTRIES {
+        if set.count() <= TUNING.small.entries {
             set.intersect(&Set::strided(low, high, step))
         } else {
             Set::strided(low, high, step)
@@ -245,10 +240,11 @@ impl Solver {
         operands: [Value; IN],
         mut function: impl FnMut([u64; IN]) -> [u64; OUT],
     ) -> Option<[Value; OUT]> {
-        let keys = self.keys(&operands, MOST_ENTRIES)?;
+        let keys = self.keys(&operands, TUNING.small.entries)?;
         let domains: Vec<Domain> = keys.iter().map(|(_, set)| progression(set)).collect();
         let sets: Vec<Set> = domains.iter().map(|d| Set::strided(d.low, d.high, d.step)).collect();
-        let mut grid = Grid::new(keys.iter().map(|&(term, _)| term).zip(&sets), MOST_ENTRIES)?;
+        let mut grid =
+            Grid::new(keys.iter().map(|&(term, _)| term).zip(&sets), TUNING.small.entries)?;
         let (mut index, mut period) = (Value::ZERO, 1);
         for ((values, &term), domain) in grid.values.iter_mut().zip(&grid.terms).zip(domains) {
             values.sort_unstable_by_key(|value| value.wrapping_sub(domain.low));

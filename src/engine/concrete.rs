@@ -1,6 +1,5 @@
 //! Running one concrete input to its end.
 
-use super::finding::Outcome;
 use crate::decide::Settings;
 use crate::machine::{Ending, Following, Observer, Reason, Stop};
 use crate::os::{Console, Feed, Guest, Input, Launch, Purpose, StartError};
@@ -30,13 +29,9 @@ impl Run {
         let ending = match guest.run(max_steps, observer) {
             Ok(()) => Ending::Incomplete(Reason::MaxSteps),
             Err(Stop::End(ending)) => *ending,
-            Err(_) => unreachable!("a run with no unknown value neither forks nor skips"),
+            Err(_) => unreachable!("a run with no unknown value neither forks nor waits for one"),
         };
         Self { guest, ending }
-    }
-
-    pub fn outcome(&mut self) -> Outcome {
-        Outcome::new(&mut self.guest.machine, &self.ending)
     }
 }
 

@@ -167,6 +167,12 @@ impl Outcome {
     }
 }
 
+impl Run {
+    pub fn outcome(&mut self) -> Outcome {
+        Outcome::new(&mut self.guest.machine, &self.ending)
+    }
+}
+
 impl Case {
     /// The witness of the path that has just ended.
     pub fn new(guest: &mut Guest, ending: &Ending) -> Self {

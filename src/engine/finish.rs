@@ -1,170 +1,166 @@
 //! What becomes of a path that has ended: a finding, a test, a count, or a reason for doubt.
 
+use super::account::Fate;
 use super::finding::Case;
-use super::frontier::Frontier;
+use super::shared::Error;
 use super::triage::{self, Triaged};
-use super::worker::Worker;
-use crate::campaign::Error;
-use crate::campaign::share::Work;
+use super::worker::{Keeps, Worker};
 use crate::config::Tests;
-use crate::machine::{Ending, Fault, Kind, Reason};
-use crate::os::{Input, NamedValue};
-use crate::strategy::role::Role;
+use crate::machine::{Ending, Fault, Reason};
+use crate::tuning::TUNING;
 
 impl Worker<'_> {
-    pub fn leave_unfinished(&mut self, reason: Reason) {
+    /// Some inputs of the running path are left. Gives the reason to count them under.
+    pub(super) fn give_up(&mut self, reason: Reason) -> Reason {
         // A query is cut short when the time for the whole run is up.
-        let reason = if reason == Reason::SolverTimeout && self.shared.job.is_late() {
-            Reason::MaxTime
-        } else {
-            reason
-        };
-        let reason = match self.role {
-            Role::Main => self.shared.ledger.book().leave_unfinished(reason),
-            _ => reason,
-        };
-        *self.unfinished.entry(reason).or_default() += 1;
+        if reason == Reason::SolverTimeout && self.shared.job.is_late() {
+            return Reason::MaxTime;
+        }
+        let earlier = self.account().unfinished().get(&reason).copied().unwrap_or(0);
+        if !self.shared.job.is_fuzz() && (earlier < TUNING.fuzz.leads || earlier.is_power_of_two())
+        {
+            self.add_lead();
+        }
+        let pc = self.frontier.guest.machine.hart().pc;
+        tracing::debug!(target: "paths", "gave up at {pc:#x}: {}", reason.name());
+        reason
     }
 
-    pub fn finish(&mut self, ending: Ending) -> Result<(), Error> {
-        if matches!(ending, Ending::Incomplete(_)) && self.frontier.path.skips.has_gaps() {
-            self.chopper.recover_all(&mut self.frontier);
+    fn add_lead(&mut self) {
+        let guest = &mut self.frontier.guest;
+        self.shared.add_lead(guest.machine.hart().steps, || guest.witness().0);
+    }
+
+    /// Whether a technique has taken the path back, rather than let it end so.
+    fn is_retried(&mut self, ending: &Ending) -> bool {
+        let retrier =
+            self.techniques.iter_mut().position(|it| it.retries(&mut self.frontier, ending));
+        retrier.inspect(|&index| self.lose_track(Some(index))).is_some()
+    }
+
+    pub(super) fn finish(&mut self, ending: Ending) -> Result<(), Error> {
+        if self.is_retried(&ending) {
             return Ok(());
         }
         let mut is_reported = false;
-        if let Ending::Fault(fault) = &ending {
-            let is_checked = self.frontier.guest.machine.checks.has(fault.kind);
-            if Kind::HEAP.contains(&fault.kind) && self.chopper.recover_frees(&mut self.frontier) {
-                return Ok(());
-            }
-            if is_checked {
-                let Some(triaged) = self.judge(fault, &ending)? else { return Ok(()) };
-                is_reported = triaged != Triaged::Known;
-            }
+        if let Ending::Fault(fault) = &ending
+            && self.frontier.guest.machine.checks.has(fault.kind)
+        {
+            let Some(triaged) = self.judge(fault, &ending)? else { return Ok(()) };
+            is_reported = triaged != Triaged::Known;
         }
-        let Frontier { guest, path, .. } = &mut self.frontier;
-        self.pruner
-            .iter_mut()
-            .for_each(|it| it.finish(&mut guest.machine, &mut path.cursor, &ending));
-        if !self.frontier.path.skips.is_untouched() {
-            self.leave_unfinished(Reason::Skipped);
-        }
-        match ending {
-            // Merging may be what made the value unknown, so its inputs are explored again without.
+        self.techniques.iter_mut().for_each(|it| it.ends(&mut self.frontier, &ending));
+        self.frontier.path.notes.doubt().into_iter().for_each(|it| self.frontier.account.doubt(it));
+        let fate = match ending {
+            // The value may be known on each of the paths that it stands for.
             Ending::Incomplete(Reason::Concretized(_))
-                if self.role == Role::Main && self.frontier.path.weight.is_merged() =>
+                if self.keeps == Keeps::Everything && self.frontier.path.notes.is_compound() =>
             {
                 let own = self.frontier.suspend();
-                let conditions = self.frontier.export(&[own]);
+                self.too_compound.push(self.frontier.export(&[own]));
                 self.frontier.resume(own);
-                self.shared.queue.give(Work { conditions, may_merge: false });
+                Fate::HandedAway
             }
-            Ending::Incomplete(reason) => self.leave_unfinished(reason),
-            Ending::Excluded => {}
+            Ending::Incomplete(reason) => Fate::Incomplete(self.give_up(reason)),
+            Ending::Excluded => Fate::Ended,
             Ending::Exit(_) | Ending::Fault(_) => {
-                let is_wanted = self.count_path();
-                if is_wanted && !is_reported {
+                if self.count_path() && !is_reported {
                     self.save_test(&ending)?;
+                } else if self.frontier.path.covers_new {
+                    self.add_lead();
                 }
+                Fate::Ended
             }
-        }
-        self.drop_path()
+        };
+        self.close(fate);
+        Ok(())
     }
 
-    /// None if skipped code turns the input away. The path has then gone back to run that code.
+    /// None if the replay does not confirm the fault, and a technique takes the path back.
     fn judge(&mut self, fault: &Fault, ending: &Ending) -> Result<Option<Triaged>, Error> {
-        let (has_gaps, guest) = (self.frontier.path.skips.has_gaps(), &mut self.frontier.guest);
+        let guest = &mut self.frontier.guest;
         let place = triage::place(&guest.machine, fault);
         let triaged = self.triage.judge(self.shared, guest, place, ending)?;
-        if triaged == Triaged::Unconfirmed && has_gaps {
-            self.chopper.recover_all(&mut self.frontier);
-            return Ok(None);
-        }
         if triaged == Triaged::Unconfirmed {
             let pc = place.1.unwrap_or(guest.machine.hart().pc);
+            let reason = Reason::Unconfirmed(format!("{} at {pc:#x}", fault.kind));
+            if self.is_retried(&Ending::Incomplete(reason.clone())) {
+                return Ok(None);
+            }
             self.triage.note_failure(place);
-            self.lose_track();
-            self.leave_unfinished(Reason::Unconfirmed(format!("{} at {pc:#x}", fault.kind)));
+            self.lose_track(None);
+            let reason = self.give_up(reason);
+            self.frontier.account.doubt(reason);
         }
         Ok(Some(triaged))
     }
 
     /// Whether the path is to have a test.
     fn count_path(&mut self) -> bool {
-        if self.shared.job.fuzz.is_some() && self.frontier.path.covers_new {
-            let input = self.frontier.guest.witness().0;
-            self.shared.ledger.book().corpus.push(input.main().to_vec());
-        }
         let identity = self.frontier.guest.machine.hart().identity();
-        let is_new = identity.is_none_or(|route| match self.role {
-            Role::Main => self.shared.ledger.book().routes.insert(route),
+        let is_new = identity.is_none_or(|route| match self.keeps {
+            Keeps::Everything => self.shared.book().routes.insert(route),
             _ => self.routes.insert(route),
         });
         self.tally.paths += u64::from(is_new);
-        let is_new = is_new && matches!(self.role, Role::Main | Role::Hedge);
-        match self.shared.job.tests {
-            Tests::All => is_new || self.frontier.path.covers_new,
+        match self.shared.job.config.tests {
+            Tests::All => (is_new && self.keeps >= Keeps::Paths) || self.frontier.path.covers_new,
             Tests::Coverage => self.frontier.path.covers_new,
             Tests::Findings | Tests::None => false,
         }
     }
 
     fn save_test(&mut self, ending: &Ending) -> Result<(), Error> {
-        if self.frontier.path.skips.has_gaps() || self.role == Role::Scout {
-            let input = self.frontier.guest.witness();
-            return self.save_untested(input);
-        }
-        let case = Case::new(&mut self.frontier.guest, ending);
-        Ok(self.shared.ledger.book().save(&case).map(drop)?)
-    }
-
-    /// Makes a test of an input whose own path was not followed to its end.
-    pub fn save_untested(&self, (input, values): (Input, Vec<NamedValue>)) -> Result<(), Error> {
-        if self.shared.job.fuzz.is_some() {
-            self.shared.ledger.book().corpus.push(input.main().to_vec());
-        }
-        if matches!(self.shared.job.tests, Tests::Findings | Tests::None) {
+        if self.frontier.path.notes.has_gaps() || self.keeps == Keeps::Findings {
+            self.frontier.leave_untested();
             return Ok(());
         }
-        let steps = self.frontier.guest.machine.hart().steps;
-        triage::save_by_replay(self.shared, input, values, steps)
+        if self.frontier.path.covers_new {
+            self.add_lead();
+        }
+        let case = Case::new(&mut self.frontier.guest, ending);
+        Ok(self.shared.book().save(&case).map(drop)?)
     }
 
-    /// Before the worker is given up: makes tests of the paths that were the first to cover
-    /// something.
-    pub fn save_open_paths(&mut self) -> Result<(), Error> {
-        self.frontier.suspend();
-        for leaf in self.frontier.leaves(|state| state.path.covers_new) {
-            self.frontier.resume(leaf);
-            let input = self.frontier.guest.witness();
-            self.save_untested(input)?;
+    /// Makes tests of the inputs whose own paths were not followed to their end.
+    pub(super) fn save_untested(&mut self) -> Result<(), Error> {
+        for (input, values, steps) in self.frontier.untested.drain(..) {
+            self.shared.add_lead(steps, || input.clone());
+            if matches!(self.shared.job.config.tests, Tests::Coverage | Tests::All) {
+                triage::save_by_replay(self.shared, input, values, steps)?;
+            }
         }
         Ok(())
     }
 
-    /// Forgets a path that pruning has matched, but not what it was the first to cover.
-    pub fn drop_redundant(&mut self) -> Result<(), Error> {
-        if self.frontier.path.covers_new {
-            let input = self.frontier.guest.witness();
-            self.save_untested(input)?;
+    /// Before the worker is given up: makes tests of the paths that were the first to cover
+    /// something.
+    pub(super) fn save_open_paths(&mut self) -> Result<(), Error> {
+        self.frontier.suspend();
+        for leaf in self.frontier.leaves(|state| state.path.covers_new) {
+            self.frontier.resume(leaf);
+            self.frontier.leave_untested();
         }
-        self.drop_path()
+        self.save_untested()
+    }
+
+    /// Forgets a path that others cover, but not what it was the first to cover.
+    pub(super) fn drop_covered(&mut self) {
+        if self.frontier.path.covers_new {
+            self.frontier.leave_untested();
+        }
+        self.frontier.path.notes.doubt().into_iter().for_each(|it| self.frontier.account.doubt(it));
+        self.close(Fate::Covered);
     }
 
     /// Forgets the running path, and goes on with another.
-    fn drop_path(&mut self) -> Result<(), Error> {
-        self.tally.open -= 1;
-        self.explored += 0.5f64.powi(self.frontier.path.forks);
-        if self.tally.open == 0 {
-            return Ok(());
+    fn close(&mut self, fate: Fate) {
+        self.frontier.account.close(fate, self.frontier.path.share);
+        if self.account().open() > 0 {
+            let finished = self.frontier.tree.current();
+            self.switch();
+            self.frontier.remove(finished);
+            self.techniques.iter_mut().for_each(|it| it.resumed(&mut self.frontier));
         }
-        let finished = self.frontier.tree.current();
-        let has_offer = self.frontier.offered() > 0;
-        match self.merger.successor().or_else(|| has_offer.then(|| self.frontier.take())) {
-            Some(next) => self.frontier.resume(next),
-            None => self.start_next(),
-        }
-        self.frontier.discard(finished);
-        self.gather()
     }
 }

@@ -1,21 +1,20 @@
-//! What a worker does at a fork, and how a path that waits goes to another thread.
+//! What a worker does at a fork, and how its open paths change hands.
 
+use super::account::Fate;
 use super::frontier::Frontier;
 use super::search::Site;
-use super::worker::Worker;
-use crate::campaign::checkpoint::ForkSite;
-use crate::campaign::share::Work;
-use crate::decide::Assumption;
+use super::shared::ForkSite;
+use super::technique::Forking;
+use super::worker::{Keeps, Worker};
+use crate::decide::{Assumption, Conditions};
 use crate::machine::{Cause, Fork, Machine, Reason};
-
-/// After so many forks, only one in `SAMPLE` is put down to its place.
-const COUNTED_FORKS: u64 = 1024;
-const SAMPLE: u64 = 61;
+use crate::os::Input;
+use crate::tuning::TUNING;
 
 /// The innermost instruction of the user's, and the one in the function that it has called.
 fn fork_site(machine: &Machine) -> ForkSite {
     let mut inner = machine.hart().pc;
-    for pc in machine.backtrace().take(32) {
+    for pc in machine.backtrace().take(TUNING.search.frames) {
         if machine.modules.is_user_code(pc) {
             return (pc, inner);
         }
@@ -25,7 +24,7 @@ fn fork_site(machine: &Machine) -> ForkSite {
 }
 
 impl Worker<'_> {
-    pub fn fork(&mut self, Fork { sides, cause }: Fork) {
+    pub(super) fn fork(&mut self, Fork { sides, cause }: Fork) {
         let (side, assumption) = match sides {
             [Some(no), Some(yes)] => {
                 let Frontier { searcher, guest, path, .. } = &mut self.frontier;
@@ -38,8 +37,9 @@ impl Worker<'_> {
                 (side, taken)
             }
             [no, yes] => {
-                self.leave_unfinished(Reason::SolverTimeout);
-                self.lose_track();
+                let reason = self.give_up(Reason::SolverTimeout);
+                self.frontier.account.doubt(reason);
+                self.lose_track(None);
                 (yes.is_some(), yes.or(no).expect("the witness takes one side"))
             }
         };
@@ -49,12 +49,13 @@ impl Worker<'_> {
     }
 
     fn count_fork(&mut self) {
-        self.forks += 1;
-        if self.role.is_speculative(&self.shared.job) && self.shared.job.fuzz.is_none() {
+        self.tally.forks += 1;
+        if self.keeps < Keeps::Paths && !self.shared.job.is_fuzz() {
             return;
         }
-        let weight = if self.forks <= COUNTED_FORKS { 1 } else { SAMPLE };
-        if self.forks.is_multiple_of(weight) {
+        let is_sampled = self.tally.forks > TUNING.worker.counted_forks;
+        let weight = if is_sampled { TUNING.worker.fork_sample } else { 1 };
+        if self.tally.forks.is_multiple_of(weight) {
             *self.fork_sites.entry(fork_site(&self.frontier.guest.machine)).or_default() += weight;
         }
     }
@@ -62,78 +63,82 @@ impl Worker<'_> {
     /// Leaves one side of a fork to wait.
     fn fork_off(&mut self, cause: Cause, side: (bool, Assumption)) {
         self.count_fork();
-        self.frontier.path.forks = self.frontier.path.forks.saturating_add(1);
-        let machine = &mut self.frontier.guest.machine;
-        self.selector.iter_mut().for_each(|selector| selector.note_fork(machine));
-        let is_held = !self.frontier.path.follows_seed
-            && self.merger.wants_fork(machine, cause, &mut self.frontier.path.weight);
-        if is_held {
-            self.lose_track();
+        let frontier = &mut self.frontier;
+        let holder = self.techniques.iter_mut().position(|it| it.will_hold(frontier, cause));
+        if holder.is_some() {
+            self.lose_track(holder);
         }
         let (frontier, site) = (&mut self.frontier, Site::Fork { cause, side: side.0 });
-        let mut own = frontier.path.cursor;
-        if let Some(pruner) = &mut self.pruner
-            && !is_held
-            && frontier.path.skips.is_untouched()
-        {
-            [own, frontier.path.cursor] = pruner.fork(&mut frontier.guest, own);
+        frontier.path.share /= 2.0;
+        let mut other = frontier.path.clone();
+        for technique in &mut self.techniques {
+            technique.forks(frontier, Forking { other: &mut other, is_held: holder.is_some() });
         }
-        let leaf = frontier.fork_off(cause, side);
-        frontier.path.cursor = own;
-        self.tally.open += 1;
-        if is_held {
-            self.merger.hold(frontier, leaf);
-        } else {
-            frontier.offer(leaf, frontier.site_or(site));
+        let leaf = frontier.fork_off(other, cause, side);
+        match holder {
+            Some(holder) => {
+                frontier.hold(leaf);
+                self.techniques[holder].holds(frontier, leaf, site);
+            }
+            None => frontier.offer(leaf, site),
         }
     }
 
-    /// Gives some of its work to a thread that has none.
-    pub fn hand_over(&mut self) {
-        let conditions = if !self.backlog.is_empty() {
-            self.work.conditions.select(self.backlog.split_off(self.backlog.len() / 2))
-        } else if self.frontier.offered() > 0 {
-            let leaf = self.frontier.spare();
-            let state = self.frontier.waiting(leaf);
-            // From the start it would pick as many values again, and what it has covered is not
-            // new.
-            if state.hart.is_picking() || state.path.covers_new {
-                return self.frontier.offer(leaf, Site::Paused);
-            }
-            let (mut cursor, conditions) = (state.path.cursor, self.frontier.export(&[leaf]));
-            let machine = &mut self.frontier.guest.machine;
-            self.pruner.iter_mut().for_each(|pruner| pruner.abandon(machine, &mut cursor));
-            self.frontier.discard(leaf);
-            conditions
-        } else {
-            return;
-        };
-        self.tally.open -= conditions.len() as u64;
-        self.shared.queue.give(Work { conditions, may_merge: self.work.may_merge });
+    /// Hands away some of its work, if it can. The caller must see that it is explored.
+    #[must_use]
+    pub fn spare(&mut self) -> Option<Conditions> {
+        if !self.backlog.is_empty() {
+            let spared = self.backlog.split_off(self.backlog.len() / 2);
+            let share = 1.0 / self.conditions.len() as f64;
+            spared.iter().for_each(|_| self.frontier.account.close(Fate::HandedAway, share));
+            return Some(self.conditions.select(spared));
+        }
+        let leaf = (self.frontier.offered() > 0).then(|| self.frontier.spare())?;
+        let state = self.frontier.waiting(leaf);
+        // From the start it would pick as many values again, and what it has covered is not new.
+        if state.hart.is_picking() || state.path.covers_new {
+            self.frontier.offer(leaf, Site::Paused);
+            return None;
+        }
+        let (mut path, conditions) = (state.path.clone(), self.frontier.export(&[leaf]));
+        let machine = &mut self.frontier.guest.machine;
+        self.techniques.iter_mut().for_each(|it| it.loses(machine, &mut path));
+        self.frontier.account.close(Fate::HandedAway, path.share);
+        self.frontier.remove(leaf);
+        Some(conditions)
+    }
+
+    /// The compound paths that it has handed away. The caller must see that they are explored with
+    /// no technique that compounds paths.
+    #[must_use]
+    pub fn take_too_compound(&mut self) -> Vec<Conditions> {
+        std::mem::take(&mut self.too_compound)
     }
 
     /// All that it has yet to explore.
-    pub fn remaining(&mut self) -> Vec<Work> {
-        let mut all = vec![self.frontier.export_all()];
-        if !self.backlog.is_empty() {
-            all.push(self.work.conditions.select(self.backlog.iter().copied()));
+    pub fn remaining(&mut self) -> Vec<Conditions> {
+        let open = (self.account().open() > 0).then(|| self.frontier.export_all());
+        let waiting = self.backlog.iter().copied();
+        let backlog = (!self.backlog.is_empty()).then(|| self.conditions.select(waiting));
+        open.into_iter().chain(backlog).collect()
+    }
+
+    /// Ends the worker. Gives the inputs of the open paths that were the first to cover something,
+    /// and of about so many others.
+    pub fn into_open_inputs(mut self, most: usize) -> Vec<Input> {
+        self.report();
+        if !self.is_busy() {
+            return Vec::new();
         }
-        all.into_iter()
-            .map(|conditions| Work { conditions, may_merge: self.work.may_merge })
-            .collect()
-    }
-
-    /// Starts the next condition of its work, from the program's start. The running path has been
-    /// suspended, or is to be discarded.
-    pub fn start_next(&mut self) {
-        self.origin.into_iter().for_each(|origin| self.frontier.restart(origin));
-        self.assume_next();
-    }
-
-    pub fn assume_next(&mut self) {
-        let Some(index) = self.backlog.pop() else { return };
-        let machine = &mut self.frontier.guest.machine;
-        machine.solver.import(&self.work.conditions, index);
-        machine.hart_mut().has_twin = self.work.conditions.has_twin(index);
+        let frontier = &mut self.frontier;
+        frontier.suspend();
+        let covering = frontier.leaves(|state| state.path.covers_new);
+        let others = frontier.leaves(|state| !state.is_snapshot && !state.path.covers_new);
+        let step = others.len().div_ceil(most).max(1);
+        let input = |leaf| {
+            frontier.resume(leaf);
+            frontier.guest.witness().0
+        };
+        covering.into_iter().chain(others.into_iter().step_by(step)).map(input).collect()
     }
 }

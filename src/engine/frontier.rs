@@ -1,30 +1,18 @@
 //! The paths of one worker: the one that runs, and those that wait at leaves of the trace tree.
 //!
 //! A waiting path is either *offered* to the searcher, or *held* by a technique that will say
-//! itself when it goes on.
+//! itself when it goes on. Offered paths that are set *aside* have a list of their own, which is
+//! taken depth first and at a fixed ratio, so that they neither starve the others nor are starved.
 
+use super::account::{Account, Fate};
+use super::path::Path;
 use super::search::{Searcher, Site};
+use crate::config::Config;
 use crate::decide::{Assumption, Conditions, Exporter};
 use crate::expr::{Marks, Roots};
 use crate::machine::{Cause, Hart, Machine};
-use crate::os::{Guest, Process};
-use crate::technique::merge::Weight;
-use crate::technique::{chop, prune};
+use crate::os::{Guest, Input, NamedValue, Process};
 use crate::trail::{NodeId, Tree};
-
-/// What exploration knows about a path, beside the guest's own state.
-#[derive(Clone, Default)]
-pub struct Path {
-    /// Whether it has covered something that no test does.
-    pub covers_new: bool,
-    /// Whether it takes the sides that its witness does, which is then a seed.
-    pub follows_seed: bool,
-    /// How often it has forked.
-    pub forks: i32,
-    pub weight: Weight,
-    pub skips: chop::Record,
-    pub cursor: prune::Cursor,
-}
 
 pub struct State {
     pub hart: Hart,
@@ -41,6 +29,7 @@ impl Roots for State {
         self.hart.mark(marks);
         self.process.mark(marks);
         self.pending.mark(marks);
+        self.path.notes.mark(marks);
     }
 }
 
@@ -48,21 +37,44 @@ pub struct Frontier {
     pub guest: Guest,
     pub path: Path,
     pub tree: Tree<Machine>,
-    pub searcher: Box<dyn Searcher>,
+    pub(super) searcher: Box<dyn Searcher>,
+    pub(super) account: Account,
+    /// Inputs that are to have a test though their paths will not end, each with its steps so far.
+    pub(super) untested: Vec<(Input, Vec<NamedValue>, u64)>,
     /// By leaf.
     waiting: Vec<Option<Box<State>>>,
     /// How many of them the searcher has.
-    offered: u64,
+    searched: u64,
+    aside: Vec<NodeId>,
+    split_ratio: f64,
+    rng: fastrand::Rng,
 }
 
 impl Frontier {
-    pub fn new(guest: Guest, searcher: Box<dyn Searcher>) -> Self {
-        let (path, tree, waiting) = Default::default();
-        Self { guest, path, tree, searcher, waiting, offered: 0 }
+    /// For a worker that will start so many paths from the program's start.
+    pub(super) fn new(
+        guest: Guest,
+        searcher: Box<dyn Searcher>,
+        config: &Config,
+        starts: usize,
+    ) -> Self {
+        Self {
+            guest,
+            path: Path { share: 1.0 / starts as f64, ..Path::default() },
+            tree: Tree::default(),
+            searcher,
+            account: Account::new(starts as u64),
+            untested: Vec::new(),
+            waiting: Vec::new(),
+            searched: 0,
+            aside: Vec::new(),
+            split_ratio: config.techniques.split_ratio,
+            rng: fastrand::Rng::with_seed(config.seed),
+        }
     }
 
-    pub fn offered(&self) -> u64 {
-        self.offered
+    pub(super) fn offered(&self) -> u64 {
+        self.searched + self.aside.len() as u64
     }
 
     pub fn waiting(&self, leaf: NodeId) -> &State {
@@ -70,19 +82,19 @@ impl Frontier {
     }
 
     /// Those at which such a path waits.
-    pub fn leaves(&self, is_such: impl Fn(&State) -> bool) -> Vec<NodeId> {
+    pub(super) fn leaves(&self, is_such: impl Fn(&State) -> bool) -> Vec<NodeId> {
         let waits = |leaf: &NodeId| {
             self.waiting.get(leaf.index()).is_some_and(|it| it.as_deref().is_some_and(&is_such))
         };
         self.tree.leaves().into_iter().filter(waits).collect()
     }
 
-    fn state(&self) -> Box<State> {
+    fn state(&self, path: Path) -> Box<State> {
         let Guest { machine, process, .. } = &self.guest;
         Box::new(State {
             hart: machine.hart().clone(),
             process: process.clone(),
-            path: self.path.clone(),
+            path,
             pending: None,
             is_snapshot: false,
         })
@@ -97,8 +109,14 @@ impl Frontier {
     }
 
     /// Leaves one side of a fork waiting at a new leaf, to be offered or held.
-    pub fn fork_off(&mut self, cause: Cause, side: (bool, Assumption)) -> NodeId {
-        let mut state = self.state();
+    pub(super) fn fork_off(
+        &mut self,
+        path: Path,
+        cause: Cause,
+        side: (bool, Assumption),
+    ) -> NodeId {
+        self.account.fork();
+        let mut state = self.state(path);
         state.pending = Some(side.1);
         state.hart.take_side(cause, side.0);
         (state.path.covers_new, state.path.follows_seed) = (false, false);
@@ -108,15 +126,53 @@ impl Frontier {
 
     /// Leaves the running path waiting at its leaf, to be offered or held.
     pub fn suspend(&mut self) -> NodeId {
-        self.store(self.tree.current(), self.state())
+        self.store(self.tree.current(), self.state(self.path.clone()))
     }
 
     /// Holds a copy of the running path at a new leaf.
     pub fn snapshot(&mut self) -> NodeId {
-        let (mut state, leaf) = (self.state(), self.tree.fork(&mut self.guest.machine));
+        let mut state = self.state(self.path.clone());
+        let leaf = self.tree.fork(&mut self.guest.machine);
         (state.is_snapshot, state.path.covers_new) = (true, false);
         self.store(leaf, state);
         self.hold(leaf)
+    }
+
+    /// Forgets a snapshot, which stands for no input.
+    pub fn release(&mut self, snapshot: NodeId) {
+        assert!(self.waiting(snapshot).is_snapshot, "a path needs a fate");
+        self.remove(snapshot);
+    }
+
+    /// Replaces two held paths by one, which is held too. `build` gets the guest as it was at their
+    /// common `ancestor`, and must make it stand for the inputs of both.
+    pub fn join(
+        &mut self,
+        leaves: [NodeId; 2],
+        ancestor: NodeId,
+        build: impl FnOnce(&mut Guest, &mut Path),
+    ) -> NodeId {
+        let share = leaves.iter().map(|&leaf| self.waiting(leaf).path.share).sum();
+        for leaf in leaves {
+            if self.waiting(leaf).path.covers_new {
+                self.resume(leaf);
+                self.leave_untested();
+                self.suspend();
+            }
+        }
+        self.tree.graft(&mut self.guest.machine, ancestor);
+        (self.path.covers_new, self.path.share) = (false, share);
+        build(&mut self.guest, &mut self.path);
+        leaves.into_iter().for_each(|leaf| self.remove(leaf));
+        self.account.close(Fate::Joined, share);
+        let leaf = self.suspend();
+        self.hold(leaf)
+    }
+
+    /// The running path's input is to get a test by a concrete run.
+    pub(super) fn leave_untested(&mut self) {
+        let (input, values) = self.guest.witness();
+        self.untested.push((input, values, self.guest.machine.hart().steps));
     }
 
     /// Takes the running path back to a snapshot of it, with all that it has assumed since.
@@ -135,7 +191,7 @@ impl Frontier {
 
     /// Starts a new path from a snapshot. The one before it has been suspended, or is to be
     /// discarded.
-    pub fn restart(&mut self, snapshot: NodeId) {
+    pub(super) fn restart(&mut self, snapshot: NodeId) {
         let State { hart, process, path, .. } = self.waiting(snapshot);
         let (hart, process, path) = (hart.clone(), process.clone(), path.clone());
         self.tree.graft(&mut self.guest.machine, self.tree.parent(snapshot));
@@ -143,7 +199,7 @@ impl Frontier {
     }
 
     /// The inputs of the paths that wait at these leaves.
-    pub fn export(&mut self, leaves: &[NodeId]) -> Conditions {
+    pub(super) fn export(&mut self, leaves: &[NodeId]) -> Conditions {
         let (own, mut exporter) = (self.tree.current(), Exporter::default());
         for &leaf in leaves {
             self.tree.switch(&mut self.guest.machine, leaf);
@@ -155,23 +211,23 @@ impl Frontier {
     }
 
     /// The inputs of every path, the running one among them.
-    pub fn export_all(&mut self) -> Conditions {
+    pub(super) fn export_all(&mut self) -> Conditions {
         let own = self.suspend();
         let conditions = self.export(&self.leaves(|state| !state.is_snapshot));
         self.resume(own);
         conditions
     }
 
-    /// Where a path like the running one waits: among the recoveries if it is in one.
-    pub fn site_or(&self, site: Site) -> Site {
-        self.path.skips.recovery().map_or(site, |_| Site::Aside)
-    }
-
+    /// The machine must stand where the path does: a searcher classes it by that.
     pub fn offer(&mut self, leaf: NodeId, site: Site) {
-        self.offered += 1;
-        // Only the split searcher's own list may lead to such a path.
-        self.tree.hide(leaf, matches!(site, Site::Aside));
-        self.searcher.add(leaf, site, &self.guest.machine);
+        let is_aside = matches!(site, Site::Aside) || self.waiting(leaf).path.notes.waits_aside();
+        self.tree.hide(leaf, is_aside);
+        if is_aside {
+            self.aside.push(leaf);
+        } else {
+            self.searched += 1;
+            self.searcher.add(leaf, site, &self.guest.machine);
+        }
     }
 
     pub fn hold(&mut self, leaf: NodeId) -> NodeId {
@@ -179,15 +235,21 @@ impl Frontier {
         leaf
     }
 
-    /// The searcher's choice, of which there must be one other than the current leaf.
-    pub fn take(&mut self) -> NodeId {
-        self.offered -= 1;
-        self.searcher.take(&self.tree, &self.guest.machine)
+    /// An offered path, of which there must be one other than the current leaf.
+    pub(super) fn take(&mut self) -> NodeId {
+        let is_turn = |_: &mut NodeId| self.searched == 0 || self.rng.f64() < self.split_ratio;
+        self.aside.pop_if(is_turn).unwrap_or_else(|| {
+            self.searched -= 1;
+            self.searcher.take(&self.tree, &self.guest.machine)
+        })
     }
 
-    /// The searcher's choice for another worker.
-    pub fn spare(&mut self) -> NodeId {
-        self.offered -= 1;
+    /// An offered path for another worker.
+    pub(super) fn spare(&mut self) -> NodeId {
+        if self.searched == 0 {
+            return self.aside.remove(0);
+        }
+        self.searched -= 1;
         self.searcher.spare(&self.tree, &self.guest.machine)
     }
 
@@ -203,17 +265,18 @@ impl Frontier {
         state.pending.into_iter().for_each(|assumption| machine.solver.assume(assumption));
     }
 
-    /// Forgets a leaf that is neither current nor on offer.
-    pub fn discard(&mut self, leaf: NodeId) {
+    /// Forgets a leaf that is neither current nor on offer. Its path has been accounted for.
+    pub(super) fn remove(&mut self, leaf: NodeId) {
         self.waiting.get_mut(leaf.index()).map(Option::take);
         self.tree.remove(leaf);
     }
 
     /// Frees the terms that neither a path nor `holders` keeps.
-    pub fn collect(&mut self, holders: impl FnOnce(&mut Marks)) {
+    pub(super) fn collect(&mut self, holders: impl FnOnce(&mut Marks)) {
         self.guest.machine.collect(|marks| {
             holders(marks);
             self.guest.process.mark(marks);
+            self.path.notes.mark(marks);
             self.waiting.iter().flatten().for_each(|state| state.mark(marks));
             self.tree.segments().for_each(|segment| segment.mark(marks));
         });

@@ -4,16 +4,12 @@ use hashbrown::HashMap;
 
 use super::concrete::Run;
 use super::finding::{self, Case, Finding};
-use crate::campaign::{Error, Shared};
+use super::minimise::minimise;
+use super::shared::{Error, Shared};
 use crate::config::Tests;
 use crate::machine::{Ending, Fault, Kind, Machine, Reason};
 use crate::os::{Guest, Input, NamedValue};
-use crate::strategy::fuzz;
-
-/// How many inputs are replayed for one place before it is given up as unconfirmed.
-const MOST_REPLAYS: u32 = 8;
-/// How much further than its path an input is run, in the hope that it ends.
-const TEST_STEPS: u64 = 20_000_000;
+use crate::tuning::TUNING;
 
 /// A kind of fault at an address in the user's code. Faults under no call of the user's, as after
 /// `main` has returned, count as one place.
@@ -51,7 +47,9 @@ impl Triage {
     ) -> Result<Triaged, Error> {
         let triaged = match self.0.get(&place) {
             Some(Status::Confirmed) => Triaged::Known,
-            Some(Status::Failed(MOST_REPLAYS..)) => Triaged::Unconfirmed,
+            Some(&Status::Failed(failures)) if failures >= TUNING.worker.replays => {
+                Triaged::Unconfirmed
+            }
             _ => replay(shared, Case::new(guest, ending))?,
         };
         if triaged != Triaged::Unconfirmed {
@@ -60,7 +58,7 @@ impl Triage {
         Ok(triaged)
     }
 
-    /// Counts an unconfirmed fault that no skipped code can explain.
+    /// Counts an unconfirmed fault that no gap in its path can explain.
     pub fn note_failure(&mut self, place: Place) {
         if let Status::Failed(failures) = self.0.entry(place).or_insert(Status::Failed(0)) {
             *failures += 1;
@@ -77,23 +75,20 @@ pub fn save_by_replay(
     steps: u64,
 ) -> Result<(), Error> {
     let launch = &shared.job.launch;
-    let most_steps = steps.saturating_mul(4).saturating_add(TEST_STEPS);
+    let most_steps = steps.saturating_mul(4).saturating_add(TUNING.worker.test_steps);
     let mut run = Run::replay(launch, input.clone(), most_steps)?;
     let case = case_of(&mut run, input, values);
-    if shared.job.techniques.skip.is_automatic {
-        // This is how a scout covers anything. Only the user's code counts, since a replay also
-        // runs the library's code for printing, which no path does.
-        let machine = &run.guest.machine;
-        let own = machine.coverage.items().filter(|item| machine.modules.is_user_code(item.pc));
-        shared.ledger.book().cover(own);
-    }
+    // Only the user's code counts, since a replay also runs the library's code for printing, which
+    // no path does.
+    let machine = &run.guest.machine;
+    shared.book().cover(machine.coverage.items().filter(|it| machine.modules.is_user_code(it.pc)));
     match run.ending {
         Ending::Fault(fault) if launch.checks.has(fault.kind) => {
             if replay(shared, case.clone())? == Triaged::Known {
-                shared.ledger.book().save(&case)?;
+                shared.book().save(&case)?;
             }
         }
-        Ending::Exit(_) | Ending::Fault(_) => drop(shared.ledger.book().save(&case)?),
+        Ending::Exit(_) | Ending::Fault(_) => drop(shared.book().save(&case)?),
         Ending::Excluded | Ending::Incomplete(_) => {}
     }
     Ok(())
@@ -114,20 +109,20 @@ pub fn replay(shared: &Shared, case: Case) -> Result<Triaged, Error> {
     let is_among = |findings: &[Finding], new: &Finding| {
         findings.iter().any(|old| old.case.outcome.is_same_bug(&new.case.outcome))
     };
-    if shared.job.fuzz.is_some() && !is_among(&shared.ledger.book().results.findings, &finding) {
-        let case = fuzz::minimise(&shared.job.launch, finding.case.clone())?;
+    if shared.job.is_fuzz() && !is_among(&shared.book().findings, &finding) {
+        let case = minimise(&shared.job.launch, finding.case.clone())?;
         finding = Finding::confirm(&shared.job.launch, case)?.unwrap_or(finding);
     }
-    let mut book = shared.ledger.book();
-    let is_known = is_among(&book.results.findings, &finding);
+    let mut book = shared.book();
+    let is_known = is_among(&book.findings, &finding);
     if !is_known {
-        if shared.job.tests != Tests::None {
+        if shared.job.config.tests != Tests::None {
             finding.test = book.save(&finding.case)?;
         }
         book.add(finding);
     }
     drop(book);
-    if shared.job.exit_on_error {
+    if shared.job.sitting.exit_on_error {
         shared.stop(Reason::ExitOnError);
     }
     Ok(match (is_expected, is_known) {

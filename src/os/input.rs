@@ -76,7 +76,7 @@ impl Unknowns {
 }
 
 /// One concrete input.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
     pub stdin: Vec<u8>,
     pub args: Vec<Vec<u8>>,

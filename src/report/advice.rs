@@ -12,7 +12,8 @@ const LONG_INPUT: usize = 32;
 
 /// The share of the threads' time that went to Boolector, since the run was started or resumed.
 pub fn smt_share(job: &Job, results: &Results) -> f64 {
-    let share = results.tally.smt_time.div_duration_f64(results.sitting) / job.jobs as f64;
+    let share =
+        results.tally.work.smt_time.div_duration_f64(results.sitting) / job.sitting.jobs as f64;
     share.min(1.0)
 }
 
@@ -20,7 +21,7 @@ pub fn smt_share(job: &Job, results: &Results) -> f64 {
 pub fn advice(job: &Job, results: &Results, spots: &[Hotspot]) -> Vec<String> {
     let is_budget =
         |it: &Reason| matches!(it, Reason::MaxTime | Reason::MaxMemory | Reason::Interrupted);
-    if job.fuzz.is_some() || !results.incomplete.keys().any(is_budget) {
+    if job.is_fuzz() || !results.incomplete.keys().any(is_budget) {
         return Vec::new();
     }
     let stdin = match &job.unknowns.stdin {
@@ -28,12 +29,12 @@ pub fn advice(job: &Job, results: &Results, spots: &[Hotspot]) -> Vec<String> {
         _ => 0,
     };
     let bytes = stdin + job.unknowns.files.iter().map(|file| file.1).sum::<usize>();
-    let is_new = |name: &&String| job.techniques.skip.functions.iter().all(|it| it.name != **name);
+    let is_new = |name: &&String| job.skipped.iter().all(|it| it.name != **name);
     let skip = spots.first().and_then(|spot| spot.skip.as_ref()).filter(is_new);
-    let (is_hard, has_many) = (smt_share(job, results) > 0.5, results.tally.open > 16);
+    let (is_hard, has_many) = (smt_share(job, results) > 0.5, results.open > 16);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let tips = [
-        (!is_hard && results.tally.open <= 2)
+        (!is_hard && results.open <= 2)
             .then(|| "--max-steps N, in case one path never ends".to_owned()),
         is_hard
             .then(|| "a shorter --solver-timeout, to leave the hardest questions out".to_owned()),
@@ -43,7 +44,7 @@ pub fn advice(job: &Job, results: &Results, spots: &[Hotspot]) -> Vec<String> {
         (bytes > 1 && has_many).then(|| format!("fewer than {bytes} unknown bytes, for a verdict")),
         (bytes > LONG_INPUT)
             .then(|| "rvase fuzz with --seeds, for bugs that need a long input".to_owned()),
-        (job.jobs < cores && has_many).then(|| format!("--jobs {cores}")),
+        (job.sitting.jobs < cores && has_many).then(|| format!("--jobs {cores}")),
     ];
     tips.into_iter().flatten().collect()
 }

@@ -9,6 +9,8 @@ use super::{Summary, Test};
 use crate::campaign::{Checkpoint, Results};
 use crate::engine::Case;
 
+pub const HANGS: &str = "hangs";
+
 #[derive(Clone)]
 pub struct Folder {
     pub path: PathBuf,
@@ -87,10 +89,21 @@ impl Folder {
         self.write_test(self.last_test, template, case)
     }
 
+    /// Stores an input on which the program does not end. It has the form of a test.
+    pub fn add_hang(&self, template: &Test, case: &Case) -> io::Result<()> {
+        let last = subfolders(&self.path.join(HANGS)).iter().filter_map(|it| number(it)).max();
+        let next = last.unwrap_or(0).checked_add(1).ok_or(io::ErrorKind::QuotaExceeded)?;
+        self.write_case(format!("{HANGS}/{next:06}"), template, case).map(drop)
+    }
+
     fn write_test(&self, number: u32, template: &Test, case: &Case) -> io::Result<String> {
-        let (name, draft) = (test_name(number), self.path.join(".test"));
-        // An archive may have dropped it while it was empty.
-        fs::create_dir_all(self.path.join("tests"))?;
+        self.write_case(test_name(number), template, case)
+    }
+
+    fn write_case(&self, name: String, template: &Test, case: &Case) -> io::Result<String> {
+        let draft = self.path.join(".test");
+        // An archive may have dropped the folder above it while that was empty.
+        self.path.join(&name).parent().map_or(Ok(()), fs::create_dir_all)?;
         // A run that was killed may have left one.
         fs::remove_dir_all(&draft).ok();
         let written =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::campaign::ForkSite;
+use crate::engine::ForkSite;
 use crate::engine::Frame;
 use crate::machine::Module;
 

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::part::{self, Part};
 use super::{Folder, ReadError, Test, Unread, Verdict};
-use crate::campaign::ForkSite;
 use crate::engine::Finding;
+use crate::engine::ForkSite;
 use crate::machine::{Coverage, Covered, Module, Reason};
 use crate::os::{Launch, StartError};
 
@@ -163,7 +163,12 @@ impl Joined {
     }
 
     pub fn verdict(&self) -> Verdict {
-        Verdict::new(self.findings.is_empty(), self.incomplete.is_empty())
+        match (self.findings.is_empty(), self.incomplete.is_empty()) {
+            (false, _) => Verdict::Bugs,
+            // A checkpoint keeps all work that no prover has settled.
+            (true, true) => Verdict::Safe,
+            (true, false) => Verdict::Unknown,
+        }
     }
 
     /// With the keys of a summary that can be added up.

@@ -29,9 +29,9 @@ pub use ktest::ktest;
 pub use lcov::Lcov;
 pub use listing::Listing;
 pub use page::page;
-pub use run::Manifest;
 #[cfg(fuzzing)]
 pub use run::with_heading;
+pub use run::{Asked, Manifest, Options};
 pub use sarif::sarif;
 pub use sources::Sources;
 pub use stored::ReadError;

@@ -2,6 +2,7 @@
 //!
 //! A work unit is such a folder too, with a copy of the program in it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -12,12 +13,13 @@ use super::stored::{self, ReadError, read_file};
 use super::test::{Argument, file_place};
 use super::{Folder, Test};
 use crate::campaign::Checkpoint;
+use crate::config::Config;
 use crate::machine::Reason;
 use crate::os::{Stdin, Unknowns};
 use crate::program::Program;
 use crate::text;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const CHECKPOINT_FORMAT: u64 = 2;
 const MANIFEST: &str = "run.json";
 const CHECKPOINT: &str = "checkpoint";
@@ -33,13 +35,30 @@ pub struct Manifest {
     /// 0 for the run itself, else the number of the unit; and how many units there are.
     pub unit: usize,
     pub units: usize,
-    /// The command line, and the folder that its paths are relative to.
+    /// The command line, and the folder that it was typed in.
     pub command: Vec<Argument>,
     pub directory: PathBuf,
-    /// Kept apart from the command line, since `--stdin` and `--seeds` name files that need not be
-    /// there when the run goes on.
+    /// None in format 1, which has only the command line.
+    #[serde(flatten)]
+    pub asked: Option<Asked>,
     pub unknowns: Unknowns,
+    /// How the program is started, and with which checks.
     pub template: Test,
+}
+
+/// The values of a command line's options, by their names.
+pub type Options = BTreeMap<String, Vec<Argument>>;
+
+/// What the user has asked for.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Asked {
+    pub config: Config,
+    /// Only to tell whether a later command line contradicts them.
+    pub options: Options,
+    /// Whether rvase has chosen the size of stdin.
+    pub has_default_input: bool,
+    /// On the checks that cannot work.
+    pub note: Option<String>,
 }
 
 impl Manifest {
@@ -47,7 +66,25 @@ impl Manifest {
         let directory =
             std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned().into();
         let id = format!("{:032x}", fastrand::u128(..));
-        Self { format: FORMAT, id, unit: 0, units: 0, command, directory, unknowns, template }
+        let asked = None;
+        Self {
+            format: FORMAT,
+            id,
+            unit: 0,
+            units: 0,
+            command,
+            directory,
+            asked,
+            unknowns,
+            template,
+        }
+    }
+
+    pub fn set_asked(&mut self, mut asked: Asked) {
+        // JSON cannot hold a path that is not UTF-8.
+        let folders = asked.config.fuzz.iter_mut().flat_map(|fuzz| &mut fuzz.afl_sync);
+        folders.for_each(|folder| *folder = folder.to_string_lossy().into_owned().into());
+        (self.format, self.asked) = (FORMAT, Some(asked));
     }
 
     /// Refuses what no command line could have given.
@@ -58,7 +95,10 @@ impl Manifest {
             Err("the size of an input is impossible")
         } else if self.unknowns.files.iter().any(|(name, _)| file_place(name).is_none()) {
             Err("the name of an input file is impossible")
+        } else if self.format > 1 && self.asked.is_none() {
+            Err("its configuration is missing or malformed")
         } else {
+            self.asked.iter().try_for_each(|asked| asked.config.validate())?;
             self.template.validate()
         }
     }

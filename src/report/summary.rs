@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::Unread;
 use super::advice::{advice, smt_share};
 use super::hotspots::{Hotspot, hotspots};
-use crate::campaign::Results;
-use crate::config::Job;
+use crate::campaign::{Complete, Results};
+use crate::config::{Job, Merge};
 use crate::engine::{self, Frame};
 use crate::machine::{Kind, Object};
 use crate::os::Heap;
 use crate::os::Stdin;
-use crate::technique::{Merge, Refusal, SkipCounts};
+use crate::technique::merge::Refusal;
+use crate::technique::{self, chop};
 
 const FORMAT: u32 = 1;
 const HOTSPOTS: usize = 3;
@@ -100,7 +101,7 @@ struct Merging {
 struct Skipping {
     function: String,
     #[serde(flatten)]
-    counts: SkipCounts,
+    counts: chop::Counts,
 }
 
 #[derive(Serialize)]
@@ -116,6 +117,7 @@ struct Pruning {
 struct Fuzzing {
     executions: u64,
     corpus: u64,
+    hangs: u64,
 }
 
 #[derive(Serialize)]
@@ -136,11 +138,11 @@ pub(super) struct Finding {
 }
 
 impl Verdict {
-    pub(super) fn new(has_no_finding: bool, is_complete: bool) -> Self {
-        match (has_no_finding, is_complete) {
-            (false, _) => Self::Bugs,
-            (true, true) => Self::Safe,
-            (true, false) => Self::Unknown,
+    fn new(findings: &[engine::Finding], complete: Option<Complete>) -> Self {
+        match (findings, complete) {
+            ([_, ..], _) => Self::Bugs,
+            ([], Some(_)) => Self::Safe,
+            ([], None) => Self::Unknown,
         }
     }
 
@@ -180,9 +182,10 @@ impl Finding {
 impl Summary {
     pub fn new(job: &Job, results: &Results) -> Self {
         let Results { tally, incomplete, findings, .. } = results;
-        let verdict = Verdict::new(findings.is_empty(), incomplete.is_empty());
-        let mut queries = tally.queries.named();
-        queries.insert("total".to_owned(), tally.queries.total());
+        let technique::Counts { merging, skipping, pruning } = &tally.techniques;
+        let verdict = Verdict::new(findings, results.complete);
+        let mut queries = tally.work.queries.named();
+        queries.insert("total".to_owned(), tally.work.queries.total());
         let program = (!incomplete.is_empty()).then(|| job.launch.module().ok()).flatten();
         let mut hotspots = program.map_or(Vec::new(), |it| hotspots(&it, &results.forks));
         hotspots.truncate(HOTSPOTS);
@@ -192,7 +195,7 @@ impl Summary {
             hotspots,
             format: FORMAT,
             verdict,
-            complete: incomplete.is_empty(),
+            complete: results.complete.is_some(),
             incomplete: (incomplete.iter())
                 .map(|(reason, &paths)| Incomplete {
                     reason: reason.name(),
@@ -201,8 +204,8 @@ impl Summary {
                 })
                 .collect(),
             scope: Scope::new(job, results),
-            paths: tally.paths,
-            instructions: tally.instructions,
+            paths: tally.work.paths,
+            instructions: tally.work.instructions,
             seconds: results.elapsed.as_micros() as f64 / 1e6,
             queries,
             coverage: Coverage {
@@ -210,25 +213,26 @@ impl Summary {
                 branches: results.covered_branches,
             },
             merging: Merging {
-                mode: job.techniques.merge,
-                merges: tally.merging.merges,
-                active_forks: tally.merging.active_forks,
-                refusals: tally.merging.refusals().collect(),
+                mode: job.config.techniques.merge,
+                merges: merging.merges,
+                active_forks: merging.active_forks,
+                refusals: merging.refusals().collect(),
             },
-            skipping: (results.skipping.iter())
+            skipping: (skipping.iter())
                 .map(|(function, &counts)| Skipping { function: function.clone(), counts })
                 .collect(),
             pruning: Pruning {
-                pruned: tally.pruning.pruned,
-                deferred: tally.pruning.deferred,
-                records: tally.pruning.records,
-                seconds: tally.pruning.time.as_micros() as f64 / 1e6,
-                bytes: tally.pruning.peak_bytes,
+                pruned: pruning.pruned,
+                deferred: pruning.deferred,
+                records: pruning.records,
+                seconds: pruning.time.as_micros() as f64 / 1e6,
+                bytes: pruning.peak_bytes,
             },
-            fuzzing: job
-                .fuzz
-                .as_ref()
-                .map(|_| Fuzzing { executions: tally.executions, corpus: results.corpus }),
+            fuzzing: (job.is_fuzz() || tally.executions > 0).then_some(Fuzzing {
+                executions: tally.executions,
+                corpus: results.corpus,
+                hangs: results.hangs,
+            }),
             findings: findings.iter().map(Finding::new).collect(),
             notes: results.notes.clone(),
         }

@@ -5,13 +5,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::backtraces::Backtraces;
+use super::folder::HANGS;
 use super::{Summary, Verdict};
 use crate::campaign::Results;
 use crate::decide::Layer;
 use crate::engine::{Finding, Frame, Outcome};
 use crate::machine::Reason;
 use crate::os::Source;
-use crate::technique::SkipCounts;
+use crate::technique::chop;
 use crate::text::{self, count, counted};
 
 /// How much of a long input is shown. The files have all of it.
@@ -51,10 +52,10 @@ pub fn describe(outcome: &Outcome) -> String {
 pub fn progress_line(results: &Results) -> String {
     let Results { tally, elapsed, findings, corpus, .. } = results;
     let work = match (tally.executions as f64 / elapsed.as_secs_f64()) as u64 {
-        0 => format!(
+        rate if rate == 0 || results.open > 0 => format!(
             "{}, {} waiting",
-            counted(tally.paths, "path"),
-            count(tally.open.saturating_sub(1))
+            counted(tally.work.paths, "path"),
+            count(results.open.saturating_sub(1))
         ),
         rate => {
             format!("{} a second, {} in the corpus", counted(rate, "execution"), count(*corpus))
@@ -142,7 +143,12 @@ impl Terminal<'_> {
                 count(*corpus)
             )?;
         }
-        let merging = &tally.merging;
+        if self.results.hangs > 0 {
+            let (places, folder) =
+                (counted(self.results.hangs, "function"), self.folder.join(HANGS));
+            writeln!(f, "  hangs   in {places}; see {}", text::line(&folder.to_string_lossy()))?;
+        }
+        let merging = &tally.techniques.merging;
         if merging.merges > 0 {
             writeln!(
                 f,
@@ -152,7 +158,7 @@ impl Terminal<'_> {
                 counted(merging.refusals().map(|(_, count)| count).sum(), "refusal"),
             )?;
         }
-        let pruning = &tally.pruning;
+        let pruning = &tally.techniques.pruning;
         if pruning.records > 0 {
             writeln!(
                 f,
@@ -163,8 +169,8 @@ impl Terminal<'_> {
                 count(pruning.peak_bytes.div_ceil(1024) as u64),
             )?;
         }
-        for (function, counts) in &self.results.skipping {
-            let SkipCounts { skips, recoveries, unbounded, size, slice } = *counts;
+        for (function, counts) in &tally.techniques.skipping {
+            let chop::Counts { skips, recoveries, unbounded, size, slice } = *counts;
             write!(f, "  skipped {} {}, ", text::line(function), counted(skips, "time"))?;
             write!(f, "recovered it {}, ", counted(recoveries, "time"))?;
             write!(f, "and ran {slice} of its {}", counted(size as u64, "instruction"))?;
@@ -257,7 +263,7 @@ impl Display for Terminal<'_> {
                 self.write_scope(f)?;
             }
         }
-        for (reason, &paths) in incomplete {
+        for (reason, &paths) in incomplete.iter() {
             writeln!(
                 f,
                 "  left    {}: {}{}",
@@ -269,11 +275,11 @@ impl Display for Terminal<'_> {
         writeln!(
             f,
             "  work    {} and {} in {:.3} s; {} of {} questions went to Boolector",
-            counted(tally.paths, "path"),
-            counted(tally.instructions, "instruction"),
+            counted(tally.work.paths, "path"),
+            counted(tally.work.instructions, "instruction"),
             elapsed.as_secs_f64(),
-            count(tally.queries[Layer::Smt]),
-            count(tally.queries.total()),
+            count(tally.work.queries[Layer::Smt]),
+            count(tally.work.queries.total()),
         )?;
         self.write_techniques(f)?;
         if self.summary.verdict == Verdict::Unknown {

@@ -18,7 +18,7 @@ const FORMAT: u32 = 1;
 const MANIFEST: &str = "test.json";
 
 /// A word of a command line. It is stored as a string if it is UTF-8.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Argument {
     Text(String),

@@ -10,15 +10,15 @@ pub use programs::EMBEDDED;
 pub use render::{Csv, Text};
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::campaign::{self, Discard, Results};
-use crate::config::Job;
+use crate::campaign::{self, Checkpoint, Results};
+use crate::config::{Config, Job, Sitting, Tests};
 use crate::decide::{Layer, Mode, Settings};
-use crate::engine::Search;
+use crate::engine::{self, Discard};
 use crate::os::{Launch, Unknowns};
 use crate::program::Program;
 
@@ -51,28 +51,28 @@ impl Cell {
         solver: Mode,
         budget: Duration,
         interrupt: &AtomicBool,
-        progress: impl FnMut(&Results),
-    ) -> Result<Self, campaign::Error> {
-        let job = Job {
+        mut progress: impl FnMut(&Results),
+    ) -> Result<Self, engine::Error> {
+        let config = Config {
             solver: Settings { mode: solver, timeout: budget, ..Settings::default() },
-            search: Search::Dfs,
-            max_time: Some(budget),
-            ..Job::new(Launch::new(program.clone(), benchmark.as_bytes()), Unknowns::default())
+            tests: Tests::None,
+            ..Config::all_paths()
         };
-        let results = campaign::explore(
-            job,
-            campaign::Checkpoint::fresh(),
-            Box::new(Discard),
-            interrupt,
-            progress,
-        )?;
+        let sitting = Sitting { max_time: Some(budget), ..Sitting::default() };
+        let launch = Launch::new(program.clone(), benchmark.as_bytes());
+        let job = Job::new(launch, Unknowns::default(), config, sitting)?;
+        let mut goes_on = |so_far: &Results| {
+            progress(so_far);
+            !interrupt.load(Ordering::Relaxed)
+        };
+        let results = campaign::explore(job, Checkpoint::fresh(), Box::new(Discard), &mut goes_on)?;
         Ok(Self {
             benchmark: benchmark.clone(),
             solver,
-            complete: results.incomplete.is_empty(),
-            paths: results.tally.paths,
+            complete: results.complete.is_some(),
+            paths: results.tally.work.paths,
             seconds: results.elapsed.as_micros() as f64 / 1e6,
-            smt: results.tally.queries[Layer::Smt],
+            smt: results.tally.work.queries[Layer::Smt],
         })
     }
 }

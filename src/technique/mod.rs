@@ -1,8 +1,78 @@
-//! The ways to cover many paths without walking each.
+//! The ways to cover many paths without walking each. Each is a folder that implements
+//! [`Technique`], and a line in [`Selection::build`].
 
 pub mod chop;
 pub mod merge;
 pub mod prune;
 
-pub use chop::{Counts as SkipCounts, Plan};
-pub use merge::{Merge, Refusal};
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use crate::config::{Job, Merge};
+use crate::engine::{Technique, Worker};
+use crate::os::{Guest, Skippable};
+use chop::{Chopper, Selector};
+use merge::Merger;
+use prune::Pruner;
+
+/// The techniques of one worker.
+pub struct Selection<'a> {
+    /// The calls that it skips, and those that it skips while that pays.
+    pub skipped: &'a [Skippable],
+    pub chosen: &'a [Skippable],
+    /// Whether it looks out for calls that are worth skipping.
+    pub chooses: bool,
+    pub merge: Merge,
+    pub prune: Option<prune::Settings>,
+}
+
+impl Selection<'_> {
+    pub const NONE: Self =
+        Self { skipped: &[], chosen: &[], chooses: false, merge: Merge::Off, prune: None };
+
+    /// In the order in which they are asked.
+    pub fn build(self, job: &Job, guest: &mut Guest) -> Vec<Box<dyn Technique>> {
+        fn boxed(technique: impl Technique) -> Box<dyn Technique> {
+            Box::new(technique)
+        }
+        let Self { skipped, chosen, chooses, merge, prune } = self;
+        let slicing = job.config.techniques.skip.slicing;
+        let all = [
+            Chopper::new(guest, skipped, chosen, slicing).map(boxed),
+            chooses.then(|| Selector::new(guest, job.sitting.stress_team)).map(boxed),
+            Merger::new(merge).map(boxed),
+            prune.map(|settings| Pruner::new(guest, settings)).map(boxed),
+        ];
+        all.into_iter().flatten().collect()
+    }
+}
+
+/// The techniques' counters, of one worker or in sum.
+#[derive(Clone, Default)]
+pub struct Counts {
+    pub merging: merge::Counts,
+    /// By what `--skip` named, or by the function that it chose.
+    pub skipping: BTreeMap<String, chop::Counts>,
+    pub pruning: prune::Counts,
+}
+
+impl Counts {
+    pub fn of(worker: &mut Worker) -> Self {
+        let skipping = worker.technique_mut::<Chopper>().map(|(it, guest)| it.counts(guest));
+        Self {
+            merging: worker.technique::<Merger>().map(|it| it.counts).unwrap_or_default(),
+            skipping: skipping.unwrap_or_default(),
+            pruning: worker.technique::<Pruner>().map(|it| it.counts).unwrap_or_default(),
+        }
+    }
+}
+
+impl AddAssign<&Self> for Counts {
+    fn add_assign(&mut self, other: &Self) {
+        self.merging += other.merging;
+        self.pruning += other.pruning;
+        for (function, &counts) in &other.skipping {
+            *self.skipping.entry(function.clone()).or_default() += counts;
+        }
+    }
+}

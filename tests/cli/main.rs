@@ -21,6 +21,7 @@ mod fuzzing;
 mod heap;
 mod inputs;
 mod inspect;
+mod layers;
 mod library;
 mod long_runs;
 mod manual;

@@ -6,12 +6,11 @@ use super::library::Sequel;
 use super::set::Set;
 use super::state::State;
 use super::word::{View, Word};
-use super::{Allows, Analysis, FUEL, Halt, Outcome, Summary};
+use super::{Allows, Analysis, Halt, Outcome, Summary};
 use crate::isa::{BinaryOp, Cond, Insn, Op, Reg, Values};
+use crate::tuning::TUNING;
 
 const MOST_TARGETS: u64 = 64;
-/// Copies and joins of a greater overlay would take longer than the fuel accounts for.
-const MOST_CELLS: usize = 4096;
 
 /// What is at an address of the code.
 #[derive(Clone, Copy)]
@@ -44,7 +43,10 @@ impl Analysis<'_> {
             let next = pc.wrapping_add(insn.len.into());
             let is_rewritten = is_writable && !state.memory.overlapping(pc..next).is_empty();
             self.words.work += 1;
-            if is_rewritten || self.words.work > FUEL || state.memory.cells().len() > MOST_CELLS {
+            if is_rewritten
+                || self.words.work > TUNING.effects.fuel
+                || state.memory.cells().len() > TUNING.effects.cells
+            {
                 return Err(Halt::Lost);
             }
             if let Some(summary) = summary

@@ -7,12 +7,8 @@ use super::overlay::{Cell, Contents};
 use super::state::State;
 use super::widen::Widening;
 use super::word::Word;
-use super::{Analysis, FUEL, Halt, Outcome};
-
-/// Enough for a loop whose count is a byte.
-const MOST_ROUNDS: u32 = 300;
-/// For a loop that has been seen to be long, or when fuel is short.
-const FEW_ROUNDS: u32 = 2;
+use super::{Analysis, Halt, Outcome};
+use crate::tuning::TUNING;
 
 pub struct Loop {
     head: u64,
@@ -70,10 +66,11 @@ impl Analysis<'_> {
     }
 
     fn is_too_long(&mut self, head: u64, rounds: u32) -> bool {
-        if rounds >= MOST_ROUNDS {
+        if rounds >= TUNING.effects.rounds {
             self.long_loops.insert(head);
         }
-        rounds >= FEW_ROUNDS && (self.words.work > FUEL / 2 || self.long_loops.contains(&head))
+        rounds >= TUNING.effects.few_rounds
+            && (self.words.work > TUNING.effects.fuel / 2 || self.long_loops.contains(&head))
     }
 
     /// Whether a loop of any call in progress has been widened.

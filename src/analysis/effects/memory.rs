@@ -14,10 +14,8 @@ use super::word::{View, Word};
 use super::{Allows, Analysis, Halt, Outcome, fresh};
 use crate::expr::Value;
 use crate::isa::{self, BinaryOp, Extension, Size, Values};
+use crate::tuning::TUNING;
 
-/// Up to this many addresses are read, or written, one by one.
-const MOST_LOADS: u64 = 512;
-const MOST_STORES: u64 = 64;
 /// Enough for the targets of a jump table to stay apart.
 const TABLE_PIECES: usize = 64;
 
@@ -32,7 +30,7 @@ impl Analysis<'_> {
         if let Some(at) = one_place(&targets) {
             return Ok(self.load_at(state, at, load));
         }
-        if targets.count() > MOST_LOADS {
+        if targets.count() > TUNING.effects.loads {
             return Ok(self.any(state, load));
         }
         let mut loaded = Set::default();
@@ -154,7 +152,7 @@ impl Analysis<'_> {
 
     /// Each of `targets` keeps what it has, or gets `word`.
     pub fn may_store(&mut self, state: &mut State, targets: &Set, size: Size, word: Word) {
-        if targets.count() > MOST_STORES {
+        if targets.count() > TUNING.effects.stores {
             for piece in targets.pieces() {
                 state.memory.put(piece.low..piece.high + size.bytes(), Contents::Unknown);
             }

@@ -44,9 +44,6 @@ use crate::isa::Reg;
 use memory::Load;
 use word::Word;
 
-/// The abstract steps after which the analysis gives up.
-const FUEL: u64 = 80_000;
-
 /// Where the piece ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Until {

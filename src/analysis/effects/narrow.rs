@@ -9,9 +9,7 @@ use super::piece::Piece;
 use super::set::Set;
 use super::word::{Name, Origin, View, Word, Words};
 use crate::isa::{BinaryOp, low_mask};
-
-/// How many operations a bound is passed back through.
-const FURTHEST: u32 = 5;
+use crate::tuning::TUNING;
 
 /// Sorted pairs of a name and another that has its smaller set.
 #[derive(Clone, Default, PartialEq)]
@@ -66,16 +64,16 @@ impl Narrowed {
 /// Each method gives None if the state turns out to be impossible.
 impl View<'_> {
     pub fn narrow(&mut self, word: Word, bound: Set) -> Option<()> {
-        self.pass_back(word, &bound, FURTHEST)
+        self.pass_back(word, &bound, TUNING.effects.narrowing)
     }
 
     pub fn assume(&mut self, op: BinaryOp, a: Word, b: Word, holds: bool) -> Option<()> {
-        self.compare(op, [a, b], holds, FURTHEST)
+        self.compare(op, [a, b], holds, TUNING.effects.narrowing)
     }
 
     /// Passes forwards to `word` what has been learnt of its operands since it was computed.
     pub fn refresh(&mut self, word: Word) -> Option<()> {
-        self.pass_on(word, FURTHEST)
+        self.pass_on(word, TUNING.effects.narrowing)
     }
 
     fn pass_on(&mut self, word: Word, depth: u32) -> Option<()> {

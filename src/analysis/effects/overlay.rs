@@ -4,9 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::word::Word;
-
-/// Each join costs a step for each element that is kept apart.
-const LONGEST_ARRAY: usize = 32;
+use crate::tuning::TUNING;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Contents {
@@ -52,7 +50,9 @@ impl From<Vec<Cell>> for Overlay {
         };
         for array in cells.chunk_by_mut(are_elements) {
             let may_be_pointers = array[0].end - array[0].start == 8;
-            if array.len() > if may_be_pointers { 2 * LONGEST_ARRAY } else { LONGEST_ARRAY } {
+            if array.len()
+                > if may_be_pointers { 2 * TUNING.effects.array } else { TUNING.effects.array }
+            {
                 array.iter_mut().for_each(|cell| cell.contents = Contents::Unknown);
             }
         }

@@ -8,9 +8,7 @@ use super::state::{State, registers};
 use super::word::Word;
 use super::{Allows, Analysis, Effects, fresh};
 use crate::isa::{Extension, Reg, Size};
-
-/// To write placeholders to more bytes than this would cost more than skipping saves.
-const MOST_BYTES: u64 = 256 << 10;
+use crate::tuning::TUNING;
 
 type Write = (Range<u64>, Option<Vec<u8>>);
 
@@ -54,7 +52,7 @@ impl Analysis<'_> {
                         continue;
                     }
                     total += cell.end - cell.start;
-                    if total > MOST_BYTES {
+                    if total > TUNING.effects.bytes {
                         return None;
                     }
                     append(&mut writes, (cell.start..cell.end, self.bytes(state, cell)));

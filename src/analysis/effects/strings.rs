@@ -7,9 +7,7 @@ use super::state::State;
 use super::word::Word;
 use super::{Allows, Analysis, Halt, Outcome};
 use crate::isa::{BinaryOp, Extension, Size, Values};
-
-/// Up to this many bytes are copied with their values, or searched.
-const LONGEST: u64 = 1024;
+use crate::tuning::TUNING;
 
 impl Analysis<'_> {
     /// Up to `most` bytes from `start` on get unknown values. There may be none, so a bad address
@@ -43,7 +41,8 @@ impl Analysis<'_> {
     pub fn copy(&mut self, state: &mut State, to: Word, from: Word, length: Word) -> Outcome {
         let target = self.exact(state, to, length, Allows::Writing)?;
         let source = self.exact(state, from, length, Allows::Reading)?;
-        let (Some((to, length @ ..=LONGEST)), Some((from, _))) = (target, source) else {
+        let short = target.filter(|&(_, length)| length <= TUNING.effects.string);
+        let (Some((to, length)), Some((from, _))) = (short, source) else {
             return self.may_overwrite(state, to, self.set(state, length).max());
         };
         let (mut parts, mut at) = (Vec::new(), from);
@@ -87,7 +86,7 @@ impl Analysis<'_> {
                 self.reach(piece.high, piece.high.saturating_add(limits.max()), Allows::Reading);
             let (mut first, mut last) = (None, end);
             // What stops a search from the last start stops those from the earlier ones too.
-            for at in piece.high..end.min(piece.high.saturating_add(LONGEST)) {
+            for at in piece.high..end.min(piece.high.saturating_add(TUNING.effects.string)) {
                 let byte = self.load_at(state, at, (Size::Byte, Extension::Zero));
                 let bytes = self.set(state, byte);
                 self.words.work += 1;
@@ -97,7 +96,8 @@ impl Analysis<'_> {
                     break;
                 }
             }
-            let clear = first.unwrap_or(last.min(piece.high.saturating_add(LONGEST))) - piece.high;
+            let clear = first.unwrap_or(last.min(piece.high.saturating_add(TUNING.effects.string)))
+                - piece.high;
             least = least.min(if piece.single().is_some() { clear } else { 0 });
             most = most.max(last - piece.low);
         }

@@ -5,13 +5,10 @@
 use super::piece::Piece;
 use super::set::{SIGN, Set};
 use super::{Allows, Analysis};
+use crate::tuning::TUNING;
 
-/// For this many rounds, the words that branches have compared are guesses too.
-const HOPEFUL_ROUNDS: u32 = 4;
 const LAST_ROUND: u32 = 16;
 const MOST_PIECES: usize = 4;
-/// How far past its object a pointer may be when its loop comes round.
-const OVERSHOOT: u64 = 64;
 /// The greatest values of C's types, and the words just below their least.
 const TYPE_ENDS: [u64; 6] = [0xff, 0x7fff_ffff, 0xffff_ffff, SIGN - 1, !0x8000_0000, u64::MAX];
 
@@ -43,7 +40,7 @@ impl Analysis<'_> {
         if widening.round >= LAST_ROUND {
             return Set::any();
         }
-        let is_hopeful = widening.round < HOPEFUL_ROUNDS;
+        let is_hopeful = widening.round < TUNING.effects.hopeful_rounds;
         let bounds = if is_hopeful { &self.bounds.ends[..] } else { &[] };
         let widen = |piece: Piece| {
             let before = old.within(piece.low, piece.high);
@@ -80,17 +77,21 @@ impl Analysis<'_> {
 
     /// Words at which a run of values near `value` may start, or just before which it may end.
     fn stops(&self, value: u64) -> impl Iterator<Item = u64> {
-        let object = [value, value.saturating_sub(OVERSHOOT), value.saturating_add(OVERSHOOT)]
-            .into_iter()
-            .map(|at| self.extent(at))
-            .find(|extent| extent.allows > Allows::Nothing);
+        let object = [
+            value,
+            value.saturating_sub(TUNING.effects.overshoot),
+            value.saturating_add(TUNING.effects.overshoot),
+        ]
+        .into_iter()
+        .map(|at| self.extent(at))
+        .find(|extent| extent.allows > Allows::Nothing);
         let edges = object.into_iter().flat_map(|extent| {
             let (start, end) = (extent.range.start, extent.range.end);
             [
-                start.saturating_sub(OVERSHOOT),
+                start.saturating_sub(TUNING.effects.overshoot),
                 start,
                 end.saturating_add(1),
-                end.saturating_add(OVERSHOOT),
+                end.saturating_add(TUNING.effects.overshoot),
             ]
         });
         edges.chain(TYPE_ENDS.map(|end| end.wrapping_add(1)))

@@ -15,6 +15,7 @@ use cadical as _;
 
 use super::{Assignment, Deadline, Literal};
 use crate::expr::{InputId, Terms};
+use crate::tuning::TUNING;
 use translate::Translator;
 
 pub enum Outcome {
@@ -47,17 +48,6 @@ unsafe extern "C" {
     safe fn cadical_conflicts() -> u64;
 }
 
-/// Boolector never frees a term, and must assign all that it has seen to find a model. So an
-/// instance is replaced once most of its terms have nothing to do with the question.
-const SPARE_TERMS: usize = 200;
-const CALLS_BETWEEN_REVIEWS: u32 = 16;
-
-/// The effort of a call, a conflict and a new term, and how many old terms cost one unit.
-const CALL: u64 = 10;
-const CONFLICT: u64 = 5;
-const NEW_TERM: u64 = 8;
-const OLD_TERMS: u64 = 16;
-
 /// Boolector with CaDiCaL. An instance is made at the first call, since most runs need none.
 #[derive(Default)]
 pub struct Boolector {
@@ -70,10 +60,10 @@ pub struct Boolector {
 impl Boolector {
     fn instance(&mut self, terms: &Terms, literals: &[Literal]) -> &mut Translator {
         self.calls += 1;
-        if self.calls.is_multiple_of(CALLS_BETWEEN_REVIEWS) {
+        if self.calls.is_multiple_of(TUNING.smt.calls_between_reviews) {
             let needed =
                 terms.postorder(literals.iter().map(|literal| literal.term), |_| false).len();
-            self.instance.take_if(|instance| instance.len() > 2 * needed + SPARE_TERMS);
+            self.instance.take_if(|instance| instance.len() > 2 * needed + TUNING.smt.spare_terms);
         }
         self.instance.get_or_insert_with(|| {
             let btor = Rc::new(Btor::new());
@@ -104,7 +94,9 @@ impl Boolector {
             .iter()
             .map(|&literal| instance.literal(terms, literal))
             .collect::<Option<_>>()?;
-        self.effort += CALL + NEW_TERM * (instance.len() as u64 - old) + old / OLD_TERMS;
+        self.effort += TUNING.smt.call
+            + TUNING.smt.new_term * (instance.len() as u64 - old)
+            + old / TUNING.smt.old_terms;
         assumptions.iter().for_each(|assumption| assumption.assume());
         match instance.btor.sat() {
             // The answer may be to a formula whose gates were left out.
@@ -142,7 +134,7 @@ impl Backend for Boolector {
     }
 
     fn effort(&self) -> u64 {
-        self.effort + CONFLICT * cadical_conflicts()
+        self.effort + TUNING.smt.conflict * cadical_conflicts()
     }
 
     fn forget(&mut self) {

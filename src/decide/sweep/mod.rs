@@ -17,22 +17,8 @@ use hashbrown::HashTable;
 use super::slice::Slice;
 use super::{Answer, Assignment, Literal, Solver};
 use crate::expr::{Circuit, InputId, LANES, TermId, Value};
+use crate::tuning::TUNING;
 use plan::{Plan, Stage, Step};
-
-const MOST_INPUTS: usize = 1 << 12;
-/// The most values of one input.
-const MOST_VALUES: u64 = 1 << 10;
-/// Work is counted in operations on one value. Looking for a row costs as much as this many.
-const LOOKUP_WORK: usize = 8;
-/// A question may cost this times the square of its inputs, since few inputs are easy for SAT too.
-const WORK_PER_SQUARE: usize = 1 << 15;
-const MOST_WORK: usize = 1 << 29;
-/// Until this much is spent, the growth so far says little about the growth to come.
-const FIRST_WORK: usize = 1 << 20;
-/// The work that counts as 1 in [`Solver::effort`].
-const WORK_PER_EFFORT: usize = 1 << 14;
-/// A table may always reach this many rows. Beyond it, growth by over a half is exponential.
-const FEW_ROWS: usize = 1 << 12;
 
 /// Distinct combinations of some terms' values.
 struct Table {
@@ -116,7 +102,7 @@ impl Sweep<'_> {
     fn is_hopeless(&self, work: usize, [old, new]: [usize; 2], left: usize) -> bool {
         let mean_rows = new + new.saturating_sub(old) * left / 2;
         let to_come = (work / old * mean_rows).saturating_mul(left);
-        self.spent > FIRST_WORK && to_come > self.allowance - self.spent
+        self.spent > TUNING.sweep.first_work && to_come > self.allowance - self.spent
     }
 
     /// What `step` keeps, over every pair of a left and a right row that passes its checks.
@@ -126,7 +112,8 @@ impl Sweep<'_> {
         let outputs: Vec<Value> = outputs.map(Value::Term).collect();
         let variables = [&left.terms[..], &right.terms].concat();
         let mut circuit = Circuit::new(terms, &outputs, &variables, facts.witness.values());
-        let work = LANES * (circuit.steps() + variables.len() + outputs.len() + LOOKUP_WORK);
+        let work =
+            LANES * (circuit.steps() + variables.len() + outputs.len() + TUNING.sweep.lookup_work);
         let pairs = left.len() * right.len();
         if pairs.div_ceil(LANES) * work > self.allowance - self.spent {
             return None;
@@ -151,7 +138,7 @@ impl Sweep<'_> {
                     table.insert(&mut index, &row, start + lane);
                 }
             }
-            if table.len() > FEW_ROWS + left.len() * 3 / 2 {
+            if table.len() > TUNING.sweep.few_rows + left.len() * 3 / 2 {
                 return None;
             }
             if width == 0 && table.len() == 1 {
@@ -177,16 +164,18 @@ impl Solver {
     pub(super) fn sweep(&mut self, question: Literal, slice: &Slice) -> Answer {
         let count = |&input: &InputId| self.facts.set_of_input(&self.terms, input).count();
         let inputs = slice.inputs.iter().filter(|&input| count(input) > 1).count();
-        if inputs > MOST_INPUTS || slice.inputs.iter().any(|input| count(input) > MOST_VALUES) {
+        if inputs > TUNING.sweep.inputs
+            || slice.inputs.iter().any(|input| count(input) > TUNING.sweep.values)
+        {
             return Answer::Unknown;
         }
         let constraints = slice.constraints.iter().map(|&at| self.facts.constraint(at).literal);
         let literals: Vec<Literal> = constraints.chain([question]).collect();
         let plan = Plan::new(&self.terms, &literals, |input| !self.pinned(input));
-        let allowance = MOST_WORK.min(WORK_PER_SQUARE * inputs * inputs);
+        let allowance = TUNING.sweep.work.min(TUNING.sweep.work_per_square * inputs * inputs);
         let mut sweep = Sweep { solver: self, inputs, spent: 0, allowance };
         let answer = sweep.run(plan.stages());
-        self.effort += (sweep.spent / WORK_PER_EFFORT) as u64;
+        self.effort += (sweep.spent / TUNING.sweep.work_per_effort) as u64;
         match answer {
             Some(Answer::Feasible(model)) => self.try_model(question, &model),
             answer => answer.unwrap_or(Answer::Unknown),

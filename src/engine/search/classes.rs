@@ -6,9 +6,7 @@ use std::hash::Hash;
 use hashbrown::HashMap;
 
 use crate::trail::NodeId;
-
-/// How many classes are drawn to find one that has had few turns.
-const DRAWS: usize = 4;
+use crate::tuning::TUNING;
 
 struct Class<K> {
     key: K,
@@ -72,7 +70,7 @@ impl<K: Copy + Eq + Hash> Classes<K> {
 
     /// A member of one of the classes that have had the fewest turns.
     pub fn neglected(&self, rng: &mut fastrand::Rng) -> Option<NodeId> {
-        let drawn = (0..DRAWS).filter_map(|_| rng.choice(&self.occupied));
+        let drawn = (0..TUNING.search.draws).filter_map(|_| rng.choice(&self.occupied));
         let class = drawn.map(|&index| &self.classes[index]).min_by_key(|class| class.turns)?;
         member(&class.members, rng)
     }

@@ -18,21 +18,16 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 
 use super::classes::Classes;
-use super::{FORKS_PER_SLICE, RandomPath, Searcher, Site};
+use super::{RandomPath, Searcher, Site};
 use crate::analysis::Distances;
 use crate::machine::{Cause, Machine};
 use crate::trail::{NodeId, Tree};
+use crate::tuning::TUNING;
 
 /// An instruction, and the way that the path is about to go there.
 type Edge = (u64, bool);
 /// A set of places in the user's code, hashed to one bit each.
 type History = u128;
-
-/// The solver effort after which a path makes way at its next fork.
-const EFFORT_PER_SLICE: u64 = 100;
-const MOST_DEBT: u64 = 2000;
-/// How often a costly path is put back before one is taken all the same.
-const REDRAWS: usize = 12;
 
 /// What a path hands down to those forked from it.
 #[derive(Clone, Copy, Default)]
@@ -130,7 +125,7 @@ impl Guided {
         };
         urgent.unwrap_or_else(|| {
             let mut leaf = self.draw(tree, machine);
-            for _ in 0..REDRAWS {
+            for _ in 0..TUNING.search.redraws {
                 if self.debt > 0 && self.lineages[leaf.index()].is_costly {
                     leaf = self.draw(tree, machine);
                 }
@@ -189,7 +184,10 @@ impl Searcher for Guided {
             return self.aim(leaf, machine, false);
         };
         let pc = machine.hart().pc;
-        let mut own = machine.backtrace().take(32).filter(|&pc| machine.modules.is_user_code(pc));
+        let mut own = machine
+            .backtrace()
+            .take(TUNING.search.frames)
+            .filter(|&pc| machine.modules.is_user_code(pc));
         let caller = own.next().unwrap_or(pc);
         let context = FixedState::default().hash_one((caller, own.next()));
         let mark = |side: bool| 1 << ((context + u64::from(side && caller == pc)) % 128);
@@ -213,14 +211,15 @@ impl Searcher for Guided {
     fn take(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
         let spent =
             machine.solver.effort() - std::mem::replace(&mut self.effort, machine.solver.effort());
-        self.debt = (self.debt + spent).saturating_sub(1).min(MOST_DEBT);
+        self.debt = (self.debt + spent).saturating_sub(1).min(TUNING.search.most_debt);
         let leaf = self.choose(tree, machine);
         self.lineage = self.lineages[leaf.index()];
         self.forget(leaf)
     }
 
     fn ends_slice(&self, forks: u32, machine: &Machine) -> bool {
-        forks >= FORKS_PER_SLICE || machine.solver.effort() - self.effort >= EFFORT_PER_SLICE
+        forks >= TUNING.search.forks_per_slice
+            || machine.solver.effort() - self.effort >= TUNING.search.effort_per_slice
     }
 
     fn spare(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {

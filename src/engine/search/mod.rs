@@ -2,38 +2,18 @@
 
 mod classes;
 mod guided;
-mod split;
-
-pub use split::Split;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use strum::{EnumMessage, IntoStaticStr, VariantArray};
-
+use super::shared::Shared;
 use crate::analysis::Distances;
-use crate::campaign::Shared;
+use crate::config::Search;
 use crate::machine::{Cause, Machine};
 use crate::os::Guest;
 use crate::trail::{NodeId, Tree};
-
-const FORKS_PER_SLICE: u32 = 256;
-
-#[derive(Clone, Copy, PartialEq, Eq, EnumMessage, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Search {
-    /// Depth first: the fastest way through every path, but one endless path stalls it
-    Dfs,
-    /// Breadth first, by the number of forks
-    Bfs,
-    /// Down the tree of forks by coin tosses
-    RandomPath,
-    /// Towards new coverage, the program's before its libraries', in turn with random-path
-    Coverage,
-    /// Towards the nearest --target, in turn with coverage
-    Target,
-}
+use crate::tuning::TUNING;
 
 /// Why a path waits.
 #[derive(Clone, Copy)]
@@ -42,7 +22,7 @@ pub enum Site {
     Fork { cause: Cause, side: bool },
     /// It is the current path, and has had its slice.
     Paused,
-    /// It is running skipped code for the sake of a later decision, or is likely to be pruned.
+    /// A technique expects little of it, or wants it finished depth first.
     Aside,
 }
 
@@ -64,7 +44,7 @@ pub trait Searcher {
 
     /// Whether the running path's slice ends, now that it has forked so many times.
     fn ends_slice(&self, forks: u32, _: &Machine) -> bool {
-        forks >= FORKS_PER_SLICE
+        forks >= TUNING.search.forks_per_slice
     }
 
     /// Whether a path that has had its slice makes way for another.
@@ -73,20 +53,18 @@ pub trait Searcher {
     }
 }
 
-impl Search {
-    pub(super) fn searcher(self, guest: &Guest, shared: &Shared) -> Box<dyn Searcher> {
-        let rng = fastrand::Rng::with_seed(shared.job.seed);
-        let random = RandomPath { rng, is_crowded: shared.is_crowded.clone() };
-        match self {
-            Self::Dfs => Box::new(DepthFirst(VecDeque::new())),
-            Self::Bfs => Box::new(BreadthFirst(VecDeque::new())),
-            Self::RandomPath => Box::new(random),
-            Self::Coverage => Box::new(guided::Guided::new(random, None)),
-            Self::Target => {
-                let program = guest.machine.modules.program();
-                let distances = Distances::new(&program.image, program.bias, guest.targets());
-                Box::new(guided::Guided::new(random, Some(distances)))
-            }
+pub fn searcher(search: Search, guest: &Guest, shared: &Shared) -> Box<dyn Searcher> {
+    let rng = fastrand::Rng::with_seed(shared.job.config.seed);
+    let random = RandomPath { rng, is_crowded: shared.is_crowded.clone() };
+    match search {
+        Search::Dfs => Box::new(DepthFirst(VecDeque::new())),
+        Search::Bfs => Box::new(BreadthFirst(VecDeque::new())),
+        Search::RandomPath => Box::new(random),
+        Search::Coverage => Box::new(guided::Guided::new(random, None)),
+        Search::Target => {
+            let program = guest.machine.modules.program();
+            let distances = Distances::new(&program.image, program.bias, guest.targets());
+            Box::new(guided::Guided::new(random, Some(distances)))
         }
     }
 }

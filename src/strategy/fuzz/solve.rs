@@ -1,74 +1,83 @@
 //! The fuzzer's solving half: a worker follows one input of the corpus with its bytes unknown, and
 //! then takes the other sides of its branches until its budget is spent.
 
-use super::{BATCH, Fuzzer, Source};
-use crate::campaign::Error;
-use crate::campaign::ledger::Tally;
-use crate::engine::worker::Worker;
-use crate::strategy::role::{Extra, Role};
+use super::Exchange;
+use crate::engine::{Error, Shared};
+use crate::strategy::{Finder, Progress, Strategy, Tally, Work};
+use crate::tuning::TUNING;
 
-/// What the solver first spends on an input, and on each of its bytes. Each round doubles it.
-const SOLVING: u64 = 20_000_000;
-const SOLVING_PER_BYTE: u64 = 50_000;
-/// How many of the paths that the solver leaves open are run concretely.
-const MOST_OPEN: usize = 2048;
+pub struct Solver<'a> {
+    shared: &'a Shared,
+    everything: &'a Work,
+    exchange: Exchange,
+    rng: fastrand::Rng,
+    /// How often it has run out of unsolved inputs.
+    round: u32,
+    /// The worker on the present input, and the work that it may spend.
+    current: Option<(Finder<'a>, u64)>,
+    /// Of the earlier workers.
+    spent: u64,
+    tally: Tally,
+}
 
-impl<'a> Fuzzer<'a> {
-    /// Runs a slice of the solver, on the next input if it is done with the last.
-    pub(super) fn solve(&mut self) -> Result<(), Error> {
-        let is_done = |(solver, budget): &mut (Worker, u64)| {
-            !solver.is_busy() || (solver.spent() > *budget && !solver.frontier.path.follows_seed)
-        };
-        if let Some((mut solver, _)) = self.solver.take_if(is_done) {
-            solver.report();
-            for bytes in solver.is_busy().then(|| solver.open_inputs()).into_iter().flatten() {
-                self.execute(bytes, Source::Solver)?;
-            }
-            self.tally += Tally { open: 0, paths: 0, ..solver.tally };
-        }
-        let solver = match self.solver.take() {
-            Some(solver) => solver,
-            None => self.next_solver()?,
-        };
-        let (solver, _) = self.solver.insert(solver);
-        let before = solver.spent();
-        solver.advance()?;
-        self.barren -= (solver.spent() - before) as i64;
-        Ok(())
+impl<'a> Solver<'a> {
+    pub fn new(shared: &'a Shared, everything: &'a Work, exchange: Exchange, seed: u64) -> Self {
+        let (rng, tally) = (fastrand::Rng::with_seed(seed), Tally::default());
+        Self { shared, everything, exchange, rng, round: 0, current: None, spent: 0, tally }
     }
 
     /// A worker on the next unsolved input, and its budget.
-    fn next_solver(&mut self) -> Result<(Worker<'a>, u64), Error> {
-        if self.unsolved.is_empty() {
+    fn next(&mut self) -> Result<(Finder<'a>, u64), Error> {
+        let (tuning, unsolved) = (&TUNING.fuzz, &mut self.exchange.0.borrow_mut().unsolved);
+        if unsolved.is_empty() {
+            let corpus = &self.shared.book().corpus;
+            let [first, second] = [(); 2].map(|()| self.rng.usize(..corpus.len()));
+            unsolved.extend([first, second, 0].map(|at| corpus[at].clone()));
             self.round += 1;
-            self.unsolved.extend([(); 2].map(|()| self.rng.usize(..self.corpus.len())));
-            self.unsolved.push_back(0);
         }
-        let bytes = &self.corpus[self.unsolved.pop_back().unwrap_or(0)];
-        let budget = (SOLVING + SOLVING_PER_BYTE * bytes.len() as u64) << self.round.min(8);
-        let seed = self.shared.job.unknowns.seeded(bytes.clone());
-        let mut solver =
-            Worker::new(self.shared, Role::Seeded, self.everything, Extra::Seed(&seed))?;
-        // Its searcher then goes first to the branches that no input has taken.
-        solver.frontier.guest.machine.coverage = self.shared.ledger.book().coverage.clone();
-        self.barren -= BATCH as i64;
-        Ok((solver, budget))
+        let seed = unsolved.pop_back().expect("it has just been filled");
+        let budget = tuning.solving + tuning.solving_per_byte * seed.main().len() as u64;
+        self.spent += TUNING.cost.start;
+        let finder = Finder::seeded(self.shared, self.everything, seed, self.rng.u64(..))?;
+        Ok((finder, budget << self.round.min(tuning.most_doublings)))
     }
 }
 
-impl Worker<'_> {
-    /// The inputs of the paths that it leaves open. A concrete run is the cheapest way to try each.
-    fn open_inputs(&mut self) -> Vec<Vec<u8>> {
-        self.frontier.suspend();
-        let leaves = self.frontier.leaves(|state| !state.is_snapshot);
-        let step = leaves.len().div_ceil(MOST_OPEN).max(1);
-        let covering = self.frontier.leaves(|state| state.path.covers_new);
-        let others = leaves.into_iter().step_by(step).filter(|leaf| !covering.contains(leaf));
-        let chosen: Vec<_> = covering.iter().copied().chain(others).collect();
-        let input = |leaf| {
-            self.frontier.resume(leaf);
-            self.frontier.guest.witness().0.main().to_vec()
-        };
-        chosen.into_iter().map(input).collect()
+impl Strategy for Solver<'_> {
+    fn advance(&mut self) -> Result<(), Error> {
+        let (mut finder, budget) = self.current.take().map_or_else(|| self.next(), Ok)?;
+        finder.advance()?;
+        if finder.is_busy() && (finder.spent() <= budget || finder.follows_seed()) {
+            self.current = Some((finder, budget));
+            return Ok(());
+        }
+        self.spent += finder.spent();
+        self.tally += &finder.report();
+        let open = finder.into_open_inputs(TUNING.fuzz.open_paths);
+        self.exchange.0.borrow_mut().untried.extend(open);
+        Ok(())
+    }
+
+    /// It waits for the mutator to try what it has left.
+    fn is_busy(&self) -> bool {
+        !self.shared.is_stopped() && self.exchange.0.borrow().untried.is_empty()
+    }
+
+    fn spent(&self) -> u64 {
+        self.spent + self.current.as_ref().map_or(0, |(finder, _)| finder.spent())
+    }
+
+    fn progress(&self) -> Progress {
+        Progress { spent: self.spent(), is_busy: self.is_busy(), ..Progress::default() }
+    }
+
+    fn report(&mut self) -> Tally {
+        let mut tally = self.tally.clone();
+        self.current.iter_mut().for_each(|(finder, _)| tally += &finder.report());
+        tally
+    }
+
+    fn retire(self: Box<Self>) -> Result<(), Error> {
+        self.current.map_or(Ok(()), |(finder, _)| Box::new(finder).retire())
     }
 }

@@ -6,16 +6,11 @@
 use hashbrown::HashMap;
 
 use crate::analysis::Distances;
+use crate::engine::{Forking, Frontier, Technique};
 use crate::machine::Machine;
 use crate::os::{Guest, Skippable};
-
-/// One fork in so many is looked at.
-const SAMPLE: u64 = 8;
-/// How many such forks in a row, with no new coverage, make a function a choice.
-const BARREN: u32 = 32;
-const BARREN_WITH_TARGET: u32 = 2;
-/// How many callers are looked at.
-const DEEPEST: usize = 32;
+use crate::text;
+use crate::tuning::TUNING;
 
 pub struct Selector {
     distances: Option<Distances>,
@@ -48,22 +43,17 @@ impl Selector {
         }
     }
 
-    pub fn note_coverage(&mut self) {
-        if self.distances.is_none() {
-            self.barren.clear();
-        }
-    }
-
     pub fn note_needed(&mut self, entry: u64) {
         if !self.needed.contains(&entry) {
+            tracing::debug!(target: "skip", "gave up {entry:#x}: most of its calls are needed");
             self.needed.push(entry);
             self.chosen.retain(|function| function.entry != entry);
         }
     }
 
-    pub fn note_fork(&mut self, machine: &mut Machine) {
+    fn note_fork(&mut self, machine: &mut Machine) {
         self.forks += 1;
-        let Some(entry) = (self.is_eager || self.forks.is_multiple_of(SAMPLE))
+        let Some(entry) = (self.is_eager || self.forks.is_multiple_of(TUNING.skip.sample))
             .then(|| self.culprit(machine))
             .flatten()
         else {
@@ -71,12 +61,18 @@ impl Selector {
         };
         let barren = self.barren.entry(entry).or_default();
         *barren += 1;
-        let enough = if self.distances.is_some() { BARREN_WITH_TARGET } else { BARREN };
+        let enough = if self.distances.is_some() {
+            TUNING.skip.barren_with_target
+        } else {
+            TUNING.skip.barren
+        };
         if (*barren >= enough || self.is_eager)
             && self.chosen.iter().all(|function| function.entry != entry)
         {
             let name = machine.modules.locate(entry).pop().and_then(|place| place.function);
             let name = name.unwrap_or_else(|| format!("{entry:#x}"));
+            let shown = text::line(&name);
+            tracing::debug!(target: "skip", "chose {shown}: it goes on forking, and gets nowhere");
             self.chosen.push(Skippable { name, entry, sites: None });
             self.has_news = true;
         }
@@ -84,7 +80,7 @@ impl Selector {
 
     /// The function that the fork is blamed on.
     fn culprit(&self, machine: &mut Machine) -> Option<u64> {
-        let callers: Vec<u64> = machine.backtrace().skip(1).take(DEEPEST).collect();
+        let callers: Vec<u64> = machine.backtrace().skip(1).take(TUNING.skip.callers).collect();
         let levels: Vec<usize> =
             (0..callers.len()).filter(|&it| machine.modules.is_user_code(callers[it])).collect();
         let mut entries = (levels.into_iter().filter_map(|level| machine.entry_of(level)))
@@ -98,8 +94,25 @@ impl Selector {
         }
     }
 
-    /// All that is chosen, if that has grown since it was last asked for.
-    pub fn news(&mut self) -> Option<Vec<Skippable>> {
-        std::mem::take(&mut self.has_news).then(|| self.chosen.clone())
+    /// Whether more is chosen than when it was last [taken](Self::take_chosen).
+    pub fn has_news(&self) -> bool {
+        self.has_news
+    }
+
+    pub fn take_chosen(&mut self) -> Vec<Skippable> {
+        self.has_news = false;
+        self.chosen.clone()
+    }
+}
+
+impl Technique for Selector {
+    fn forks(&mut self, frontier: &mut Frontier, _: Forking) {
+        self.note_fork(&mut frontier.guest.machine);
+    }
+
+    fn covered_new(&mut self) {
+        if self.distances.is_none() {
+            self.barren.clear();
+        }
     }
 }

@@ -14,45 +14,22 @@ mod record;
 mod recovery;
 
 pub use auto::Selector;
-pub use record::Record;
 
 use std::collections::BTreeMap;
+use std::ops::AddAssign;
 
 use hashbrown::HashMap;
 use serde::Serialize;
 
 use crate::analysis::{Effects, Flows, Until};
 use crate::config::Switch;
-use crate::engine::frontier::Frontier;
+use crate::engine::{Frontier, Technique};
 use crate::isa::Reg;
-use crate::machine::Step;
+use crate::machine::{Cause, Ending, Kind, Step, Stop};
 use crate::os::{Guest, Skippable};
-use record::{Part, Piece, Released};
-
-/// The most snapshots on one path. Later calls run as they are.
-const MOST_SNAPSHOTS: u32 = 1 << 12;
-/// After how many calls an automatically chosen function is given up, if most are recovered.
-const TRIALS: u64 = 32;
-/// About how many abstract steps an analysis takes before it loses track.
-const FAILED_ANALYSIS: u64 = 20_000;
-
-/// What the user has asked for.
-#[derive(Clone, Default)]
-pub struct Plan {
-    pub functions: Vec<Skippable>,
-    pub is_automatic: bool,
-    pub slicing: Switch,
-    pub discharging: Switch,
-    /// The share of turns for recoveries, and for paths that are likely to be pruned.
-    pub split_ratio: f64,
-}
-
-impl Plan {
-    pub fn automatic() -> Self {
-        let (slicing, discharging) = (Switch::On, Switch::On);
-        Self { functions: Vec::new(), is_automatic: true, slicing, discharging, split_ratio: 0.2 }
-    }
-}
+use crate::text;
+use crate::tuning::TUNING;
+use record::{Part, Piece, Record, Released};
 
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Counts {
@@ -65,20 +42,27 @@ pub struct Counts {
     pub slice: usize,
 }
 
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.skips += other.skips;
+        self.recoveries += other.recoveries;
+        self.unbounded += other.unbounded;
+        (self.size, self.slice) = (self.size.max(other.size), self.slice.max(other.slice));
+    }
+}
+
 struct Function {
     call: Skippable,
     /// Whether it is skipped only for as long as that pays.
     is_optional: bool,
     counts: Counts,
-    /// How much of the counts has been reported.
-    reported: Counts,
 }
 
 impl Function {
     fn is_given_up(&self) -> bool {
         let Counts { skips, recoveries, unbounded, .. } = self.counts;
         let calls = skips + unbounded;
-        self.is_optional && calls >= TRIALS && 4 * (recoveries + unbounded) >= 3 * calls
+        self.is_optional && calls >= TUNING.skip.trials && 4 * (recoveries + unbounded) >= 3 * calls
     }
 }
 
@@ -103,7 +87,6 @@ impl Analyses {
 }
 
 /// One worker's skipping. What each path has skipped is in its [`Record`].
-#[derive(Default)]
 pub struct Chopper {
     functions: Vec<Function>,
     slicing: Switch,
@@ -114,24 +97,30 @@ pub struct Chopper {
     analyses: HashMap<Part, Analyses>,
     released: Released,
     /// Abstract steps spent on may-write sets.
-    pub work: u64,
+    work: u64,
 }
 
 impl Chopper {
-    /// Skips the functions of the plan, and `chosen` ones for as long as that pays.
-    pub fn new(guest: &mut Guest, plan: &Plan, chosen: &[Skippable]) -> Self {
-        let all = plan.functions.iter().chain(chosen).enumerate();
-        let functions = all.map(|(index, call)| {
+    /// Skips the `named` calls, and `chosen` ones for as long as that pays. None if there are none.
+    pub fn new(
+        guest: &mut Guest,
+        named: &[Skippable],
+        chosen: &[Skippable],
+        slicing: Switch,
+    ) -> Option<Self> {
+        let function = |(index, call): (usize, &Skippable)| {
             guest.intercept(call.entry);
-            let (counts, reported) = Default::default();
-            let is_optional = index >= plan.functions.len();
-            Function { call: call.clone(), is_optional, counts, reported }
-        });
-        Self { functions: functions.collect(), slicing: plan.slicing, ..Self::default() }
+            let is_optional = index >= named.len();
+            Function { call: call.clone(), is_optional, counts: Counts::default() }
+        };
+        let functions: Vec<_> = named.iter().chain(chosen).enumerate().map(function).collect();
+        let (flows, pieces, numbers, analyses, released, work) = Default::default();
+        let chopper = Self { functions, slicing, flows, pieces, numbers, analyses, released, work };
+        (!chopper.functions.is_empty()).then_some(chopper)
     }
 
-    pub fn is_on(&self) -> bool {
-        !self.functions.is_empty()
+    pub fn has_skipped(&self) -> bool {
+        self.functions.iter().any(|it| it.counts.skips + it.counts.unbounded > 0)
     }
 
     /// The entries of the chosen functions that have turned out to be needed all the same.
@@ -139,38 +128,37 @@ impl Chopper {
         self.functions.iter().filter(|it| it.is_given_up()).map(|function| function.call.entry)
     }
 
-    /// Skips the call that the path has come to, or lets it run. A path also stops here where a
-    /// recovery may have returned.
-    pub fn call(&mut self, frontier: &mut Frontier) -> Step {
+    /// Whether it skips the call that the path has come to. A path also stops here where a recovery
+    /// may have returned.
+    fn call(&mut self, frontier: &mut Frontier) -> Step<bool> {
         let machine = &frontier.guest.machine;
-        frontier.path.skips.look_for_return(machine);
+        Record::of(&mut frontier.path).look_for_return(machine);
         let (entry, caller) = (machine.hart().pc, machine.caller());
         let is_named = |function: &Function| {
             caller.is_some_and(|(return_to, _)| function.call.covers(entry, return_to))
         };
-        let Some(index) = self.functions.iter().position(is_named) else {
-            frontier.guest.machine.admit();
-            return Ok(());
-        };
+        let Some(index) = self.functions.iter().position(is_named) else { return Ok(false) };
         let is_wanted = !self.functions[index].is_given_up();
-        let piece = match frontier.path.skips.recovery() {
+        let piece = match Record::of(&mut frontier.path).recovery() {
             Some(call) => Some(Piece { call, part: Part::Function(entry) }),
             None => self.begin_call(frontier, index, is_wanted),
         };
-        if let Some(piece) = piece.filter(|&piece| frontier.path.skips.may_skip(piece)) {
+        if let Some(piece) = piece.filter(|&piece| Record::of(&mut frontier.path).may_skip(piece)) {
             let was_skipped = self.skip(frontier, piece, Until::Return)?;
             let counts = &mut self.functions[index].counts;
             *if was_skipped { &mut counts.skips } else { &mut counts.unbounded } += 1;
+            let name = &self.functions[index].call.name;
             if was_skipped {
-                return Ok(());
+                tracing::debug!(target: "skip", "skipped a call of {}", text::line(name));
+                return Ok(true);
             }
+            tracing::debug!(target: "skip", "ran {}: it could write anywhere", text::line(name));
         }
         if let (Some(piece), Some((return_to, _))) = (piece, caller) {
             frontier.guest.intercept(return_to);
-            frontier.path.skips.enter(piece.call, &frontier.guest.machine);
+            Record::of(&mut frontier.path).enter(piece.call, &frontier.guest.machine);
         }
-        frontier.guest.machine.admit();
-        Ok(())
+        Ok(false)
     }
 
     /// Numbers a call from outside any recovery, and takes its snapshot if it is to be skipped.
@@ -180,18 +168,18 @@ impl Chopper {
         function: usize,
         is_wanted: bool,
     ) -> Option<Piece> {
-        let call = frontier.path.skips.calls();
-        let is_wanted = is_wanted && call < MOST_SNAPSHOTS;
+        let call = Record::of(&mut frontier.path).calls();
+        let is_wanted = is_wanted && call < TUNING.skip.snapshots;
         let snapshot =
             is_wanted.then(|| self.released.snapshot(frontier.snapshot(), call, function));
-        frontier.path.skips.begin_call(snapshot);
+        Record::of(&mut frontier.path).begin_call(snapshot);
         is_wanted.then_some(Piece { call, part: Part::Function(frontier.guest.machine.hart().pc) })
     }
 
     /// Skips the branch that would fork, if the path is in a slice that does not need it.
-    pub fn slices_away(&mut self, frontier: &mut Frontier) -> Step<bool> {
+    fn slices_away(&mut self, frontier: &mut Frontier) -> Step<bool> {
         let machine = &mut frontier.guest.machine;
-        let (pc, skips) = (machine.hart().pc, &frontier.path.skips);
+        let (pc, skips) = (machine.hart().pc, Record::of(&mut frontier.path));
         let piece = skips.recovery().map(|call| Piece { call, part: Part::Branch(pc) });
         let Some(piece) = piece.filter(|&it| self.slicing == Switch::On && skips.may_skip(it))
         else {
@@ -204,18 +192,19 @@ impl Chopper {
 
     /// False if there is no bound on what the piece may write. It then runs, now and from now on.
     fn skip(&mut self, frontier: &mut Frontier, piece: Piece, until: Until) -> Step<bool> {
-        let Frontier { guest, path, .. } = frontier;
+        let (guest, skips) = (&mut frontier.guest, Record::of(&mut frontier.path));
         // A block that skipped code may have freed may also still be there.
-        path.skips.doubtful_blocks().for_each(|block| guest.machine.revive(block));
+        skips.doubtful_blocks().for_each(|block| guest.machine.revive(block));
         let history = self.analyses.entry(piece.part).or_default();
         let effects = history.attempt(|| {
             let effects = guest.effects(&mut self.flows, until);
-            self.work += effects.as_ref().map_or(FAILED_ANALYSIS, |effects| effects.work);
+            self.work +=
+                effects.as_ref().map_or(TUNING.skip.failed_analysis, |effects| effects.work);
             effects
         });
-        path.skips.doubtful_blocks().for_each(|block| guest.machine.release(block));
+        skips.doubtful_blocks().for_each(|block| guest.machine.release(block));
         let Some(effects) = effects.filter(|it| !it.registers.contains(&(Reg::SP, None))) else {
-            path.skips.demand([piece]);
+            skips.demand([piece]);
             return Ok(false);
         };
         let number = *self.numbers.entry(piece).or_insert_with(|| {
@@ -223,30 +212,67 @@ impl Chopper {
             self.pieces.len() as u64 - 1
         });
         for &block in &effects.frees {
-            if !path.skips.doubtful_blocks().any(|old| old == block) {
+            if !skips.doubtful_blocks().any(|old| old == block) {
                 guest.machine.release(block);
             }
-            path.skips.doubt(block, piece);
+            skips.doubt_block(block, piece);
         }
         if effects.uses_system {
             guest.unsettle(number);
         }
-        path.skips.note_skip();
+        skips.note_skip();
         guest.machine.skip(number, &effects, until).map(|()| true)
     }
 
-    /// Adds what has happened since the last report to `totals`, by the functions' names.
-    pub fn report(&mut self, guest: &mut Guest, totals: &mut BTreeMap<String, Counts>) {
-        for Function { call, counts, reported, .. } in &mut self.functions {
+    /// By the functions' names.
+    pub fn counts(&mut self, guest: &mut Guest) -> BTreeMap<String, Counts> {
+        let mut totals = BTreeMap::<String, Counts>::new();
+        for Function { call, counts, .. } in &self.functions {
             let flow = self.flows.of(&mut guest.machine, call.entry, call.entry);
-            let total = totals.entry(call.name.clone()).or_default();
-            total.skips += counts.skips - reported.skips;
-            total.recoveries += counts.recoveries - reported.recoveries;
-            total.unbounded += counts.unbounded - reported.unbounded;
-            total.size = total.size.max(flow.instructions().count());
             let slice = flow.instructions().filter(|&pc| guest.machine.coverage.has(pc, None));
-            total.slice = total.slice.max(slice.count());
-            *reported = *counts;
+            *totals.entry(call.name.clone()).or_default() +=
+                Counts { size: flow.instructions().count(), slice: slice.count(), ..*counts };
         }
+        totals
+    }
+}
+
+impl Technique for Chopper {
+    fn handles(&mut self, frontier: &mut Frontier, stop: &Stop) -> Step<bool> {
+        match *stop {
+            Stop::Call => self.call(frontier),
+            Stop::Fork(ref fork) if fork.cause == Cause::Branch => self.slices_away(frontier),
+            Stop::Needs(_, Cause::Branch) if self.slices_away(frontier)? => Ok(true),
+            Stop::Needs(term, _) => {
+                self.recover(frontier, term);
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// The skipped code may be what lets the path go on, or keeps a block alive.
+    fn retries(&mut self, frontier: &mut Frontier, ending: &Ending) -> bool {
+        match ending {
+            Ending::Incomplete(_) if frontier.path.notes.has_gaps() => {
+                self.recover_all(frontier);
+                true
+            }
+            Ending::Fault(fault) => {
+                Kind::HEAP.contains(&fault.kind) && self.recover_frees(frontier)
+            }
+            _ => false,
+        }
+    }
+
+    /// Removes the snapshots that no path needs any more.
+    fn tidies(&mut self, frontier: &mut Frontier) {
+        while let Some(leaf) = self.released.pop() {
+            frontier.release(leaf);
+        }
+    }
+
+    fn spent(&self) -> u64 {
+        self.work * TUNING.cost.abstract_step
     }
 }

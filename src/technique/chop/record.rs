@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use crate::machine::Machine;
+use crate::engine::{Note, Notes, Path};
+use crate::machine::{Machine, Reason};
 use crate::trail::NodeId;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -82,23 +83,32 @@ struct Chopped {
 #[derive(Clone, Default)]
 pub struct Record(Option<Rc<Chopped>>);
 
+impl Note for Record {
+    fn has_gaps(&self) -> bool {
+        self.0.as_ref().is_some_and(|chopped| chopped.has_gaps)
+    }
+
+    fn doubt(&self) -> Option<Reason> {
+        self.0.as_ref().map(|_| Reason::Skipped)
+    }
+
+    fn waits_aside(&self) -> bool {
+        self.recovery().is_some()
+    }
+
+    fn keeps_apart_from(&self, other: &Notes) -> bool {
+        let address = |record: &Self| record.0.as_ref().map(Rc::as_ptr);
+        address(self) != other.get().and_then(address)
+    }
+}
+
 impl Record {
+    pub(super) fn of(path: &mut Path) -> &mut Self {
+        path.notes.edit()
+    }
+
     fn change(&mut self) -> &mut Chopped {
         Rc::make_mut(self.0.get_or_insert_default())
-    }
-
-    /// Whether two paths may be merged, for all that chopping cares.
-    pub fn is_same(&self, other: &Self) -> bool {
-        self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
-    }
-
-    pub fn is_untouched(&self) -> bool {
-        self.0.is_none()
-    }
-
-    /// Whether the path may differ from what the program really does.
-    pub fn has_gaps(&self) -> bool {
-        self.0.as_ref().is_some_and(|chopped| chopped.has_gaps)
     }
 
     pub(super) fn calls(&self) -> u32 {
@@ -137,7 +147,7 @@ impl Record {
     }
 
     /// The skipped call that the path is inside of.
-    pub fn recovery(&self) -> Option<u32> {
+    pub(super) fn recovery(&self) -> Option<u32> {
         Some(self.0.as_ref()?.inside?.call)
     }
 
@@ -163,7 +173,7 @@ impl Record {
         self
     }
 
-    pub(super) fn doubt(&mut self, block: u64, piece: Piece) {
+    pub(super) fn doubt_block(&mut self, block: u64, piece: Piece) {
         self.change().doubtful.push((block, piece));
     }
 

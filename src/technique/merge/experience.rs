@@ -6,18 +6,9 @@
 
 use hashbrown::HashMap;
 
+use crate::engine::{Note, Path};
 use crate::machine::{Cause, Machine};
-
-const MERGE: f64 = 1500.0;
-const FORK: f64 = 500.0;
-const SOLVER_EFFORT: f64 = 10_000.0;
-/// What a place may lose before it is given up.
-const CREDIT: f64 = 100_000.0;
-/// The solver's effort before any is counted: about a second. Savings come later than costs, paths
-/// that were left apart rarely meet again, and the hedge runs in the meantime.
-const GRACE: u64 = 250_000;
-/// How many of a fork's sides are held before their merges are counted against them.
-const TRIALS: u64 = 4;
+use crate::tuning::TUNING;
 
 /// How many paths a state stands for, and where they were merged.
 #[derive(Clone, Copy)]
@@ -28,7 +19,17 @@ pub struct Weight {
 }
 
 impl Weight {
-    pub fn is_merged(self) -> bool {
+    pub fn paths(self) -> f64 {
+        self.paths
+    }
+
+    pub fn of(path: &Path) -> Self {
+        path.notes.get().copied().unwrap_or_default()
+    }
+}
+
+impl Note for Weight {
+    fn is_compound(&self) -> bool {
         self.places != 0
     }
 }
@@ -85,8 +86,8 @@ impl Experience {
     pub fn opens_group(&mut self, machine: &Machine) -> bool {
         let branch = self.branches.entry(machine.hart().pc).or_default();
         branch.forks += 1;
-        branch.held < TRIALS + 3 * branch.merged
-            || (branch.forks >= 256 && branch.forks.is_power_of_two())
+        branch.held < TUNING.merge.trials + TUNING.merge.trials_per_merge * branch.merged
+            || (branch.forks >= TUNING.merge.first_retrial && branch.forks.is_power_of_two())
     }
 
     pub fn note_held(&mut self, machine: &Machine, split_at: u64) {
@@ -99,7 +100,7 @@ impl Experience {
     }
 
     pub fn is_costly(&self, pc: u64) -> bool {
-        self.places.get(&pc).is_some_and(|&place| self.balances[place] < -CREDIT)
+        self.places.get(&pc).is_some_and(|&place| self.balances[place] < -TUNING.merge.credit)
     }
 
     /// Two paths that parted when the tree was split at `split_at` are merged at `pc`.
@@ -108,7 +109,7 @@ impl Experience {
             self.branches.entry(*branch).or_default().merged += 1;
         }
         let place = self.place(pc);
-        self.balances[place] -= MERGE;
+        self.balances[place] -= TUNING.merge.merge_loss;
     }
 
     pub fn weight_of(&mut self, [a, b]: [Weight; 2], pc: u64) -> Weight {
@@ -118,14 +119,13 @@ impl Experience {
 
     /// Call it before the state is copied: a fork by a value shares its paths between the sides.
     pub fn note_fork(&mut self, cause: Cause, weight: &mut Weight) {
-        if !weight.is_merged() {
-            return;
-        }
         match cause {
-            Cause::Branch | Cause::Test => self.credit(weight.places, (weight.paths - 1.0) * FORK),
+            Cause::Branch | Cause::Test => {
+                self.credit(weight.places, (weight.paths - 1.0) * TUNING.merge.fork_gain)
+            }
             Cause::Members | Cause::Pick => {
                 weight.paths = (weight.paths / 2.0).max(1.0);
-                self.credit(weight.places, -FORK);
+                self.credit(weight.places, -TUNING.merge.fork_gain);
             }
         }
     }
@@ -134,9 +134,13 @@ impl Experience {
     pub fn note_work(&mut self, machine: &Machine, weight: Weight, steps: u64) -> u64 {
         let effort = machine.solver.effort() - self.effort;
         self.effort = machine.solver.effort();
-        if weight.is_merged() {
+        if weight.is_compound() {
             let saved = (weight.paths - 1.0) * steps as f64;
-            let cost = if self.effort > GRACE { effort as f64 * SOLVER_EFFORT } else { 0.0 };
+            let cost = if self.effort > TUNING.merge.grace {
+                effort as f64 * TUNING.merge.effort_loss
+            } else {
+                0.0
+            };
             self.credit(weight.places, saved - cost);
         }
         effort

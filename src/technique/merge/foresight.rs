@@ -12,9 +12,7 @@ use hashbrown::HashMap;
 use crate::analysis::{self, Code, Place};
 use crate::isa::{self, Concrete, Op, Reg, Size};
 use crate::machine::{Difference, Location, Machine};
-
-/// How many instructions make a piece.
-const PIECE: usize = 48;
+use crate::tuning::TUNING;
 
 #[derive(Default)]
 pub struct Liveness(HashMap<(u64, Option<u64>, Place), bool>);
@@ -80,7 +78,7 @@ pub fn is_about_to_decide(machine: &mut Machine, exclusive: &[Location]) -> bool
         }
     }
     let mut pc = machine.hart().pc;
-    for _ in 0..PIECE {
+    for _ in 0..TUNING.merge.foresight {
         let Some(insn) = machine.instruction(pc).filter(|insn| !insn.is_call()) else { break };
         let (a, b, imm) =
             (registers[insn.rs1.index()], registers[insn.rs2.index()], insn.imm as u64);

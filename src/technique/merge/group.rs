@@ -11,14 +11,7 @@ use hashbrown::HashMap;
 use crate::analysis::{Flow, Flows, Rank};
 use crate::machine::{Hart, Machine, Observer};
 use crate::trail::NodeId;
-
-/// What a group may spend from one merge to the next, in instructions, and in its whole life.
-const PATIENCE: u64 = 40_000;
-const LIFE: u64 = 20_000_000;
-/// What other work costs in those terms.
-const FORK: u64 = 100;
-const REFUSAL: u64 = 400;
-const SOLVER_EFFORT: u64 = 20;
+use crate::tuning::TUNING;
 
 type Position = (Reverse<usize>, Rank);
 
@@ -57,19 +50,19 @@ impl Group {
     }
 
     pub fn spend(&mut self, steps: u64, effort: u64) {
-        self.spent_lately += steps + effort * SOLVER_EFFORT;
+        self.spent_lately += steps + effort * TUNING.merge.group_effort;
     }
 
     pub fn note_refusal(&mut self) {
-        self.spent_lately += REFUSAL;
+        self.spent_lately += TUNING.merge.group_refusal;
     }
 
     pub fn note_merge(&mut self) {
-        self.spent += std::mem::take(&mut self.spent_lately) + FORK;
+        self.spent += std::mem::take(&mut self.spent_lately) + TUNING.merge.group_fork;
     }
 
     pub fn is_spent(&self) -> bool {
-        self.spent_lately > PATIENCE || self.spent > LIFE
+        self.spent_lately > TUNING.merge.patience || self.spent > TUNING.merge.life
     }
 
     /// The graph of the function that the machine is in.
@@ -106,7 +99,7 @@ impl Group {
         if self.is_empty() {
             (self.spent, self.spent_lately) = (0, 0);
         }
-        self.spent_lately += FORK;
+        self.spent_lately += TUNING.merge.group_fork;
         self.running = self.start(machine);
         self.add(leaf, machine.hart().pc, false);
     }

@@ -5,13 +5,13 @@
 
 use std::cmp::Reverse;
 
-use super::{Merge, Merger, Refusal};
-use crate::engine::frontier::Frontier;
+use super::experience::Weight;
+use super::{Merger, Refusal};
+use crate::config::Merge;
+use crate::engine::Frontier;
 use crate::machine::{Excerpt, Merging, Obstacle};
 use crate::trail::NodeId;
-
-/// How many partners are tried for one path.
-const MOST_TRIES: usize = 3;
+use crate::tuning::TUNING;
 
 impl From<Obstacle> for Refusal {
     fn from(obstacle: Obstacle) -> Self {
@@ -32,7 +32,7 @@ impl Merger {
     ) -> Vec<NodeId> {
         let pc = frontier.guest.machine.hart().pc;
         if self.mode == Merge::Dynamic && self.experience.is_costly(pc) {
-            self.counts.refuse(Refusal::Costly, leaves.len() as u64 - 1);
+            self.refuse(pc, Refusal::Costly, leaves.len() as u64 - 1);
             self.group.note_refusal();
             return leaves;
         }
@@ -47,10 +47,10 @@ impl Merger {
             frontier.tree.switch(&mut frontier.guest.machine, first);
             let tree = &frontier.tree;
             leaves.sort_by_cached_key(|&leaf| Reverse(tree.split_at(tree.common_ancestor(leaf))));
-            let merged = (0..leaves.len().min(MOST_TRIES)).find_map(|at| {
+            let merged = (0..leaves.len().min(TUNING.merge.partners)).find_map(|at| {
                 let joined = self.join(frontier, [first, leaves[at]]);
                 let refuse = |reason| {
-                    self.counts.refuse(reason, 1);
+                    self.refuse(pc, reason, 1);
                     self.group.note_refusal();
                 };
                 Some((at, joined.map_err(refuse).ok()?))
@@ -67,10 +67,10 @@ impl Merger {
         let [first, second] = leaves.map(|leaf| frontier.waiting(leaf));
         first.hart.obstacle(&second.hart).map_or(Ok(()), Err)?;
         let process = first.process.joined(&second.process).ok_or(Refusal::System)?;
-        if !first.path.skips.is_same(&second.path.skips) {
+        if !first.path.notes.may_join(&second.path.notes) {
             return Err(Refusal::Skips);
         }
-        let weights = [first.path.weight, second.path.weight];
+        let weights = [&first.path, &second.path].map(Weight::of);
 
         frontier.tree.switch(&mut frontier.guest.machine, leaves[0]);
         let ancestor = frontier.tree.common_ancestor(leaves[1]);
@@ -91,25 +91,16 @@ impl Merger {
             }
         }
 
-        for leaf in leaves {
-            if frontier.waiting(leaf).path.covers_new {
-                frontier.resume(leaf);
-                self.untested.push(frontier.guest.witness());
-                frontier.suspend();
-            }
-        }
         self.experience.note_merge(pc, frontier.tree.split_at(ancestor));
-        let machine = &mut frontier.guest.machine;
-        frontier.tree.graft(machine, ancestor);
-        machine.merge([&first, &second], &differences, merging);
-        frontier.guest.process = process;
-        frontier.path.covers_new = false;
-        frontier.path.weight = self.experience.weight_of(weights, pc);
-        leaves.into_iter().for_each(|leaf| frontier.discard(leaf));
+        let weight = self.experience.weight_of(weights, pc);
         self.counts.merges += 1;
         self.group.note_merge();
-        let leaf = frontier.suspend();
-        Ok(frontier.hold(leaf))
+        let (values, paths) = (differences.len(), weight.paths());
+        tracing::debug!(target: "merge", "merged at {pc:#x}: {values} values differ, for {paths} paths");
+        Ok(frontier.join(leaves, ancestor, |guest, path| {
+            guest.machine.merge([&first, &second], &differences, merging);
+            (guest.process, *path.notes.edit()) = (process, weight);
+        }))
     }
 }
 

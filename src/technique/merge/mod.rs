@@ -10,35 +10,18 @@ mod foresight;
 mod group;
 mod join;
 
-pub use experience::Weight;
-
 use std::ops::AddAssign;
 
 use serde::Serialize;
-use strum::{EnumMessage, IntoStaticStr, VariantArray};
+use strum::{IntoStaticStr, VariantArray};
 
-use crate::engine::frontier::Frontier;
-use crate::engine::search::Site;
-use crate::machine::{Cause, Machine, Observer};
-use crate::os::{Input, NamedValue};
+use crate::config::Merge;
+use crate::engine::{Advice, Frontier, Path, Site, Technique, Watch};
+use crate::machine::{Cause, Machine};
 use crate::trail::NodeId;
-use experience::Experience;
+use crate::tuning::TUNING;
+use experience::{Experience, Weight};
 use group::Group;
-
-#[derive(
-    Clone, Copy, Default, PartialEq, Eq, Serialize, EnumMessage, IntoStaticStr, VariantArray,
-)]
-#[strum(serialize_all = "kebab-case")]
-#[serde(rename_all = "lowercase")]
-pub enum Merge {
-    /// Keep every path apart
-    #[default]
-    Off,
-    /// Merge wherever paths meet, and never fork them again
-    Static,
-    /// Merge where it pays, and fork again where a merged value decides a branch or an address
-    Dynamic,
-}
 
 /// Why two paths that met were left apart, or why one stopped waiting for others.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr, VariantArray)]
@@ -86,81 +69,76 @@ impl AddAssign for Counts {
     }
 }
 
-#[derive(Default)]
 pub struct Merger {
-    pub mode: Merge,
+    mode: Merge,
     group: Group,
     experience: Experience,
     liveness: foresight::Liveness,
     pub counts: Counts,
-    /// Inputs of paths that covered something new and were then merged, so that no test would.
-    pub untested: Vec<(Input, Vec<NamedValue>)>,
 }
 
 impl Merger {
-    pub fn new(mode: Merge) -> Self {
-        Self { mode, ..Self::default() }
+    pub fn new(mode: Merge) -> Option<Self> {
+        let (group, experience, liveness, counts) = Default::default();
+        (mode != Merge::Off).then_some(Self { mode, group, experience, liveness, counts })
     }
 
-    /// Whether paths are being held.
-    pub fn is_open(&self) -> bool {
-        !self.group.is_empty()
+    fn refuse(&mut self, pc: u64, reason: Refusal, count: u64) {
+        tracing::debug!(target: "merge", "left paths apart at {pc:#x}: {}", <&str>::from(reason));
+        self.counts.refuse(reason, count);
+    }
+}
+
+impl Technique for Merger {
+    /// A path that has come level with a held one, or overtaken it, waits in turn.
+    fn inspects(&mut self, _: &mut Frontier) -> Advice {
+        if self.group.has_caught_up() { Advice::Hold } else { Advice::Run }
     }
 
-    pub fn observer(&mut self) -> Option<&mut dyn Observer> {
-        if self.is_open() { Some(&mut self.group) } else { None }
+    fn watches(&mut self, _: &mut Machine, _: &Path) -> Option<Watch<'_>> {
+        let (most_steps, step_cost) = (TUNING.merge.slice, TUNING.cost.observed_step);
+        self.is_holding().then_some(Watch { observer: &mut self.group, most_steps, step_cost })
     }
 
-    /// Whether the running path has come level with a held one, or overtaken it.
-    pub fn has_caught_up(&self) -> bool {
+    fn ran(&mut self, Frontier { guest, path, .. }: &mut Frontier, steps: u64) -> bool {
+        let effort = self.experience.note_work(&guest.machine, Weight::of(path), steps);
+        self.group.spend(steps, effort);
         self.group.has_caught_up()
     }
 
-    /// Whether the side that is about to be forked off should be held, to meet the other again.
-    pub fn wants_fork(&mut self, machine: &Machine, cause: Cause, weight: &mut Weight) -> bool {
+    fn will_hold(&mut self, Frontier { guest, path, .. }: &mut Frontier, cause: Cause) -> bool {
+        if path.follows_seed {
+            return false;
+        }
         self.counts.active_forks += u64::from(cause == Cause::Members);
-        self.experience.note_fork(cause, weight);
-        match self.mode {
-            Merge::Off => false,
-            Merge::Static => true,
-            Merge::Dynamic => self.is_open() || self.experience.opens_group(machine),
+        if path.notes.get::<Weight>().is_some() {
+            self.experience.note_fork(cause, path.notes.edit());
+        }
+        self.mode == Merge::Static
+            || self.is_holding()
+            || self.experience.opens_group(&guest.machine)
+    }
+
+    fn holds(&mut self, Frontier { guest, tree, .. }: &mut Frontier, leaf: NodeId, site: Site) {
+        if let Site::Fork { .. } = site {
+            self.experience.note_held(&guest.machine, tree.split_at(tree.parent(leaf)));
+            self.group.add_sibling(&mut guest.machine, leaf);
+        } else {
+            self.group.add_arrival(guest.machine.hart(), leaf);
         }
     }
 
-    /// Takes charge of the path that has just been forked off.
-    pub fn hold(&mut self, frontier: &mut Frontier, leaf: NodeId) {
-        let machine = &mut frontier.guest.machine;
-        self.experience.note_held(machine, frontier.tree.split_at(frontier.tree.parent(leaf)));
-        self.group.add_sibling(machine, leaf);
-        frontier.hold(leaf);
+    fn is_holding(&self) -> bool {
+        !self.group.is_empty()
     }
 
-    /// Accounts for what the running path has just done.
-    pub fn note_work(&mut self, machine: &Machine, weight: Weight, steps: u64) {
-        if self.mode != Merge::Off {
-            let effort = self.experience.note_work(machine, weight, steps);
-            self.group.spend(steps, effort);
-        }
+    fn successor(&mut self) -> Option<NodeId> {
+        Some(self.group.take_earliest())
     }
 
-    /// Holds the running path where it has come to, and gives the path to go on with.
-    pub fn wait(&mut self, frontier: &mut Frontier) -> NodeId {
-        let leaf = frontier.suspend();
-        frontier.hold(leaf);
-        self.group.add_arrival(frontier.guest.machine.hart(), leaf);
-        self.group.take_earliest()
-    }
-
-    /// The path to go on with when the running one has ended.
-    pub fn successor(&mut self) -> Option<NodeId> {
-        self.is_open().then(|| self.group.take_earliest())
-    }
-
-    /// Merges the path that has just been resumed with those that wait at the same instruction.
-    /// Returns by how many the paths have become fewer.
-    pub fn gather(&mut self, frontier: &mut Frontier) -> u64 {
+    /// Merges the path with those that wait at the same instruction.
+    fn resumed(&mut self, frontier: &mut Frontier) {
         let mut leaves = self.group.take_level();
-        let before = self.counts.merges;
         if !leaves.is_empty() {
             let own = frontier.suspend();
             leaves.push(frontier.hold(own));
@@ -168,24 +146,26 @@ impl Merger {
             frontier.resume(leaves.pop().expect("a merge leaves a path"));
         }
         self.group.go_on(&mut frontier.guest.machine, leaves);
-        self.counts.merges - before
     }
 
     /// Gives the held paths to the searcher, if they have waited too long.
-    pub fn release_if_late(&mut self, frontier: &mut Frontier) {
-        if self.is_open() && self.group.is_spent() {
+    fn tidies(&mut self, frontier: &mut Frontier) {
+        if self.is_holding() && self.group.is_spent() {
             let own = frontier.suspend();
             for leaf in self.group.dissolve() {
-                self.counts.refuse(Refusal::Late, 1);
-                // A searcher classes a path by where the machine stands.
                 frontier.resume(leaf);
+                self.refuse(frontier.guest.machine.hart().pc, Refusal::Late, 1);
                 frontier.suspend();
                 frontier.offer(leaf, Site::Fork { cause: Cause::Test, side: false });
             }
             frontier.resume(own);
         }
-        if !self.is_open() {
+        if !self.is_holding() {
             self.experience.close_group();
         }
+    }
+
+    fn spent(&self) -> u64 {
+        (self.counts.merges + self.counts.refusals.iter().sum::<u64>()) * TUNING.cost.meeting
     }
 }

@@ -9,10 +9,7 @@ use super::log::{Class, Passage};
 use crate::analysis::{Flows, Hammock};
 use crate::isa::{Insn, Op, Reg};
 use crate::machine::{Access, Event, Machine, Observer, Touch};
-
-/// A stretch this long gets a point at its next call, return or jump, so that a path need not run
-/// all the way to a fork, or to its end, to be matched.
-const LONG: usize = 512;
+use crate::tuning::TUNING;
 
 /// By branch.
 #[derive(Default)]
@@ -85,8 +82,9 @@ impl Observer for Pruner {
             self.log.push(Class::Closes(self.log.passages.len() as u32), Reg::ZERO, 0, 0);
             self.log.passages.push(passage);
         }
-        self.wants_point =
-            self.has_jumped && self.passage.is_none() && self.log.steps.len() >= LONG;
+        self.wants_point = self.has_jumped
+            && self.passage.is_none()
+            && self.log.steps.len() >= TUNING.prune.steps_per_point;
         self.has_paused = self.passage.is_none() && (self.wants_point || self.has_place(pc));
         self.has_paused
     }

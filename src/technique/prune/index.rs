@@ -13,11 +13,7 @@ use super::relevant::Cell;
 use crate::expr::{Marks, Roots};
 use crate::isa::Reg;
 use crate::machine::{Byte, Machine};
-
-/// A leaf is split when it has this many records.
-const SPLIT: usize = 4;
-/// Of records that no location tells apart, only the latest are kept.
-const CROWDED: usize = 32;
+use crate::tuning::TUNING;
 
 #[derive(Clone, Copy)]
 enum Location {
@@ -93,12 +89,12 @@ impl Index {
         let leaf = self.file(root, record);
         let Node::Leaf(records) = &mut self.nodes[leaf] else { return };
         if let Some(location) =
-            Some(&records[..]).filter(|it| it.len() >= SPLIT).and_then(best_test)
+            Some(&records[..]).filter(|it| it.len() >= TUNING.prune.leaf).and_then(best_test)
         {
             let (records, rest) = (std::mem::take(records), self.new_leaf());
             self.nodes[leaf] = Node::Test(location, HashMap::new(), rest);
             records.into_iter().for_each(|record| _ = self.file(leaf, record));
-        } else if records.len() > CROWDED {
+        } else if records.len() > TUNING.prune.crowded_leaf {
             self.bytes -= records.remove(0).bytes();
         }
     }
@@ -154,7 +150,7 @@ fn best_test(records: &[Record]) -> Option<Location> {
     let memory =
         latest.memory.iter().map(|&(word, cell)| Location::Bytes { word, mask: cell.mask });
     let variety = |location: Location| {
-        let latest = records.iter().rev().take(2 * SPLIT);
+        let latest = records.iter().rev().take(2 * TUNING.prune.leaf);
         let mut values: Vec<u64> = latest.filter_map(|it| location.in_record(it)).collect();
         values.sort_unstable();
         values.dedup();

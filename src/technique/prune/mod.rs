@@ -20,22 +20,18 @@ mod relevant;
 use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
+use crate::config::{Job, Search};
+use crate::engine::{Advice, Forking, Frontier, Note, Path, Technique, Watch};
 use crate::expr::{Marks, Roots};
-use crate::machine::{Ending, Kind, Machine, Observer, Reason};
+use crate::machine::{Ending, Kind, Machine, Reason};
 use crate::os::Guest;
+use crate::tuning::TUNING;
 use constants::Constants;
 use graph::{Graph, StretchId};
 use index::Index;
 use log::{Log, Passage};
 use record::Point;
 use relevant::Relevant;
-
-/// A path that passes this many points with no fork is left to the fast path.
-const LONGEST_WITHOUT_FORK: u32 = 512;
-/// So is one that takes this many steps with no point.
-const LONGEST_STRETCH: usize = 1 << 18;
-/// The context is a hash of the whole stack.
-const DEEPEST_CALL: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Soundness {
@@ -44,13 +40,28 @@ enum Soundness {
     Provisional,
 }
 
-/// What the records say of a state.
-#[derive(PartialEq, Eq)]
-pub enum Verdict {
-    Redundant,
-    /// It will be, unless the paths that have yet to end show more to be relevant.
-    Likely,
-    New,
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// For logs and records together.
+    pub most_bytes: usize,
+    /// Whether provisional records are made. A depth-first search has no use for them.
+    pub defers: bool,
+}
+
+impl Settings {
+    /// For an exploration that the user has asked to be pruned.
+    pub fn asked(job: &Job) -> Self {
+        let most_bytes = (job.launch.memory_limit / 2) as usize / job.sitting.jobs;
+        Self { most_bytes, defers: job.config.search != Search::Dfs }
+    }
+
+    /// For a depth-first one beside the others.
+    pub fn on_trial(job: &Job) -> Self {
+        Self {
+            most_bytes: Self::asked(job).most_bytes / TUNING.prune.trial_memory_parts,
+            defers: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -78,7 +89,7 @@ impl AddAssign for Counts {
 
 /// A path's place in the graph.
 #[derive(Clone, Copy, Default)]
-pub struct Cursor {
+struct Cursor {
     /// None while it is not followed.
     stretch: Option<StretchId>,
     /// How many points it has passed since it last forked.
@@ -86,11 +97,7 @@ pub struct Cursor {
     was_deferred: bool,
 }
 
-impl Cursor {
-    pub fn is_followed(self) -> bool {
-        self.stretch.is_some()
-    }
-}
+impl Note for Cursor {}
 
 #[derive(Default)]
 pub struct Pruner {
@@ -106,6 +113,7 @@ pub struct Pruner {
     is_bare_metal: bool,
     /// The running path's log, while it runs, and what is known of its latest steps.
     log: Log,
+    followed: Option<StretchId>,
     passage: Option<Passage>,
     has_jumped: bool,
     wants_point: bool,
@@ -114,7 +122,7 @@ pub struct Pruner {
 }
 
 impl Pruner {
-    pub fn new(guest: &mut Guest, most_bytes: usize, defers: bool) -> Self {
+    pub fn new(guest: &mut Guest, Settings { most_bytes, defers }: Settings) -> Self {
         let mut pruner =
             Self { most_bytes, defers, is_bare_metal: guest.is_bare_metal(), ..Self::default() };
         pruner.refresh(&mut guest.machine);
@@ -141,31 +149,12 @@ impl Pruner {
         }
     }
 
-    /// Runs the guest by `run`, following it if the path is being followed. Also says whether the
-    /// path was paused for [`Pruner::inspect`].
-    pub fn follow<T>(
-        &mut self,
-        guest: &mut Guest,
-        cursor: Cursor,
-        run: impl FnOnce(&mut Guest, Option<&mut dyn Observer>) -> T,
-    ) -> (T, bool) {
-        let Some(stretch) = cursor.stretch else { return (run(guest, None), false) };
-        self.graph.edit(stretch, |log| std::mem::swap(log, &mut self.log));
-        guest.machine.hart().take_consulted();
-        (self.passage, self.has_paused, guest.machine.footprint.is_on) = (None, false, true);
-        let result = run(guest, Some(self));
-        self.log.settle(&mut guest.machine);
-        guest.machine.footprint.is_on = false;
-        self.graph.edit(stretch, |log| std::mem::swap(log, &mut self.log));
-        (result, self.has_paused)
-    }
-
     /// Looks a state up before it executes the instruction at `pc`. A redundant one is done with.
-    pub fn inspect(&mut self, guest: &mut Guest, cursor: &mut Cursor) -> Verdict {
+    fn inspect(&mut self, guest: &mut Guest, cursor: &mut Cursor) -> Advice {
         let Guest { machine, process, .. } = guest;
         // A path that has just been forked off would match the provisional record of its own fork.
-        let (mut verdict, is_arrival) = (Verdict::New, std::mem::take(&mut self.has_paused));
-        if self.has_place(machine.hart().pc) && machine.hart().depth() <= DEEPEST_CALL {
+        let (mut advice, is_arrival) = (Advice::Run, std::mem::take(&mut self.has_paused));
+        if self.has_place(machine.hart().pc) && machine.hart().depth() <= TUNING.prune.depth {
             let started = Instant::now();
             self.refresh(machine);
             let [sound, provisional] = &self.records;
@@ -173,19 +162,23 @@ impl Pruner {
                 record.matches(machine, process, &self.constants)
             };
             if let Some(record) = sound.find(machine, matches) {
+                let (pc, paths) = (machine.hart().pc, record.paths);
+                tracing::debug!(target: "prune", "pruned at {pc:#x}: a record has its {paths} paths");
                 let future = (record.relevant(&self.constants), record.paths);
                 if let Some(stretch) = cursor.stretch.take() {
                     self.complete(stretch, future, machine);
                 }
                 self.counts.pruned += 1;
-                verdict = Verdict::Redundant;
+                advice = Advice::Covered;
             } else if is_arrival
                 && !cursor.was_deferred
                 && provisional.find(machine, matches).is_some()
             {
+                let pc = machine.hart().pc;
+                tracing::debug!(target: "prune", "deferred at {pc:#x}: it matches a record so far");
                 cursor.was_deferred = true;
                 self.counts.deferred += 1;
-                verdict = Verdict::Likely;
+                advice = Advice::Defer;
             }
             self.counts.time += started.elapsed();
         }
@@ -194,14 +187,14 @@ impl Pruner {
             let point = self.point(guest, cursor);
             cursor.stretch = point.map(|point| self.graph.add(Some(point)));
         }
-        verdict
+        advice
     }
 
     /// Ends the path's stretch in a point, unless that would take too much memory.
     fn point(&mut self, guest: &mut Guest, cursor: &mut Cursor) -> Option<StretchId> {
         let is_affordable = self.graph.bytes < self.most_bytes / 2
-            && guest.machine.hart().depth() <= DEEPEST_CALL
-            && cursor.points < LONGEST_WITHOUT_FORK;
+            && guest.machine.hart().depth() <= TUNING.prune.depth
+            && cursor.points < TUNING.prune.points_without_fork;
         if !is_affordable {
             self.abandon(&mut guest.machine, cursor);
             return None;
@@ -212,7 +205,7 @@ impl Pruner {
     }
 
     /// The cursors of the two sides of a fork, on each of which the instruction is executed again.
-    pub fn fork(&mut self, guest: &mut Guest, cursor: Cursor) -> [Cursor; 2] {
+    fn fork(&mut self, guest: &mut Guest, cursor: Cursor) -> [Cursor; 2] {
         cursor.stretch.into_iter().for_each(|stretch| self.graph.edit(stretch, Log::retract));
         let point = self.point(guest, &mut Cursor { points: 0, ..cursor });
         [(); 2].map(|()| Cursor {
@@ -222,22 +215,22 @@ impl Pruner {
     }
 
     /// Stops following a path. It need not be the running one.
-    pub fn abandon(&mut self, machine: &mut Machine, cursor: &mut Cursor) {
+    fn abandon(&mut self, machine: &mut Machine, cursor: &mut Cursor) {
         if let Some(stretch) = cursor.stretch.take() {
             self.complete(stretch, (Relevant::unknown(), 0.0), machine);
         }
     }
 
     /// Stops following a path whose log has outgrown the bound between two points.
-    pub fn bound(&mut self, machine: &mut Machine, cursor: &mut Cursor) {
-        let is_long = |it| self.graph[it].log.steps.len() > LONGEST_STRETCH;
+    fn bound(&mut self, machine: &mut Machine, cursor: &mut Cursor) {
+        let is_long = |it| self.graph[it].log.steps.len() > TUNING.prune.stretch;
         if self.graph.bytes > self.most_bytes / 2 || cursor.stretch.is_some_and(is_long) {
             self.abandon(machine, cursor);
         }
     }
 
     /// The running path has ended.
-    pub fn finish(&mut self, machine: &mut Machine, cursor: &mut Cursor, ending: &Ending) {
+    fn finish(&mut self, machine: &mut Machine, cursor: &mut Cursor, ending: &Ending) {
         let Some(stretch) = cursor.stretch.take() else { return };
         let (started, mut relevant) = (Instant::now(), Relevant::default());
         let checks_exit = machine.checks.has(Kind::NonzeroExit) || machine.checks.has(Kind::Leak);
@@ -263,7 +256,45 @@ impl Pruner {
     }
 }
 
-impl Roots for Pruner {
+impl Technique for Pruner {
+    fn inspects(&mut self, Frontier { guest, path, .. }: &mut Frontier) -> Advice {
+        let is_whole = path.notes.doubt().is_none();
+        let cursor = path.notes.edit();
+        self.bound(&mut guest.machine, cursor);
+        if is_whole { self.inspect(guest, cursor) } else { Advice::Run }
+    }
+
+    fn watches(&mut self, machine: &mut Machine, path: &Path) -> Option<Watch<'_>> {
+        let stretch = *self.followed.insert(path.notes.get::<Cursor>()?.stretch?);
+        self.graph.edit(stretch, |log| std::mem::swap(log, &mut self.log));
+        machine.hart().take_consulted();
+        (self.passage, self.has_paused, machine.footprint.is_on) = (None, false, true);
+        Some(Watch { observer: self, most_steps: u64::MAX, step_cost: TUNING.cost.followed_step })
+    }
+
+    fn ran(&mut self, Frontier { guest, .. }: &mut Frontier, _: u64) -> bool {
+        let Some(stretch) = self.followed.take() else { return false };
+        self.log.settle(&mut guest.machine);
+        guest.machine.footprint.is_on = false;
+        self.graph.edit(stretch, |log| std::mem::swap(log, &mut self.log));
+        self.has_paused
+    }
+
+    fn forks(&mut self, Frontier { guest, path, .. }: &mut Frontier, forking: Forking) {
+        if !forking.is_held && path.notes.doubt().is_none() {
+            let own = path.notes.edit();
+            [*own, *forking.other.notes.edit()] = self.fork(guest, *own);
+        }
+    }
+
+    fn loses(&mut self, machine: &mut Machine, path: &mut Path) {
+        self.abandon(machine, path.notes.edit());
+    }
+
+    fn ends(&mut self, Frontier { guest, path, .. }: &mut Frontier, ending: &Ending) {
+        self.finish(&mut guest.machine, path.notes.edit(), ending);
+    }
+
     fn mark(&self, marks: &mut Marks) {
         self.graph.mark(marks);
         self.records.mark(marks);

@@ -1,12 +1,9 @@
 //! Making a crash input as short and as plain as it can be while it is still the same bug.
 
-use crate::engine::concrete::Run;
-use crate::engine::finding::Case;
+use super::concrete::Run;
+use super::finding::Case;
 use crate::os::{Input, Launch, StartError};
-
-/// How many inputs are tried, and how many instructions they may take in all.
-const MOST_RUNS: u32 = 300;
-const MOST_STEPS: u64 = 300_000_000;
+use crate::tuning::TUNING;
 
 struct Minimiser<'a> {
     launch: &'a Launch,
@@ -17,7 +14,7 @@ struct Minimiser<'a> {
 
 impl Minimiser<'_> {
     fn has_budget(&self) -> bool {
-        self.runs < MOST_RUNS && self.steps < MOST_STEPS
+        self.runs < TUNING.worker.minimising_runs && self.steps < TUNING.worker.minimising_steps
     }
 
     /// Takes `bytes` for the main input if they lead to the same bug.

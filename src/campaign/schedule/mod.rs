@@ -1,0 +1,267 @@
+//! Whose turn it is: a pure function of the strategies' progress.
+//!
+//! Each strategy has an *allowance* of work, which follows from what the others have spent and from
+//! what it has shown so far. The first that is below its allowance runs. If none is, the turn goes to
+//! the prover that is expected to finish first. So a technique that turns out badly costs a factor,
+//! and never the run. Work is counted, not timed, so that one seed gives one run.
+
+mod seats;
+#[cfg(test)]
+mod tests;
+
+pub use seats::{Role, Seat, Seats};
+
+use std::fmt;
+
+use crate::strategy::Progress;
+use crate::tuning::TUNING;
+
+/// What the user allows, and how the run stands.
+#[derive(Clone, Default)]
+pub struct Situation {
+    /// Whether it is a run of the fuzzer alone.
+    pub is_fuzz: bool,
+    pub may_hedge: bool,
+    pub may_prune: bool,
+    pub may_discharge: bool,
+    pub may_fuzz: bool,
+    pub may_solve: bool,
+    /// Whether the user has named the technique, which then gets more of the time.
+    pub is_merge_named: bool,
+    pub is_skip_named: bool,
+    pub is_depth_first: bool,
+    /// Whether every strategy is to start at once and get plenty, for a test's sake.
+    pub is_stressed: bool,
+    pub has_deadline: bool,
+    pub has_findings: bool,
+    pub is_crowded: bool,
+    /// Whether a seed waits for a worker, and whether more calls have been chosen for skipping.
+    pub has_seeds: bool,
+    pub has_new_calls: bool,
+    pub left: Left,
+}
+
+/// What the ended paths have left unaccounted for.
+#[derive(Clone, Copy, Default)]
+pub struct Left {
+    pub has_skipped: bool,
+    /// Inputs that exploration could not follow, and that a concrete run can.
+    pub has_sampled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    /// In place of any that has the role.
+    Start(Role),
+    Dismiss(Role),
+    Run(Role),
+    Done,
+}
+
+impl fmt::Display for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Start(role) => write!(f, "start {role}"),
+            Self::Dismiss(role) => write!(f, "dismiss {role}"),
+            Self::Run(role) => write!(f, "run {role}"),
+            Self::Done => f.write_str("done"),
+        }
+    }
+}
+
+/// A turn, and the reason for the log.
+type Decision = (Turn, &'static str);
+
+pub fn next(situation: &Situation, seats: &Seats) -> Decision {
+    let view = View { situation, seats };
+    match seats.progress(Role::Main) {
+        None => view.fuzzing(),
+        Some(main) if !main.is_busy => view.discharging(main),
+        Some(main) => view.staffing(main).unwrap_or_else(|| view.exploring(main)),
+    }
+}
+
+struct View<'a> {
+    situation: &'a Situation,
+    seats: &'a Seats,
+}
+
+impl View<'_> {
+    fn is_vacant(&self, role: Role) -> bool {
+        self.seats[role].is_none()
+    }
+
+    fn is_busy(&self, role: Role) -> bool {
+        self.seats.progress(role).is_some_and(|progress| progress.is_busy)
+    }
+
+    /// By all who have had the role.
+    fn spent(&self, role: Role) -> u64 {
+        self.seats[role].as_ref().map_or(0, |seat| seat.total().spent)
+    }
+
+    /// The work of the provers that walk the paths, of which the others get a share.
+    fn clock(&self) -> u64 {
+        self.spent(Role::Main) + self.spent(Role::Hedge)
+    }
+
+    /// Whether the user has given time, and would have no answer without its use.
+    fn has_time_to_use(&self) -> bool {
+        self.situation.has_deadline && !self.situation.has_findings
+    }
+
+    /// With no prover: in `fuzz`, or once an exploration has ended.
+    fn fuzzing(&self) -> Decision {
+        let situation = self.situation;
+        if !situation.is_fuzz && !(situation.may_fuzz && situation.left.has_sampled) {
+            return (Turn::Done, "nothing is left that a concrete run could get through");
+        }
+        let Some(mutator) = self.seats.progress(Role::Mutator) else {
+            return (Turn::Start(Role::Mutator), "some inputs are not accounted for");
+        };
+        if situation.may_solve && mutator.stalled > self.spent(Role::Solver) {
+            if self.is_vacant(Role::Solver) {
+                return (Turn::Start(Role::Solver), "mutation has stalled");
+            } else if self.is_busy(Role::Solver) {
+                return (Turn::Run(Role::Solver), "mutation has stalled");
+            }
+        }
+        let is_fruitful = 2 * mutator.barren < mutator.spent + TUNING.schedule.last_trial;
+        match mutator.is_busy {
+            true if situation.is_fuzz => (Turn::Run(Role::Mutator), "it is the cheapest"),
+            true if self.has_time_to_use() => (Turn::Run(Role::Mutator), "there is time left"),
+            true if is_fruitful => (Turn::Run(Role::Mutator), "it may yet cover something"),
+            _ => (Turn::Done, "mutation finds nothing more"),
+        }
+    }
+
+    /// The main prover has no path left. What it has skipped may yet be run in full.
+    fn discharging(&self, main: &Progress) -> Decision {
+        let budget = 2 * main.spent + TUNING.schedule.discharge;
+        if !(self.situation.left.has_skipped && self.situation.may_discharge) {
+            (Turn::Done, "every path has ended")
+        } else if self.is_vacant(Role::Discharge) {
+            (Turn::Start(Role::Discharge), "skipped code rules out a verdict")
+        } else if self.is_busy(Role::Discharge)
+            && (self.spent(Role::Discharge) < budget || self.has_time_to_use())
+        {
+            (Turn::Run(Role::Discharge), "skipped code rules out a verdict")
+        } else {
+            (Turn::Done, "the skipped code has too many paths")
+        }
+    }
+
+    /// A strategy to start or to dismiss, if any.
+    fn staffing(&self, main: &Progress) -> Option<Decision> {
+        let (situation, tuning) = (self.situation, &TUNING.schedule);
+        if situation.is_crowded {
+            let is_gamble = |role: &Role| match role {
+                Role::Seeded | Role::Pruner | Role::Probe => true,
+                Role::Scout => !situation.is_skip_named,
+                _ => false,
+            };
+            let gamble = Role::all().filter(is_gamble).find(|&role| self.is_busy(role))?;
+            return Some((Turn::Dismiss(gamble), "memory is short"));
+        }
+        let after = |work: u64| self.clock() > work || situation.is_stressed;
+        let is_long = after(tuning.head_start);
+        let forks = main.forks + self.seats.progress(Role::Hedge).map_or(0, |hedge| hedge.forks);
+        let has_forked = forks > tuning.few_forks || situation.is_stressed;
+        let is_stuck =
+            Role::all().filter_map(|role| self.seats.progress(role)).any(|it| it.is_stuck);
+        let is_seed_fresh = self
+            .seats
+            .progress(Role::Seeded)
+            .is_some_and(|it| it.is_busy && it.spent < tuning.seed);
+        let first = [
+            (Role::Hedge, situation.may_hedge && is_long && main.has_merged, "merging may not pay"),
+            (
+                Role::Discharge,
+                situation.may_discharge && is_long && main.has_skipped,
+                "a call was skipped",
+            ),
+            (
+                Role::Pruner,
+                situation.may_prune && after(tuning.prune_start) && has_forked,
+                "paths multiply",
+            ),
+            (Role::Probe, is_stuck, "a question is hard"),
+            (Role::Mutator, situation.may_fuzz && after(tuning.fuzz_start), "the run is long"),
+        ];
+        let again = [
+            (Role::Seeded, situation.has_seeds && !is_seed_fresh, "a seed is waiting"),
+            (
+                Role::Scout,
+                situation.has_new_calls && (is_long || situation.is_skip_named),
+                "a call forks in vain",
+            ),
+        ];
+        let mut all = first.into_iter().filter(|(role, ..)| self.is_vacant(*role)).chain(again);
+        all.find(|(_, is_due, _)| *is_due).map(|(role, _, why)| (Turn::Start(role), why))
+    }
+
+    fn exploring(&self, main: &Progress) -> Decision {
+        // The probe goes first, since any other may be about to wait for its question.
+        let others =
+            [Role::Probe, Role::Seeded, Role::Scout, Role::Mutator, Role::Discharge, Role::Pruner];
+        for role in others.into_iter().filter(|&role| self.is_busy(role)) {
+            let (allowance, why) = self.allowance(role);
+            if (self.spent(role) as f64) < allowance {
+                return (Turn::Run(role), why);
+            }
+        }
+        match self.seats.progress(Role::Hedge).filter(|hedge| hedge.is_busy) {
+            Some(hedge) if main.spent as f64 >= self.merging_allowance(hedge) => {
+                (Turn::Run(Role::Hedge), "merging has had its share")
+            }
+            Some(_) => (Turn::Run(Role::Main), "merging may finish first"),
+            None => (Turn::Run(Role::Main), "no other is due"),
+        }
+    }
+
+    /// The most that a strategy beside the main prover and its hedge may have spent by now.
+    fn allowance(&self, role: Role) -> (f64, &'static str) {
+        let (tuning, clock) = (&TUNING.schedule, self.clock() as f64);
+        let total = self.seats[role].as_ref().map(Seat::total).unwrap_or_default();
+        let earned = |first: u64| clock.min((first + total.discoveries * tuning.reward) as f64);
+        match role {
+            _ if self.situation.is_stressed => (tuning.stressed_share * clock, "it is under test"),
+            Role::Probe => (tuning.probe as f64 + tuning.probe_share * clock, "a question is hard"),
+            Role::Seeded => (clock, "seeds have half of the time"),
+            Role::Scout if self.situation.is_skip_named => (clock, "skipping was asked for"),
+            Role::Scout => (
+                tuning.idle_share * clock + earned(tuning.scout_trial),
+                "it has a share, and more as it covers",
+            ),
+            Role::Mutator => {
+                (tuning.idle_share * clock + earned(0), "it has a share, and more as it covers")
+            }
+            Role::Discharge => (tuning.discharge_share * clock, "skipped code rules out a verdict"),
+            _ => (self.pruning_share() * clock, "it has a share, by the paths that it saves"),
+        }
+    }
+
+    fn pruning_share(&self) -> f64 {
+        let plain = self.seats.progress(Role::Hedge).or(self.seats.progress(Role::Main));
+        let (Some(plain), Some(pruner)) = (plain, self.seats.progress(Role::Pruner)) else {
+            return 0.0;
+        };
+        let rate = |paths: f64, of: &Progress| paths / (1 + of.spent) as f64;
+        let gain = rate(pruner.accounted, pruner) / rate((plain.forks + 1) as f64, plain);
+        (gain / 8.0).clamp(TUNING.schedule.idle_share, 2.0)
+    }
+
+    fn merging_allowance(&self, hedge: &Progress) -> f64 {
+        let (situation, tuning) = (self.situation, &TUNING.schedule);
+        let ratio = match situation.is_depth_first {
+            true => tuning.hedged,
+            false => (tuning.hedged / hedge.explored).min(if situation.is_merge_named {
+                4.0
+            } else {
+                1.0
+            }),
+        };
+        let head_start = if situation.is_stressed { 0 } else { tuning.head_start };
+        head_start as f64 + hedge.spent as f64 * ratio
+    }
+}

@@ -1,0 +1,97 @@
+//! The roles in a team, and how far the holder of each has come.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use strum::VariantArray;
+
+use crate::strategy::Progress;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    /// The prover with the techniques that the user has asked for.
+    Main,
+    /// A prover that never merges, in case merging is what holds the main one up.
+    Hedge,
+    /// A prover that prunes.
+    Pruner,
+    /// A prover that runs in full what the main one skips.
+    Discharge,
+    /// A finder that gives up a hard question at once, to see what lies behind it.
+    Probe,
+    /// A finder that skips the calls that fork and cover nothing.
+    Scout,
+    /// A finder that starts from a seed.
+    Seeded,
+    /// The fuzzer's two halves.
+    Mutator,
+    Solver,
+}
+
+impl Role {
+    pub const COUNT: usize = Self::VARIANTS.len();
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Seat {
+    pub progress: Progress,
+    /// Of those who had the role before.
+    pub earlier: Total,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Total {
+    pub spent: u64,
+    pub discoveries: u64,
+}
+
+impl Seat {
+    pub fn total(&self) -> Total {
+        let Self { progress, earlier } = self;
+        Total {
+            spent: earlier.spent + progress.spent,
+            discoveries: earlier.discoveries + progress.discoveries,
+        }
+    }
+}
+
+/// By role. None for one that nobody has had.
+#[derive(Clone, Default)]
+pub struct Seats([Option<Seat>; Role::COUNT]);
+
+impl Seats {
+    pub fn progress(&self, role: Role) -> Option<&Progress> {
+        self[role].as_ref().map(|seat| &seat.progress)
+    }
+}
+
+impl Index<Role> for Seats {
+    type Output = Option<Seat>;
+
+    fn index(&self, role: Role) -> &Self::Output {
+        &self.0[role as usize]
+    }
+}
+
+impl IndexMut<Role> for Seats {
+    fn index_mut(&mut self, role: Role) -> &mut Self::Output {
+        &mut self.0[role as usize]
+    }
+}
+
+impl fmt::Display for Seats {
+    /// Each one's work in millions of steps, and how much of its tree it has explored.
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let describe = |role| {
+            let seat = self[role].as_ref()?;
+            let (work, explored) = (seat.total().spent as f64 / 1e6, seat.progress.explored);
+            Some(format!("{role} {work:.1}M {:.1}%", 100.0 * explored))
+        };
+        f.write_str(&Role::all().filter_map(describe).collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,0 +1,78 @@
+//! Mutating a whole input, and staying among the declared ones: a finding outside them would be
+//! about a question that the user has not asked.
+
+use fastrand::Rng;
+
+use super::mutate::mutate;
+use crate::config::Job;
+use crate::os::{Input, Reads, Source, Stdin};
+use crate::tuning::TUNING;
+
+/// One string of bytes of an input, and the lengths that it may have.
+#[derive(Clone, Copy)]
+pub struct Stream {
+    source: Source,
+    least: usize,
+    most: usize,
+}
+
+/// The streams that are worth changing: in `explore`, those that some path has read.
+pub fn streams(job: &Job, reads: &Reads) -> Vec<Stream> {
+    let unknowns = &job.unknowns;
+    let stream = |source| {
+        let (least, most) = match (source, &unknowns.stdin) {
+            (Source::Stdin, Stdin::Unknown(lengths)) => lengths.clone().into_inner(),
+            (Source::Arg(at), _) => (0, unknowns.args[at]),
+            (Source::File(at), _) if job.is_fuzz() => (0, unknowns.files[at].1),
+            (Source::File(at), _) => (unknowns.files[at].1, unknowns.files[at].1),
+            _ => (0, TUNING.fuzz.longest),
+        };
+        Stream { source, least, most }
+    };
+    let declared = unknowns.sources().map(|(source, _)| source);
+    match job.is_fuzz() {
+        true => declared.map(stream).collect(),
+        false => declared.chain([Source::Values]).filter(|&it| reads.has(it)).map(stream).collect(),
+    }
+}
+
+impl Stream {
+    fn of(self, input: &Input) -> &[u8] {
+        match self.source {
+            Source::Stdin => &input.stdin,
+            Source::Arg(at) => &input.args[at],
+            Source::File(at) => &input.files[at].1,
+            Source::Values | Source::Unrecorded => &input.values,
+        }
+    }
+
+    fn of_mut(self, input: &mut Input) -> &mut Vec<u8> {
+        match self.source {
+            Source::Stdin => &mut input.stdin,
+            Source::Arg(at) => &mut input.args[at],
+            Source::File(at) => &mut input.files[at].1,
+            Source::Values | Source::Unrecorded => &mut input.values,
+        }
+    }
+
+    /// Changes this stream of `input`, perhaps with pieces of `other`'s.
+    pub fn mutate(self, rng: &mut Rng, input: &mut Input, other: &Input) {
+        let bytes = self.of_mut(input);
+        mutate(rng, bytes, self.of(other), self.most);
+        bytes.resize(bytes.len().max(self.least), 0);
+        if let (Source::Arg(_), Some(end)) = (self.source, bytes.iter().position(|&it| it == 0)) {
+            bytes.truncate(end);
+        }
+    }
+}
+
+/// The input to start from if there is no other: zeros.
+pub fn first_input(job: &Job) -> Input {
+    let (unknowns, most) = (&job.unknowns, job.unknowns.longest_main());
+    let bytes = match (&unknowns.stdin, unknowns.files.is_empty()) {
+        _ if job.is_fuzz() => vec![0; TUNING.fuzz.first_input.min(most)],
+        (Stdin::Known(bytes), true) => bytes.clone(),
+        _ => vec![0; most],
+    };
+    unknowns.seeded(bytes)
+}

@@ -1,0 +1,414 @@
+//! Every heuristic's number, with its reason.
+//!
+//! None of them bears on what is correct: each trades time or memory for something else. The
+//! limits that users can meet, and facts about formats or hardware, are where they are used.
+//!
+//! *Work* is counted in instructions on the fast path, about 5 ns each, and *effort* in the units of
+//! [`Solver::effort`](crate::decide::Solver::effort). Neither depends on the clock.
+
+use std::time::Duration;
+
+macro_rules! table {
+    ($($(#[$about:meta])* $group:ident: $Group:ident {
+        $($(#[$reason:meta])+ $name:ident: $type:ty = $value:expr,)*
+    })*) => {
+        pub struct Tuning {
+            $($(#[$about])* pub $group: $Group,)*
+        }
+
+        $($(#[$about])* pub struct $Group {
+            $($(#[$reason])+ pub $name: $type,)*
+        })*
+
+        pub const TUNING: Tuning = Tuning { $($group: $Group { $($name: $value,)* },)* };
+    };
+}
+
+table! {
+    /// The work that each kind of operation counts as. The figures are from timing the benchmarks.
+    cost: Cost {
+        /// Loading the program into a new guest.
+        start: u64 = 200_000,
+        /// Entering the interpreter, beyond the instructions that it then runs.
+        run: u64 = 1000,
+        /// An instruction while other paths wait to be merged with this one.
+        observed_step: u64 = 12,
+        /// An instruction that pruning logs.
+        followed_step: u64 = 40,
+        /// A step of the may-write analysis.
+        abstract_step: u64 = 30,
+        /// A question that `known` or `svi` answers.
+        set_query: u64 = 100,
+        /// Any other question, beyond its effort.
+        query: u64 = 500,
+        /// Going to a path elsewhere in the tree.
+        switch: u64 = 3000,
+        /// A merge, or its refusal.
+        meeting: u64 = 4000,
+        /// One unit of effort.
+        solver_effort: u64 = 1000,
+        /// A second of waiting for Boolector.
+        second: u64 = 200_000_000,
+    }
+
+    /// Whose turn it is. A share is of the work of the provers that walk the paths.
+    schedule: Schedule {
+        /// A turn is long enough to warm the caches, and short beside any run that has a team.
+        turn: u64 = 200_000,
+        /// Most small programs are done within this, and so pay for no second strategy.
+        head_start: u64 = 3_000_000,
+        /// The pruner joins after so much.
+        prune_start: u64 = 3_000_000,
+        /// The mutator joins after so much.
+        fuzz_start: u64 = 20_000_000,
+        /// Below so many forks, there is nothing for pruning to save.
+        few_forks: u64 = 64,
+        /// The share of a strategy that does not pay.
+        idle_share: f64 = 1.0 / 32.0,
+        /// What a finder earns each time that it covers something.
+        reward: u64 = 4_000_000,
+        /// What a scout has before it must cover something.
+        scout_trial: u64 = 4_000_000,
+        /// How much of the unmerged paths' time merging may add to it.
+        hedged: f64 = 1.0 / 3.0,
+        /// How much of its tree a hedge must have finished, for a checkpoint to give up the merged
+        /// paths.
+        worth_keeping: f64 = 1.0 / 1024.0,
+        /// What a seed gets while others wait.
+        seed: u64 = 100_000_000,
+        /// What a probe gets before the hard question is asked again: a few of its own.
+        probe: u64 = 400_000_000,
+        /// Its share after that.
+        probe_share: f64 = 1.0 / 4.0,
+        /// What a discharge may spend beyond twice what the chopped paths did.
+        discharge: u64 = 10_000_000,
+        /// Its share while they run. The user has said where the time should go.
+        discharge_share: f64 = 1.0 / 8.0,
+        /// How long the fuzzer goes on in vain after an exploration, unless there is time to use.
+        last_trial: u64 = 40_000_000,
+        /// Under `RVASE_STRESS_TEAM`, enough for any strategy to finish first now and then.
+        stressed_share: f64 = 4.0,
+    }
+
+    /// How long the SMT solver may keep other strategies waiting.
+    patience: Patience {
+        /// For one question of a gamble, and at first for one of a prover's. Easy ones take
+        /// milliseconds.
+        first: Duration = Duration::from_secs(1),
+        /// For one question of the probe, which is there to get past them.
+        probe: Duration = Duration::from_millis(250),
+        /// What others may do before a merged path first calls the SMT solver.
+        first_call: u64 = 2_000_000,
+        /// The effort after which its further calls wait for them again.
+        allowance: u64 = 2000,
+    }
+
+    /// One worker's loop.
+    worker: Worker {
+        /// How many instructions a path runs before the searcher is asked again.
+        slice: u64 = 100_000,
+        /// How often a resumed worker starts on another of its stored paths, lest the open ones be
+        /// endless.
+        slices_per_start: u64 = 8,
+        /// With so many open paths it starts on none.
+        crowded_frontier: u64 = 1 << 14,
+        /// So many forks are each put down to their place, which takes a backtrace.
+        counted_forks: u64 = 1024,
+        /// After that one in so many is. It is prime, so that it keeps step with no loop.
+        fork_sample: u64 = 61,
+        /// How many inputs are replayed for one place before it is given up as unconfirmed.
+        replays: u32 = 8,
+        /// How much further than its path an input is run, in the hope that it ends.
+        test_steps: u64 = 20_000_000,
+        /// How many inputs are tried to make a crash input plainer.
+        minimising_runs: u32 = 300,
+        /// How many instructions they may take in all: about a second.
+        minimising_steps: u64 = 300_000_000,
+    }
+
+    /// Which path runs next.
+    search: Search {
+        /// A path makes way after so many forks, so that a loop that forks starves no other.
+        forks_per_slice: u32 = 256,
+        /// Or at its next fork after so much effort.
+        effort_per_slice: u64 = 100,
+        /// The most effort that cheap paths must pay off before a costly one runs again.
+        most_debt: u64 = 2000,
+        /// How often a costly path is put back before one is taken all the same.
+        redraws: usize = 12,
+        /// How many classes are drawn to find one that has had few turns.
+        draws: usize = 4,
+        /// How many callers are searched for the user's code.
+        frames: usize = 32,
+        /// How far from a target it counts to finish the current function and go on in its caller.
+        return_distance: u32 = 50,
+    }
+
+    /// Merging. Gains and losses are in work.
+    merge: Merge {
+        /// How many instructions a path runs while others wait for it, before they are asked
+        /// whether they still do.
+        slice: u64 = 10_000,
+        /// What a group may spend from one merge to the next. Paths that meet later rarely fit.
+        patience: u64 = 40_000,
+        /// What it may spend in all, since the searcher has no say meanwhile.
+        life: u64 = 20_000_000,
+        /// What a fork or a merge counts against that.
+        group_fork: u64 = 100,
+        /// What a refusal does.
+        group_refusal: u64 = 400,
+        /// What a unit of effort does.
+        group_effort: u64 = 20,
+        /// How many partners are tried for one path, the nearest in the tree first.
+        partners: usize = 3,
+        /// How many instructions ahead a merged value may be seen to decide something.
+        foresight: usize = 48,
+        /// What a merge costs its place.
+        merge_loss: f64 = 1500.0,
+        /// What a fork saves for each path that shares it, or costs if it takes a merge apart.
+        fork_gain: f64 = 500.0,
+        /// What a unit of effort on a merged path costs. It is dear, since hard questions get
+        /// harder.
+        effort_loss: f64 = 10_000.0,
+        /// What a place may lose before it is given up.
+        credit: f64 = 100_000.0,
+        /// The effort before any is counted: about a second. Savings come later than costs, paths
+        /// that were left apart rarely meet again, and the hedge runs in the meantime.
+        grace: u64 = 250_000,
+        /// How many of a fork's sides are held before their merges are counted against them.
+        trials: u64 = 4,
+        /// How many more each merge earns it.
+        trials_per_merge: u64 = 3,
+        /// A fork that has run out of them is tried again at each power of two from here.
+        first_retrial: u64 = 256,
+    }
+
+    /// Skipping.
+    skip: Skip {
+        /// The most snapshots on one path. Later calls run as they are.
+        snapshots: u32 = 1 << 12,
+        /// After how many calls an automatically chosen function is given up, if most are
+        /// recovered.
+        trials: u64 = 32,
+        /// About how many abstract steps an analysis takes before it loses track.
+        failed_analysis: u64 = 20_000,
+        /// One fork in so many is looked at, since that takes a backtrace.
+        sample: u64 = 8,
+        /// How many such forks in a row, with no new coverage, make a function a choice.
+        barren: u32 = 32,
+        /// With a target, a call that cannot lead there needs next to no evidence.
+        barren_with_target: u32 = 2,
+        /// How many callers are looked at.
+        callers: usize = 32,
+    }
+
+    /// The analysis of what skipped code may write. Past each number it is coarser, or gives up.
+    effects: Effects {
+        /// The abstract steps after which it gives up.
+        fuel: u64 = 80_000,
+        /// To write placeholders to more bytes than this would cost more than skipping saves.
+        bytes: u64 = 256 << 10,
+        /// How often a loop is unrolled: enough for one whose count is a byte.
+        rounds: u32 = 300,
+        /// The same for a loop that has been seen to be long, or when fuel is short.
+        few_rounds: u32 = 2,
+        /// For this many rounds of widening, the words that branches have compared are guesses too.
+        hopeful_rounds: u32 = 4,
+        /// How far past its object a pointer may be when its loop comes round.
+        overshoot: u64 = 64,
+        /// The most elements that are kept apart. Each join costs a step for each.
+        array: usize = 32,
+        /// Copies and joins of a greater overlay would take longer than the fuel accounts for.
+        cells: usize = 4096,
+        /// Up to this many bytes are copied with their values, or searched.
+        string: u64 = 1024,
+        /// How many operations a bound is passed back through.
+        narrowing: u32 = 5,
+        /// Up to this many addresses are read one by one: a table by a byte, and some more.
+        loads: u64 = 512,
+        /// Up to this many are written one by one. Each makes a cell.
+        stores: u64 = 64,
+    }
+
+    /// What is read off the code.
+    flow: Flow {
+        /// How many instructions are searched before a place counts as live.
+        liveness: usize = 600,
+        /// How many instructions all the ways from a branch may have, for pruning to leave it out.
+        hammock: u32 = 256,
+        /// How many times a graph is rebuilt for a new target of an indirect jump.
+        targets: usize = 64,
+        /// How many calls deep a function is searched for a return.
+        return_depth: u32 = 4,
+        /// How many instructions far.
+        return_search: usize = 512,
+    }
+
+    /// Pruning.
+    prune: Prune {
+        /// A path that passes this many points with no fork is left to the fast path.
+        points_without_fork: u32 = 512,
+        /// So is one that takes this many steps with no point.
+        stretch: usize = 1 << 18,
+        /// So is one in so many calls, since its context is a hash of them all.
+        depth: usize = 256,
+        /// A stretch this long gets a point at its next call, return or jump, so that a path need
+        /// not run all the way to a fork, or to its end, to be matched.
+        steps_per_point: usize = 512,
+        /// A leaf of the index is split when it has this many records.
+        leaf: usize = 4,
+        /// Of records that no location tells apart, only so many of the latest are kept.
+        crowded_leaf: usize = 32,
+        /// A pruner that the user has not asked for has one of so many parts of the memory for
+        /// pruning.
+        trial_memory_parts: usize = 4,
+    }
+
+    /// The fuzzer, and seeds.
+    fuzz: Fuzz {
+        /// The longest mutant, unless the user or a seed says otherwise.
+        longest: usize = 4096,
+        /// The size of the input to start from if there is no seed.
+        first_input: usize = 64,
+        /// After so much work with no new coverage, solving is the better bet.
+        stall: u64 = 10_000_000,
+        /// A run is cut off after so many steps.
+        hang: u64 = 5_000_000,
+        /// Or after so many times the slowest seed's. It is a hang if as many times more do not end
+        /// it.
+        hang_factor: u64 = 10,
+        /// By how many calls the stack must have grown, for a run to be taken for a recursion and
+        /// go on.
+        recursion: usize = 1000,
+        /// The most steps of a seed, unless the user has set a limit. An endless one must not take
+        /// the run.
+        seed_steps: u64 = 1 << 30,
+        /// The most of a seed that an exploration will cover anyway.
+        covered_seed_steps: u64 = 20_000_000,
+        /// Past so many bytes, a seed is followed with few questions.
+        long_seed: usize = 128,
+        /// What the solver first spends on an input.
+        solving: u64 = 20_000_000,
+        /// And on each of its bytes.
+        solving_per_byte: u64 = 50_000,
+        /// That doubles each time that it has been through all inputs, so many times.
+        most_doublings: u32 = 8,
+        /// How many of the paths that it leaves open are run concretely.
+        open_paths: usize = 2048,
+        /// How many inputs an exploration passes on for each reason to give up, before ever fewer.
+        leads: u64 = 32,
+        /// All that it passes on may take one of so many parts of the memory.
+        memory_parts: u64 = 32,
+        /// How often AFL++'s queues are read.
+        sync: Duration = Duration::from_millis(500),
+    }
+
+    /// The calling thread.
+    run: Run {
+        /// How often budgets are looked at and progress is shown.
+        tick: Duration = Duration::from_millis(20),
+        /// How long threads have to stop by themselves.
+        grace: Duration = Duration::from_millis(500),
+        /// How long they have to write out their paths, once they have stopped.
+        export: Duration = Duration::from_secs(5),
+        /// What the last checkpoint takes for each open path. A run stops so much before `--max-
+        /// time`.
+        save_path: Duration = Duration::from_micros(2),
+        /// By how many bytes, at least, threads that were told to stop may pass the memory budget.
+        overrun: u64 = 32 << 20,
+        /// The time between checkpoints is at least so many times what the last one took.
+        checkpoint_parts: u32 = 30,
+        /// A work unit gets many open paths, since the subtrees below them differ in size.
+        paths_per_unit: u64 = 32,
+    }
+
+    /// The cheap layers. Past each number a layer does not know, and the next is asked.
+    ladder: Ladder {
+        /// Past this size of a question, a repair that fails costs more than an enumeration.
+        deep: usize = 64,
+        /// Past this, the size of a term as a tree says little about its size as a graph.
+        large: usize = 4096,
+        /// How many nodes one derivation of a value set may visit.
+        derive_nodes: u32 = 48,
+        /// How many `bounds` looks at. Below them, ranges that hold on every path stand in.
+        bounds_nodes: u32 = 96,
+        /// How many nodes of one operand are looked at for a sum.
+        relation_nodes: u32 = 128,
+        /// Larger coefficients come from hashing, not from arithmetic that is meant as such.
+        coefficient: i64 = 1 << 24,
+        /// How many constraints are mended before giving up.
+        repair_rounds: u32 = 6,
+        /// How many nodes one push may visit.
+        repair_nodes: u32 = 96,
+        /// The most variables of a linear problem, whose tableau is dense.
+        linear_atoms: usize = 64,
+        /// Only this many of the newest constraints are used.
+        linear_rows: usize = 192,
+        /// The most relaxations that branch and bound may try.
+        relaxations: u32 = 128,
+        /// How many pivots of a relaxation release the pin with the most room, before Bland's rule
+        /// applies.
+        greedy_pivots: u64 = 32,
+        /// How many refutations and models are kept for one question, newest first.
+        cached_answers: usize = 8,
+        /// The cache starts afresh when it knows this many questions.
+        cached_questions: usize = 1 << 15,
+    }
+
+    /// Enumeration. Its work is in operations on one value.
+    small: Small {
+        /// The most values of one input that a condition is evaluated on.
+        values: u64 = 1 << 10,
+        /// The most joint values that are enumerated or tabulated: those of two bytes.
+        entries: u64 = 1 << 16,
+        /// What one enumeration may cost: about one easy SMT call. Products and quotients make that
+        /// call dearer, and raise the allowance.
+        work: u64 = 1 << 20,
+        /// The most joint values for which truths are kept as bitsets.
+        space_points: u64 = 1 << 10,
+        /// How many such spaces are kept.
+        spaces: usize = 16,
+        /// How many values each may hold: 2 MiB.
+        space_values: usize = 1 << 18,
+    }
+
+    /// Dynamic programming. Its work is in operations on one value.
+    sweep: Sweep {
+        /// The most inputs of one question.
+        inputs: usize = 1 << 12,
+        /// The most values of one input.
+        values: u64 = 1 << 10,
+        /// What looking for a row costs.
+        lookup_work: usize = 8,
+        /// A question may cost this times the square of its inputs, since few inputs are easy for
+        /// SAT too.
+        work_per_square: usize = 1 << 15,
+        /// And at most this.
+        work: usize = 1 << 29,
+        /// Until this much is spent, the growth so far says little about the growth to come.
+        first_work: usize = 1 << 20,
+        /// The work that counts as one unit of effort.
+        work_per_effort: usize = 1 << 14,
+        /// A table may always reach this many rows. Beyond it, growth by over a half is
+        /// exponential.
+        few_rows: usize = 1 << 12,
+    }
+
+    /// Boolector.
+    smt: Smt {
+        /// It never frees a term, and must assign all that it has seen to find a model. So an
+        /// instance is replaced once most of its terms, and so many more, have nothing to do with
+        /// the question.
+        spare_terms: usize = 200,
+        /// How often that is looked at, since it takes a walk over the terms.
+        calls_between_reviews: u32 = 16,
+        /// The effort of a call.
+        call: u64 = 10,
+        /// Of a conflict in the SAT solver.
+        conflict: u64 = 5,
+        /// Of translating a term.
+        new_term: u64 = 8,
+        /// How many terms from earlier calls cost one unit.
+        old_terms: u64 = 16,
+    }
+}
