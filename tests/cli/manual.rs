@@ -81,7 +81,7 @@ fn the_manual_page_and_the_docs_have_every_option() {
     assert!(page.contains(".TH rvase 1"));
     for command in ["explore", "fuzz", "report", "replay", "run", "table"] {
         let help = workspace.rvase(&[command, "--help"], b"").text();
-        let options = help.lines().filter_map(|line| line.split_whitespace().next());
+        let options = help.lines().filter_map(|line| line.trim_start().split([' ', '[']).next());
         for option in options.filter(|word| word.starts_with("--")) {
             assert!(page.contains(option) && docs.contains(option), "{command} {option}");
         }
