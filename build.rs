@@ -8,6 +8,8 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use walkdir::{DirEntry, WalkDir};
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const FOLDERS: [&str; 6] = [".", "dumper", "parser", "preprocess", "sat", "utils"];
@@ -26,22 +28,16 @@ const LEFT_OUT: [&str; 8] = [
 ];
 
 const OWN: [&str; 2] = ["src/decide/smt/conflicts.c", "src/decide/smt/interrupt.c"];
+const OPTIONS: &str = "src/decide/smt/options.cpp";
 
 const CONFIG_STRINGS: [&str; 6] = ["GIT_ID", "CFLAGS", "CC", "OS", "COMPILED", "RELEASED"];
 
 fn main() -> Result<()> {
     println!("cargo:rerun-if-changed=build.rs");
-    OWN.iter().for_each(|file| println!("cargo:rerun-if-changed={file}"));
+    OWN.iter().chain([&OPTIONS]).for_each(|file| println!("cargo:rerun-if-changed={file}"));
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let metadata = cargo_metadata::MetadataCommand::new()
-        .other_options(["--filter-platform".to_owned(), env::var("TARGET")?])
-        .exec()?;
-    let root_of = |name: &str| -> Result<PathBuf> {
-        let package = metadata.packages.iter().find(|package| package.name.as_str() == name);
-        let root = package.and_then(|package| package.manifest_path.parent());
-        Ok(root.ok_or(format!("cargo has no sources for {name}"))?.into())
-    };
     let boolector = root_of("boolector-sys")?.join("boolector/src");
+    let cadical = root_of("cadical")?.join("cadical/src");
 
     let mut config = String::from("#define BTOR_VERSION \"3.2.2\"\n");
     config.extend(CONFIG_STRINGS.map(|name| format!("#define BTOR_{name} \"\"\n")));
@@ -53,11 +49,12 @@ fn main() -> Result<()> {
         .files(sources(&boolector)?)
         .file(no_parser)
         .files(OWN)
-        .includes([&boolector, &out, &root_of("cadical")?.join("cadical/src")])
+        .includes([&boolector, &out, &cadical])
         .std("gnu99")
         .define("NDEBUG", None)
         .define("NBTORLOG", None)
         .define("BTOR_USE_CADICAL", None)
+        .define("getenv", "empty_environment")
         .define("ccadical_init", "counting_ccadical_init")
         .define("ccadical_set_terminate", "watching_ccadical_set_terminate")
         .opt_level(2)
@@ -65,7 +62,31 @@ fn main() -> Result<()> {
         .warnings(false)
         .cargo_warnings(false)
         .compile("boolector");
+    cc::Build::new().cpp(true).file(OPTIONS).include(cadical).warnings(false).compile("options");
     prefer_static_cpp_library(&out)
+}
+
+/// The folder of a direct dependency's sources, be that a registry's, a vendored or a patched one.
+///
+/// Cargo does not tell, and `cargo metadata` would resolve and fetch the dev-dependencies too. But
+/// a package with `links` has had its build script compiled by now, next to this one, and rustc has
+/// left a makefile there that names the script's source.
+fn root_of(package: &str) -> Result<PathBuf> {
+    let script = env::current_exe()?;
+    let scripts = script.ancestors().find(|it| it.ends_with("build")).ok_or("no build folder")?;
+    let is_of_package = |entry: &DirEntry| {
+        entry.depth() != 1 || entry.file_name().to_string_lossy().starts_with(package)
+    };
+    let entries = WalkDir::new(scripts).max_depth(4).into_iter().filter_entry(is_of_package);
+    let makefiles = entries.flatten().filter(|it| it.path().extension() == Some("d".as_ref()));
+    let root = |makefile: DirEntry| {
+        let rules = fs::read_to_string(makefile.path()).ok()?;
+        let root = rules.lines().find_map(|line| line.strip_suffix("/build.rs:"))?;
+        Some((makefile.metadata().ok()?.modified().ok()?, PathBuf::from(root.replace("\\ ", " "))))
+    };
+    // Earlier builds may have taken the package from somewhere else.
+    let newest = makefiles.filter_map(root).filter(|(_, root)| root.is_dir()).max();
+    Ok(newest.ok_or(format!("no sources of {package} are named in {}", scripts.display()))?.1)
 }
 
 /// Loading the shared C++ library that CaDiCaL asks for would take a good part of a short run.

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use crate::expect::{ABORTED, STATIC, build};
-use crate::support::Workspace;
+use crate::support::{RVASE, Workspace};
 
 /// A folder `granted` with a file and links in it, beside a file `secret`.
 fn with_granted_folder() -> (Workspace, String) {
@@ -108,4 +108,32 @@ fn endless_printing_in_a_run_ends_when_its_reader_leaves() {
         workspace.execute("sh", &["-c", script, env!("CARGO_BIN_EXE_rvase"), &program], b"");
     let killed_by_sigpipe = format!("{}\n", 128 + 13);
     assert_eq!((outcome.text(), outcome.stderr), ("more\n".to_owned(), killed_by_sigpipe));
+}
+
+#[test]
+fn the_solvers_take_no_options_from_the_environment() {
+    let workspace = Workspace::new();
+    let source = "int main(void) { unsigned a[2]; read(0, a, 8);
+        if (a[0] > 1 && a[1] > 1 && a[0] < 65536 && a[1] < 65536 && a[0] * a[1] == 1022117) abort(); }";
+    let program = workspace.compile_text(STATIC, "a.c", source);
+    let tests_with = |out: &str, variables: &[&str]| {
+        let options = ["--json", "--sym-stdin", "8", "--solver", "baseline", "--tests", "all"];
+        let command = [variables, &[RVASE, "explore", &program, "--out", out], &options].concat();
+        let outcome = workspace.execute("env", &command, b"");
+        let summary: serde_json::Value = serde_json::from_slice(&outcome.stdout).unwrap();
+        assert!(summary["verdict"] == "bugs" && summary["queries"]["smt"] != 0, "{outcome:?}");
+        let input = |test| std::fs::read(workspace.path(format!("{out}/tests/{test:06}/stdin")));
+        (1..).map_while(|test| input(test).ok()).collect::<Vec<_>>()
+    };
+    let variables = [
+        "BTORVERBOSITY=2",
+        "BTORAPITRACE=trace",
+        "BTORENGINE=3",
+        "CADICAL_PHASE=0",
+        "CADICAL_FORCEPHASE=1",
+        "CADICAL_LUCKY=0",
+        "CADICAL_API_TRACE=trace",
+    ];
+    assert_eq!(tests_with("set", &variables), tests_with("plain", &[]));
+    assert!(!workspace.path("trace").exists());
 }

@@ -7,6 +7,9 @@
 
 #include "ccadical.h"
 
+/* In `options.cpp`. */
+void reset_cadical_options(CCaDiCaL *solver);
+
 static __thread uint64_t conflicts;
 
 static void count(void *state, int *clause) { conflicts++; }
@@ -14,6 +17,7 @@ static void count(void *state, int *clause) { conflicts++; }
 CCaDiCaL *counting_ccadical_init(void)
 {
     CCaDiCaL *solver = ccadical_init();
+    reset_cadical_options(solver);
     ccadical_set_learn(solver, 0, INT_MAX, count);
     return solver;
 }
