@@ -18,6 +18,9 @@ need picolibc-riscv64-unknown-elf /usr/lib/picolibc/riscv64-unknown-elf
 need qemu-user qemu-riscv64
 need clang clang
 need lld ld.lld
+need llvm llvm-dwp
+need dwz dwz
+need g++-riscv64-linux-gnu riscv64-linux-gnu-g++
 need shellcheck shellcheck
 need afl++ afl-fuzz
 need chromium chromium

@@ -10,7 +10,7 @@ use super::checkpoint::Checkpoint;
 use super::share::Queue;
 use crate::decide::Queries;
 use crate::engine::{Book, Finding, ForkSite, Shared, Unfinished, lock};
-use crate::machine::{Covered, Reason};
+use crate::machine::{Coverage, Covered, Reason};
 use crate::os::Reads;
 use crate::strategy::{Settled, Tally, Work};
 
@@ -52,6 +52,8 @@ pub struct Results {
     pub complete: Option<Complete>,
     pub incomplete: Unfinished,
     pub reads: Reads,
+    /// Empty until the run has ended.
+    pub coverage: Coverage,
     pub covered_instructions: u64,
     pub covered_branches: u64,
     /// Each time that coverage grew: when, and the two counts above. Empty until the run has ended.
@@ -157,6 +159,7 @@ impl Ledger {
         let ((pieces, queued), book) = (queue.counts(), shared.book());
         let mut results = self.results(&book);
         (results.progress, results.forks) = (book.progress.clone(), book.forks.clone());
+        results.coverage = book.coverage.clone();
         let open = results.open + queued as u64;
         if open > 0 || (settled < pieces && results.incomplete.is_empty()) {
             results.incomplete.add(book.stop.clone().unwrap_or(Reason::Interrupted), open.max(1));

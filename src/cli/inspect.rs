@@ -43,11 +43,15 @@ pub fn info(program: &Program) -> Exit {
                 text::count(segment.size)
             )?;
         }
-        writeln!(
-            out,
-            "lines       {}",
-            if has_lines { "yes" } else { "no; compile with -g to see them in findings" }
-        )?;
+        match image.debug_gap().map(|gap| text::line(&gap)) {
+            Some(gap) if has_lines => writeln!(out, "lines       yes, but {gap}")?,
+            Some(gap) => writeln!(out, "lines       no: {gap}")?,
+            None if has_lines => writeln!(out, "lines       yes")?,
+            None => writeln!(out, "lines       no; compile with -g to see them in findings")?,
+        }
+        for (_, path, _) in image.debug_files() {
+            writeln!(out, "debug file  {}", text::line(&path.to_string_lossy()))?;
+        }
         writeln!(out, "checks      {}", checks.join(", "))?;
         if let Some(why) = launch.why_no_heap() {
             writeln!(out, "unchecked   the heap: {why}")?;

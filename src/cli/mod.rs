@@ -8,9 +8,11 @@ mod inspect;
 mod log;
 mod manual;
 mod migrate;
+mod minimize;
 mod options;
 mod report;
 mod resume;
+mod retest;
 mod run;
 mod seeds;
 mod session;
@@ -52,6 +54,10 @@ enum Command {
     Run(run::Run),
     /// Run a saved input again; exit with 0 if it ends as recorded, and 1 if not
     Replay(run::Replay),
+    /// Try every stored finding on a new build; exit with 10 unless all are fixed
+    Retest(retest::Retest),
+    /// Make a finding's input as short and as plain as it can be
+    Minimize(minimize::Minimize),
     /// Reproduce the ASE paper's table of paths, times and SMT queries
     Table(table::Table),
     /// Show a program's platform, extensions and functions, and which checks will work
@@ -113,6 +119,8 @@ pub fn main() -> ExitCode {
         Command::Report(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Replay(command) => command.run(),
+        Command::Retest(command) => command.run(),
+        Command::Minimize(command) => command.run(),
         Command::Table(command) => command.run(),
         Command::Info { program } => load(&program).and_then(|program| inspect::info(&program)),
         Command::Disasm { program } => load(&program).and_then(|program| inspect::disasm(&program)),

@@ -61,7 +61,8 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
 
 impl Report {
     fn write_pages(&self, joined: &Joined) -> Result<(), Failure> {
-        let listing = (self.html.is_some() || self.lcov.is_some()).then(|| Listing::new(joined));
+        let listing = (self.html.is_some() || self.lcov.is_some())
+            .then(|| Listing::new(&joined.program, &joined.coverage));
         let sources = Sources::new(&self.source, &joined.directories);
         if let Some((path, listing)) = self.html.as_ref().zip(listing.as_ref()) {
             sources.note(listing.files.keys()).inspect(|note| tell("note", note));
@@ -128,6 +129,8 @@ impl Report {
             let [findings, paths, folders] = counts.map(|(count, noun)| text::counted(count, noun));
             let (verdict, warning) = (joined.verdict().name(), joined.unread.warning());
             writeln!(out, "{verdict}: {findings} on {paths} in {folders}{warning}")?;
+            joined.scopes().iter().try_for_each(|scope| write!(out, "{scope}"))?;
+            joined.lines().iter().try_for_each(|lines| writeln!(out, "  covered {lines}"))?;
             joined.incomplete.iter().try_for_each(|((reason, detail), paths)| {
                 let detail = detail.as_ref().map(|detail| format!(" ({})", text::line(detail)));
                 writeln!(

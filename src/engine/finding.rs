@@ -33,6 +33,8 @@ pub struct Frame {
     pub function: Option<String>,
     pub file: Option<String>,
     pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
     /// The shared library that `pc` is in, unless it is in the program.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub library: Option<String>,
@@ -83,8 +85,8 @@ pub struct Finding {
 }
 
 impl Frame {
-    pub fn new(address: u64, Place { function, file, line }: Place) -> Self {
-        Self { pc: format!("{address:#x}"), function, file, line, library: None }
+    pub fn new(address: u64, Place { function, file, line, column }: Place) -> Self {
+        Self { pc: format!("{address:#x}"), function, file, line, column, library: None }
     }
 }
 

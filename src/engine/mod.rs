@@ -16,6 +16,7 @@ mod path;
 mod patience;
 mod search;
 mod shared;
+pub mod shrink;
 mod slice;
 mod technique;
 #[cfg(test)]

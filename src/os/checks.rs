@@ -97,7 +97,7 @@ impl Launch {
     }
 
     /// Whether a check can fail on this program at all.
-    fn can_work(&self, kind: Kind) -> bool {
+    pub fn can_work(&self, kind: Kind) -> bool {
         let image = &self.program.image;
         match kind {
             _ if needs_allocator(kind) => self.why_no_heap().is_none(),

@@ -42,8 +42,8 @@ impl Guest {
         let mut sites = line.map(|line| calls_on_line(&program, line));
         if entries.is_empty() {
             if !program.image.copies_of(name).is_empty() {
-                let similar = program.image.symbols.similar(name).into_iter().map(str::to_owned);
-                return Err(StartError::Inlined { name: name.into(), similar: similar.collect() });
+                let similar = program.image.symbols.similar(name);
+                return Err(StartError::Inlined { name: name.into(), similar });
             }
             let address = models::function(&program, name)?;
             let call = self.call_at(address);

@@ -3,12 +3,15 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use goblin::elf::dynamic::DT_SONAME;
 use goblin::elf::header::ET_DYN;
 use goblin::elf::program_header::{PT_GNU_STACK, PT_INTERP, PT_PHDR, PT_TLS};
+use goblin::elf::section_header::SHT_SYMTAB;
 
+use super::debug::DebugInfo;
 use super::sections::{self, Section};
 use super::{Libc, LoadError, Symbols, elf};
 use crate::isa::{self, Insn};
@@ -34,7 +37,9 @@ pub struct Image {
     pub(super) sections: Vec<Section>,
     pub(super) has_thread_locals: bool,
     pub(super) user_code: OnceLock<Vec<Range<u64>>>,
-    pub(super) has_shallow_dwarf: OnceLock<bool>,
+    /// Where the file is on the host, with links resolved, if that is known.
+    pub(super) path: Option<PathBuf>,
+    pub(super) debug: DebugInfo,
 }
 
 /// A range of memory to set up before the program starts.
@@ -116,12 +121,24 @@ impl Image {
             libc: Libc::detect(&symbols),
             recognised: OnceLock::new(),
             user_code: OnceLock::new(),
-            has_shallow_dwarf: OnceLock::new(),
+            path: None,
+            debug: DebugInfo::default(),
             bytes,
             segments,
             symbols,
             sections,
         })
+    }
+
+    /// The image as the file at `path`, near which its symbols and debug information may be.
+    pub fn at(mut self, path: &Path) -> Image {
+        self.path = path.canonicalize().ok();
+        if self.sections.iter().all(|section| section.kind != SHT_SYMTAB)
+            && let Some(symbols) = self.separate_symbols()
+        {
+            (self.libc, self.symbols) = (Libc::detect(&symbols), symbols);
+        }
+        self
     }
 
     /// The address and bytes of each stretch of code, in order: the executable sections, or
@@ -177,8 +194,7 @@ impl Image {
 
     /// The contents of the section with this name, or nothing.
     pub(super) fn section(&self, name: &str) -> &[u8] {
-        let section = self.sections.iter().find(|section| section.name == name);
-        section.map_or(&[], |section| section.contents(&self.bytes))
+        sections::named(&self.bytes, &self.sections, name)
     }
 }
 

@@ -1,20 +1,14 @@
-//! From addresses to source lines and back, through DWARF. Nothing is parsed until it is asked for,
-//! and damaged debug information counts as none.
+//! From addresses to source lines and back, through DWARF.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use addr2line::Context;
-use addr2line::gimli::{self, Dwarf, EndianSlice, LittleEndian, UnitRef};
+use addr2line::gimli::{self, UnitRef};
+use addr2line::{Context, Frame, LookupContinuation, LookupResult};
 
 use super::Image;
-use super::symbols::demangle;
-use crate::isa;
-
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
-
-/// `addr2line` recurses on inlined calls. Compilers nest entries a few dozen deep.
-const DEEPEST_ENTRY: isize = 1000;
+use super::debug::{Reader, units};
+use super::names::{demangle, is_mangled};
 
 /// A position in the source, as far as it is known.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
@@ -23,6 +17,7 @@ pub struct Place {
     /// The name as the compiler was given it.
     pub file: Option<String>,
     pub line: Option<u32>,
+    pub column: Option<u32>,
 }
 
 /// Locates many addresses in one image, and parses each part of its debug information only once.
@@ -31,92 +26,102 @@ pub struct Locator<'a> {
     context: Option<Context<Reader<'a>>>,
 }
 
-impl Locator<'_> {
+/// A [`Place`] as the debug information stores it.
+#[derive(Default)]
+struct Stored<'a> {
+    name: Option<&'a [u8]>,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    column: Option<u32>,
+}
+
+impl<'a> Locator<'a> {
     /// The places that `address` stands for: an inlined function first, then each of its callers up
     /// to the function that holds the code. There is always at least one.
     pub fn locate(&self, address: u64) -> Vec<Place> {
-        let mut places = self.frames(address).unwrap_or_default();
-        let mut outermost = places.pop().unwrap_or_default();
-        if outermost.function.is_none() {
-            outermost.function = self.image.symbols.containing(address).map(|f| f.display_name());
-        }
-        places.push(outermost);
-        places
+        let frames = self.frames(address).unwrap_or_else(|| vec![Stored::default()]);
+        let place = |(at, &Stored { name, file, line, column }): (usize, &Stored)| {
+            let name = name.map(String::from_utf8_lossy);
+            // Of a function that only its own file can call, only the symbol has the scope.
+            let symbol = self.image.symbols.containing(address).filter(|_| at + 1 == frames.len());
+            let names = [name.as_deref(), symbol.map(|it| it.name.as_str())].into_iter().flatten();
+            let function = names.min_by_key(|name| !is_mangled(name)).map(demangle);
+            Place { function, file: file.map(str::to_owned), line, column }
+        };
+        frames.iter().enumerate().map(place).collect()
     }
 
-    fn frames(&self, address: u64) -> Option<Vec<Place>> {
+    /// The file and line of each of those places, which is much quicker to tell.
+    pub fn lines(&self, address: u64) -> impl Iterator<Item = (&str, u32)> {
+        self.frames(address).into_iter().flatten().filter_map(|frame| frame.file.zip(frame.line))
+    }
+
+    /// The names, as they are stored, of the functions that were inlined at `address`.
+    pub(super) fn inlined_at(&self, address: u64) -> impl Iterator<Item = &[u8]> {
+        self.frames(address).into_iter().flatten().rev().skip(1).filter_map(|frame| frame.name)
+    }
+
+    fn frames(&self, address: u64) -> Option<Vec<Stored<'_>>> {
         let context = self.context.as_ref().filter(|_| self.image.is_executable(address))?;
-        let unit = context.find_dwarf_and_unit(address).skip_all_loads()?;
-        let mut frames = context.find_frames(address).skip_all_loads().ok()?;
-        let mut places = Vec::new();
-        while let Some(frame) = frames.next().ok()? {
-            let location = frame.location.as_ref();
-            places.push(Place {
-                function: frame.function.and_then(|name| Some(demangle(&name.raw_name().ok()?))),
-                file: location.and_then(|at| at.file).map(|path| as_given(unit, path).into()),
-                line: location.and_then(|at| at.line),
+        let unit = self.finish(context.find_dwarf_and_unit(address))?;
+        let (mut found, mut frames) = (self.finish(context.find_frames(address)).ok()?, Vec::new());
+        while let Some(Frame { function, location, .. }) = found.next().ok()? {
+            let name = function.map(|it| it.name.slice());
+            let (file, line, column) =
+                location.map_or((None, None, None), |at| (at.file, at.line, at.column));
+            frames.push(Stored { name, file, line, column: column.filter(|&it| it > 0) });
+        }
+        for call in self.image.calls_at(&unit, address) {
+            frames.last_mut()?.name = Some(call.name.as_bytes());
+            frames.push(Stored {
+                file: call.file.as_deref(),
+                line: call.line,
+                ..Stored::default()
             });
         }
-        Some(places)
+        if let Some(base) = self.image.base_of(&unit) {
+            for file in frames.iter_mut().filter_map(|frame| frame.file.as_mut()) {
+                *file =
+                    Path::new(*file).strip_prefix(base).ok().and_then(Path::to_str).unwrap_or(file);
+            }
+        }
+        Some(frames).filter(|frames| !frames.is_empty())
     }
-}
 
-/// Takes off the compiler's working directory, unless the compiler was given an absolute path.
-fn as_given<'p>(unit: UnitRef<Reader>, path: &'p str) -> &'p str {
-    let was_relative = unit.name.is_some_and(|name| !name.starts_with(b"/"));
-    let directory = unit.comp_dir.filter(|_| was_relative).and_then(|dir| dir.to_string().ok());
-    let relative = directory.and_then(|dir| Path::new(path).strip_prefix(dir).ok()?.to_str());
-    relative.unwrap_or(path)
+    /// Hands a lookup the split units that it asks for.
+    fn finish<L: LookupContinuation<Buf = Reader<'a>>>(
+        &self,
+        mut lookup: LookupResult<L>,
+    ) -> L::Output {
+        loop {
+            lookup = match lookup {
+                LookupResult::Output(output) => return output,
+                LookupResult::Load { load, continuation } => {
+                    continuation.resume(self.image.split_scopes(load.dwo_id, &load.parent))
+                }
+            };
+        }
+    }
 }
 
 impl Image {
-    /// The start of each function called `name`, and of the compiler's specialised copies of it
-    /// (`name.isra.0`).
-    pub fn entries_of(&self, name: &str) -> impl Iterator<Item = u64> {
-        let is_copy =
-            |symbol: &str| symbol.split('.').next() == Some(name) && !symbol.contains(".cold");
-        let functions = self.symbols.functions().filter(|function| is_copy(&function.name));
-        let alias = self.symbols.get(name).filter(|alias| self.is_executable(alias.address));
-        let entries: BTreeSet<u64> = functions.chain(alias).map(|it| it.address).collect();
-        entries.into_iter()
-    }
-
-    /// Where the function `name` can be entered: at one of its starts, or at any instruction of it
-    /// that was inlined.
-    pub fn copies_of(&self, name: &str) -> Vec<u64> {
-        let mut addresses: Vec<u64> = self.entries_of(name).collect();
-        let locator = self.locator();
-        let is_inlined = |&pc: &u64| {
-            let places = locator.locate(pc);
-            places.iter().rev().skip(1).any(|place| place.function.as_deref() == Some(name))
-        };
-        let code = self.code().into_iter().flat_map(|(start, code)| isa::sweep(start, code));
-        addresses
-            .extend(code.map(|(pc, ..)| pc).filter(|&pc| self.is_user_code(pc)).filter(is_inlined));
-        addresses
-    }
-
     /// [`Locator::locate`] for a single address.
     pub fn locate(&self, address: u64) -> Vec<Place> {
         self.locator().locate(address)
     }
 
     pub fn locator(&self) -> Locator<'_> {
-        let is_safe = |dwarf: &_| *self.has_shallow_dwarf.get_or_init(|| is_shallow(dwarf));
-        let context = self.dwarf().ok().filter(is_safe).and_then(|it| Context::from_dwarf(it).ok());
-        Locator { image: self, context }
+        Locator { image: self, context: self.dwarf().and_then(|it| Context::from_dwarf(it).ok()) }
     }
 
     /// The addresses at which the code of a source line starts, in order. `file_suffix` is matched
     /// by whole components, so `tlv.c` finds `src/tlv.c` but not `old_tlv.c`.
     pub fn line_addresses(&self, file_suffix: &str, line: u32) -> Vec<u64> {
-        let Ok(dwarf) = self.dwarf() else { return Vec::new() };
+        let Some(dwarf) = self.dwarf() else { return Vec::new() };
         let components = Path::new(file_suffix).components();
         let suffix: PathBuf = components.filter(|part| *part != Component::CurDir).collect();
         let mut addresses = Vec::new();
-        let mut headers = dwarf.units();
-        while let Ok(Some(header)) = headers.next() {
-            let Ok(unit) = dwarf.unit(header) else { continue };
+        for unit in units(&dwarf) {
             addresses.extend(line_starts(unit.unit_ref(&dwarf), &suffix, line).unwrap_or_default());
         }
         // Functions that the linker dropped keep their rows, at addresses near zero.
@@ -129,31 +134,34 @@ impl Image {
         addresses
     }
 
-    fn dwarf(&self) -> gimli::Result<Dwarf<Reader<'_>>> {
-        Dwarf::load(|id| Ok(EndianSlice::new(self.section(id.name()), LittleEndian)))
+    pub fn has_lines(&self) -> bool {
+        !self.debug_section(".debug_line").is_empty()
+    }
+
+    /// The folders in which the compiler ran.
+    pub fn source_directories(&self) -> Vec<PathBuf> {
+        let Some(dwarf) = self.dwarf() else { return Vec::new() };
+        let bases = units(&dwarf).filter_map(|unit| self.base_of(&unit));
+        bases.collect::<BTreeSet<_>>().into_iter().map(Path::to_owned).collect()
     }
 }
 
-fn is_shallow(dwarf: &Dwarf<Reader>) -> bool {
-    let is_deep = |header: gimli::UnitHeader<Reader>| -> gimli::Result<bool> {
-        let abbreviations = dwarf.abbreviations(&header)?;
-        let mut entries = header.entries_raw(&abbreviations, None)?;
-        while !entries.is_empty() && entries.next_depth().abs() <= DEEPEST_ENTRY {
-            if let Some(abbreviation) = entries.read_abbreviation()? {
-                entries.skip_attributes(abbreviation.attributes())?;
-            }
-        }
-        Ok(entries.next_depth().abs() > DEEPEST_ENTRY)
-    };
-    let mut headers = dwarf.units();
-    !std::iter::from_fn(|| headers.next().ok()?).any(|header| is_deep(header) == Ok(true))
+pub(super) fn file_path<'a>(
+    unit: UnitRef<Reader<'a>>,
+    header: &gimli::LineProgramHeader<Reader<'a>>,
+    file: &gimli::FileEntry<Reader<'a>>,
+) -> gimli::Result<PathBuf> {
+    let mut path = PathBuf::from_iter(unit.comp_dir.map(|dir| dir.to_string_lossy().into_owned()));
+    for part in file.directory(header).into_iter().chain([file.path_name()]) {
+        path.push(&*unit.attr_string(part)?.to_string_lossy());
+    }
+    Ok(path)
 }
 
 /// The statements on `line` that follow a statement on another line. Rows that are not statements
 /// are left out: they mark instructions that were moved, and may run when the line does not.
 fn line_starts(unit: UnitRef<Reader>, suffix: &Path, line: u32) -> gimli::Result<Vec<u64>> {
     let Some(program) = unit.line_program.clone() else { return Ok(Vec::new()) };
-    let text = |attribute| unit.attr_string(attribute).map(|text| text.to_string_lossy());
     let mut starts = Vec::new();
     let mut was_on_line = false;
     let mut rows = program.rows();
@@ -164,14 +172,7 @@ fn line_starts(unit: UnitRef<Reader>, suffix: &Path, line: u32) -> gimli::Result
         let has_number =
             !row.end_sequence() && row.line().is_some_and(|n| n.get() == u64::from(line));
         let is_on_line = match row.file(header).filter(|_| has_number) {
-            Some(file) => {
-                let mut path = PathBuf::new();
-                path.extend(unit.comp_dir.map(|dir| dir.to_string_lossy().into_owned()));
-                for part in file.directory(header).into_iter().chain([file.path_name()]) {
-                    path.push(&*text(part)?);
-                }
-                path.ends_with(suffix)
-            }
+            Some(file) => file_path(unit, header, file)?.ends_with(suffix),
             None => false,
         };
         // A row with a discriminator opens another basic block, which may be entered directly.

@@ -3,12 +3,15 @@
 //!
 //! All addresses here are link-time addresses. Whoever loads a relocatable image adds the bias.
 
+mod debug;
 mod elf;
 mod error;
 mod extensions;
 mod image;
+mod inlined;
 mod libc;
 mod lines;
+mod names;
 mod platform;
 mod sections;
 mod start;
@@ -26,6 +29,7 @@ pub use error::LoadError;
 pub use image::{Image, Permissions, Segment};
 pub use libc::Libc;
 pub use lines::Place;
+pub use names::stable_name;
 pub use platform::Platform;
 pub use symbols::Symbols;
 
@@ -42,11 +46,14 @@ pub struct Program {
 
 impl Program {
     pub fn load(path: &Path) -> Result<Program, LoadError> {
-        Program::parse(read(path)?)
+        Program::new(Image::parse(read(path)?)?.at(path))
     }
 
     pub fn parse(bytes: Vec<u8>) -> Result<Program, LoadError> {
-        let mut image = Image::parse(bytes)?;
+        Program::new(Image::parse(bytes)?)
+    }
+
+    fn new(mut image: Image) -> Result<Program, LoadError> {
         if image.relocatable && image.entry == 0 {
             return Err(LoadError::SharedLibrary);
         }

@@ -16,6 +16,7 @@ use goblin::elf::{Sym, Symtab};
 use hashbrown::HashTable;
 
 use super::elf::{self, RV64};
+use super::names::demangle;
 use super::sections::Section;
 
 /// A defined function, variable or label.
@@ -41,7 +42,7 @@ enum Kind {
 }
 
 impl Symbol {
-    /// The name as its author wrote it, if it was mangled by rustc.
+    /// The name as its author wrote it, if it is mangled.
     pub fn display_name(&self) -> String {
         demangle(&self.name)
     }
@@ -52,10 +53,6 @@ impl Symbol {
         let underscores = self.name.bytes().take_while(|&byte| byte == b'_').count();
         (self.kind, underscores, !self.global, self.weak, self.name.len(), &self.name)
     }
-}
-
-pub(super) fn demangle(name: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(name))
 }
 
 /// `memcpy` from `memcpy@GLIBC_2.27`.
@@ -205,22 +202,30 @@ impl Symbols {
         self.functions.iter().map(|&(index, _)| &self.all[index])
     }
 
+    /// Every function under each of its names.
+    pub(super) fn code(&self) -> impl Iterator<Item = &Symbol> {
+        let aliases = move |&(index, _): &(usize, u64)| {
+            self.all[index..].iter().take_while(move |it| it.address == self.all[index].address)
+        };
+        self.functions.iter().flat_map(aliases)
+    }
+
     /// Up to three names that someone who asked for `name` may have meant, the nearest first.
-    pub fn similar(&self, name: &str) -> Vec<&str> {
+    pub fn similar(&self, name: &str) -> Vec<String> {
         let wanted = name.to_lowercase();
         let tolerance = wanted.len().div_ceil(4);
         let distance = |candidate: &str| {
             let candidate = candidate.to_lowercase();
             let surplus = candidate.len().abs_diff(wanted.len());
-            // A part of a name finds `parse.constprop.0`, and names that are mangled.
+            // A part of a name finds `parse.constprop.0`, and `Parser::parse`.
             if wanted.len() > 2 && candidate.contains(&wanted) {
                 return Some(surplus);
             }
             let edits = (surplus <= tolerance).then(|| edit_distance(&wanted, &candidate));
             edits.filter(|&edits| edits <= tolerance)
         };
-        let names = self.all.iter().map(|symbol| symbol.name.as_str());
-        let mut near: Vec<_> = names.filter_map(|name| Some((distance(name)?, name))).collect();
+        let names = self.all.iter().map(Symbol::display_name);
+        let mut near: Vec<_> = names.filter_map(|name| Some((distance(&name)?, name))).collect();
         near.sort_unstable();
         near.dedup();
         near.into_iter().take(3).map(|(_, name)| name).collect()

@@ -34,9 +34,24 @@ const USER_PREFIXES: [&str; 2] = ["__VERIFIER_", "__wrap_"];
 impl Image {
     /// Whether `address`, in a main program, lies in the user's own code.
     pub fn is_user_code(&self, address: u64) -> bool {
-        let ranges = self.user_code.get_or_init(|| self.find_user_code());
+        let ranges = self.user_ranges();
         let after = ranges.partition_point(|range| range.start <= address);
         ranges[..after].last().is_some_and(|range| range.contains(&address))
+    }
+
+    /// The address and bytes of each stretch of the user's own code, in order.
+    pub fn own_code(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let mut done = 0;
+        self.user_ranges().iter().map(move |range| {
+            let (start, end) = (range.start.max(done), range.end.max(done));
+            done = end;
+            let bytes = self.bytes_at(start);
+            (start, &bytes[..bytes.len().min((end - start) as usize)])
+        })
+    }
+
+    fn user_ranges(&self) -> &[Range<u64>] {
+        self.user_code.get_or_init(|| self.find_user_code())
     }
 
     /// Sorted by address.

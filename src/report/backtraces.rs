@@ -20,6 +20,19 @@ impl<'a> Backtraces<'a> {
     pub fn new([stack, allocated, freed]: [&'a [Frame]; 3]) -> Self {
         Self([("stack", stack), ("made", allocated), ("freed", freed)])
     }
+
+    /// The frames that are worth showing. None stands for the further turns of a recursion.
+    pub fn folded(frames: &[Frame]) -> Vec<Option<&Frame>> {
+        // What lies below `main` is the same every time.
+        let main = frames.iter().rposition(|frame| frame.function.as_deref() == Some("main"));
+        let (mut frames, mut shown) = (&frames[..main.map_or(frames.len(), |it| it + 1)], vec![]);
+        while !frames.is_empty() {
+            let (length, turns) = recursion(frames).unwrap_or((1, 1));
+            shown.extend(frames[..length].iter().map(Some).chain((turns > 1).then_some(None)));
+            frames = &frames[length * turns..];
+        }
+        shown
+    }
 }
 
 /// The length of the cycle that `frames` start with, and how many turns it makes.
@@ -33,22 +46,16 @@ fn recursion(frames: &[Frame]) -> Option<(usize, usize)> {
 impl Display for Backtraces<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         for (mut label, frames) in self.0 {
-            // What lies below `main` is the same every time.
-            let main = frames.iter().rposition(|frame| frame.function.as_deref() == Some("main"));
-            let mut frames = &frames[..main.map_or(frames.len(), |main| main + 1)];
+            let frames = Self::folded(frames);
             // A leak is where its block was made.
             if label == "stack" && (frames.len() == 1 || self.0[0].1 == self.0[1].1) {
                 continue;
             }
-            while !frames.is_empty() {
-                let (length, turns) = recursion(frames).unwrap_or((1, 1));
-                for frame in &frames[..length] {
-                    writeln!(f, "  {:<7} {frame}", std::mem::take(&mut label))?;
+            for frame in frames {
+                match frame {
+                    Some(frame) => writeln!(f, "  {:<7} {frame}", std::mem::take(&mut label))?,
+                    None => writeln!(f, "  {label:<7} … and so on, in a recursion")?,
                 }
-                if turns > 1 {
-                    writeln!(f, "  {label:<7} … and so on, in a recursion")?;
-                }
-                frames = &frames[length * turns..];
             }
         }
         Ok(())

@@ -30,7 +30,7 @@ pub fn hotspots(program: &Module, forks: &BTreeMap<ForkSite, u64>) -> Vec<Hotspo
         let address = own.wrapping_sub(program.bias);
         let at = locator.locate(address).into_iter().next().unwrap_or_default();
         let skip =
-            function(inner).or(function(own)).map(|it| it.name.clone()).filter(|it| it != "main");
+            function(inner).or(function(own)).map(|it| it.display_name()).filter(|it| it != "main");
         let key = (at.file.clone(), at.line.map_or(address, u64::from), skip.clone());
         let place = Frame::new(address, at);
         let spot = spots.entry(key).or_insert(Hotspot { place, forks: 0, share: 0.0, skip });

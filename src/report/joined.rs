@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::listing::{Lines, Totals};
 use super::part::{self, Part};
-use super::{Folder, ReadError, Test, Unread, Verdict};
+use super::scope::Scope;
+use super::{Folder, ReadError, Test, Unread, Verdict, summary};
 use crate::engine::Finding;
 use crate::engine::ForkSite;
 use crate::machine::{Coverage, Covered, Module, Reason};
@@ -40,6 +42,8 @@ pub struct Joined {
     /// Each folder's coverage over time.
     pub progress: Vec<Vec<(f64, u64, u64)>>,
     pub forks: BTreeMap<ForkSite, u64>,
+    /// Of each run, by its id, in the order of the folders.
+    scopes: Vec<(String, Scope)>,
     pub unread: Unread,
     /// On the units that could not be read.
     pub notes: Vec<String>,
@@ -56,16 +60,17 @@ impl Joined {
             .or_else(|error| parts.iter().find_map(|part| load(part).ok()).ok_or(error))?;
         let launch = template.launch(loaded, Launch::DEFAULT_MEMORY);
         let beside = place.parent().map(Path::to_owned);
+        let directories = (launch.program.image.source_directories().into_iter())
+            .chain([parts[0].manifest.directory.clone(), ".".into()])
+            .chain(beside)
+            .collect();
         let (folders, queries, incomplete, findings, coverage, progress, forks) =
             Default::default();
         let mut joined = Self {
             template,
             program: launch.module()?,
             launch,
-            directories: [parts[0].manifest.directory.clone(), ".".into()]
-                .into_iter()
-                .chain(beside)
-                .collect(),
+            directories,
             folders,
             paths: 0,
             instructions: 0,
@@ -76,6 +81,7 @@ impl Joined {
             coverage,
             progress,
             forks,
+            scopes: Vec::new(),
             unread: Unread::default(),
             notes,
         };
@@ -120,6 +126,11 @@ impl Joined {
             *self.incomplete.entry(reason).or_default() += paths;
         }
         let launch = manifest.template.launch(self.launch.program.clone(), Launch::DEFAULT_MEMORY);
+        let (unknowns, reads) = (&manifest.unknowns, &checkpoint.reads);
+        match self.scopes.iter_mut().find(|(id, _)| *id == manifest.id) {
+            Some((_, scope)) => scope.unread.add_run(unknowns, reads),
+            None => self.scopes.push((manifest.id, Scope::new(unknowns, &launch, reads))),
+        }
         for (case, test) in checkpoint.findings {
             let is_known =
                 self.findings.iter().any(|old| old.case.outcome.is_same_bug(&case.outcome));
@@ -162,6 +173,17 @@ impl Joined {
         tests
     }
 
+    /// More than one if the folders are of runs with different inputs or checks.
+    pub fn scopes(&self) -> Vec<&Scope> {
+        let mut seen = BTreeSet::new();
+        let all = self.scopes.iter().map(|(_, scope)| scope);
+        all.filter(|scope| seen.insert(json!(scope).to_string())).collect()
+    }
+
+    pub fn lines(&self) -> Option<Lines> {
+        Lines::of(&self.program, &self.coverage)
+    }
+
     pub fn verdict(&self) -> Verdict {
         match (self.findings.is_empty(), self.incomplete.is_empty()) {
             (false, _) => Verdict::Bugs,
@@ -178,18 +200,22 @@ impl Joined {
         );
         let mut queries = self.queries.clone();
         queries.insert("total".into(), self.queries.values().sum());
+        let Coverage { instructions, branches, .. } = self.coverage;
+        let mut scope = json!(self.scopes[0].1);
+        scope["unread"] = json!(self.unread);
         json!({
             "format": 1,
             "verdict": self.verdict(),
             "complete": self.incomplete.is_empty(),
             "incomplete": left.collect::<Value>(),
-            "scope": {"unread": self.unread},
+            "scope": scope,
+            "scopes": self.scopes(),
             "paths": self.paths,
             "instructions": self.instructions,
             "seconds": self.seconds,
             "queries": queries,
-            "coverage": {"instructions": self.coverage.instructions, "branches": self.coverage.branches},
-            "findings": self.findings.iter().map(super::summary::Finding::new).collect::<Vec<_>>(),
+            "coverage": Totals { instructions, branches, lines: self.lines() },
+            "findings": summary::Finding::all(&self.findings),
         })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use hashbrown::{HashMap, HashSet};
+
 use super::Sources;
 use super::listing::Listing;
 use crate::text;
@@ -11,18 +13,26 @@ pub struct Lcov<'a>(pub &'a Sources, pub &'a Listing);
 impl Display for Lcov<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let Self(sources, listing) = self;
+        let mut by_file = HashMap::<_, Vec<_>>::new();
+        for function in &listing.functions {
+            if let Some((file, line)) = &function.place {
+                by_file.entry(file).or_default().push((line, function));
+            }
+        }
         for (name, lines) in &listing.files {
             let path =
                 sources.place(name).map_or(name.clone(), |it| it.to_string_lossy().into_owned());
             writeln!(f, "TN:\nSF:{}", text::line(&path))?;
-            let (mut functions, mut entered) = (0, 0);
-            for (function, code) in &listing.functions {
-                if let Some((_, line)) = code[0].lines.last().filter(|(file, _)| file == name) {
-                    let (function, count) =
-                        (text::line(function).replace(',', ";"), u32::from(code[0].is_covered));
-                    writeln!(f, "FN:{line},{function}\nFNDA:{count},{function}")?;
-                    (functions, entered) = (functions + 1, entered + count);
+            let (mut functions, mut entered, mut names) = (0, 0, HashSet::new());
+            for &(line, function) in by_file.get(name).into_iter().flatten() {
+                let count = u32::from(function.code[0].is_covered);
+                let mut name = text::line(&function.name).replace(',', ";");
+                // Overloads share a name, and lcov tells functions apart by nothing else.
+                if !names.insert(name.clone()) {
+                    name += &format!("@{:x}", function.code[0].address);
                 }
+                writeln!(f, "FN:{line},{name}\nFNDA:{count},{name}")?;
+                (functions, entered) = (functions + 1, entered + count);
             }
             writeln!(f, "FNF:{functions}\nFNH:{entered}")?;
             let (mut sides, mut taken) = (0, 0);

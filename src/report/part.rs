@@ -1,7 +1,9 @@
 //! Reading the output folders and work units that a report [joins](super::Joined).
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::folder::subfolders;
@@ -12,7 +14,7 @@ use crate::campaign::Checkpoint;
 use crate::engine::concrete::{self, Run};
 use crate::engine::{Case, Outcome};
 use crate::machine::{Covered, Reason};
-use crate::os::{Input, Launch, Reads};
+use crate::os::{Launch, Reads, Stdin, Unknowns};
 
 /// One output folder or work unit.
 pub struct Part {
@@ -97,9 +99,19 @@ impl Part {
             let reason = Reason::Unconfirmed("the test of a finding is gone".into());
             checkpoint.incomplete.push((reason, 1));
         }
-        let mut manifest = Manifest::new(Vec::new(), Input::default().shape(), template);
+        let mut manifest = Manifest::new(Vec::new(), unknowns(&summary["scope"]), template);
         manifest.id = summary.to_string();
         Ok(Some(Self { folder: folder.clone(), manifest, checkpoint }))
+    }
+}
+
+/// The inputs that the scope of a summary states.
+fn unknowns(scope: &Value) -> Unknowns {
+    let [least, most] = <[usize; 2]>::deserialize(&scope["stdin"]).unwrap_or_default();
+    Unknowns {
+        stdin: Stdin::Unknown(least..=most),
+        args: Vec::deserialize(&scope["args"]).unwrap_or_default(),
+        files: Vec::from_iter(BTreeMap::deserialize(&scope["files"]).unwrap_or_default()),
     }
 }
 

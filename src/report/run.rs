@@ -205,6 +205,9 @@ impl Folder {
             let folder = Self::create(Some(&draft.join(unit.to_string())))?;
             checkpoint.incomplete.push((Reason::Split, 1));
             folder.write(PROGRAM, &program.image.bytes)?;
+            for (suffix, _, bytes) in program.image.debug_files() {
+                folder.write(&format!("{PROGRAM}{suffix}"), bytes)?;
+            }
             folder.write_checkpoint(&checkpoint)?;
             folder.write_manifest(&Manifest { unit, units: count, ..manifest.clone() })?;
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::identity::fingerprints;
 use super::{Joined, describe};
 use crate::engine::{Finding, Frame};
 use crate::text;
@@ -42,7 +43,7 @@ fn location(frame: &Frame, program: &str) -> Value {
     json!({"physicalLocation": place, "logicalLocations": functions.collect::<Value>()})
 }
 
-fn result(finding: &Finding, program: &str) -> Value {
+fn result(finding: &Finding, fingerprint: &str, program: &str) -> Value {
     let frames = (finding.backtrace.iter())
         .map(|it| json!({"location": location(it, program), "module": module(it, program)}));
     // Brackets would make a link, and braces a placeholder.
@@ -54,6 +55,7 @@ fn result(finding: &Finding, program: &str) -> Value {
         "level": "error",
         "message": {"text": message},
         "locations": [location(&finding.place, program)],
+        "partialFingerprints": {"rvase/v1": fingerprint},
         "stacks": [{"frames": frames.collect::<Value>()}],
         "properties": {"test": finding.test, "signal": finding.signal.map(|it| it.to_string())},
     })
@@ -66,9 +68,11 @@ pub fn sarif(joined: &Joined) -> String {
         .iter()
         .map(|kind| json!({"id": kind, "shortDescription": {"text": kind.replace('-', " ")}}));
     let driver = json!({"name": "rvase", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>()});
+    let results = joined.findings.iter().zip(fingerprints(&joined.findings));
+    let results = results.map(|(finding, fingerprint)| result(finding, &fingerprint, &program));
     let run = json!({
         "tool": {"driver": driver},
-        "results": joined.findings.iter().map(|finding| result(finding, &program)).collect::<Value>(),
+        "results": results.collect::<Value>(),
         "properties": {"verdict": joined.verdict(), "complete": joined.incomplete.is_empty()},
     });
     format!("{:#}\n", json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))

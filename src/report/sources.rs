@@ -16,7 +16,7 @@ pub struct Sources {
     current: Option<PathBuf>,
     /// The folders of `--source`.
     roots: Vec<PathBuf>,
-    /// Where a relative name may start from.
+    /// Where a relative name may start from. Never empty.
     starts: Vec<PathBuf>,
 }
 
@@ -34,7 +34,8 @@ impl Sources {
             .filter(|&at| matches!(parts[at], Component::Normal(_)) && !is_of_toolchain(name))
             .flat_map(|at| self.roots.iter().map(move |root| (root, at)))
             .map(|(root, at)| root.join(PathBuf::from_iter(&parts[at..])));
-        let places: Vec<_> = self.starts.iter().map(|it| it.join(name)).chain(tails).collect();
+        let starts = &self.starts[..if name.starts_with('/') { 1 } else { self.starts.len() }];
+        let places: Vec<_> = starts.iter().map(|it| it.join(name)).chain(tails).collect();
         let is_source = |path: &PathBuf| {
             path.extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it == *known))
                 && path.is_file()

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Unread;
 use super::advice::{advice, smt_share};
 use super::hotspots::{Hotspot, hotspots};
+use super::identity::fingerprints;
+use super::listing::{Lines, Totals};
+use super::scope::Scope;
 use crate::campaign::{Complete, Results};
 use crate::config::{Job, Merge};
 use crate::engine::{self, Frame};
 use crate::machine::{Kind, Object};
-use crate::os::Heap;
-use crate::os::Stdin;
 use crate::technique::merge::Refusal;
 use crate::technique::{self, chop};
 
@@ -43,7 +43,7 @@ pub struct Summary {
     instructions: u64,
     seconds: f64,
     queries: BTreeMap<String, u64>,
-    coverage: Coverage,
+    pub(super) coverage: Totals,
     merging: Merging,
     skipping: Vec<Skipping>,
     pruning: Pruning,
@@ -66,27 +66,6 @@ struct Incomplete {
     paths: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<String>,
-}
-
-/// What the verdict is about.
-#[derive(Serialize)]
-pub struct Scope {
-    /// The least and the most unknown bytes.
-    pub stdin: [usize; 2],
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub args: Vec<usize>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub files: BTreeMap<String, usize>,
-    pub checks: Vec<Kind>,
-    pub unread: Unread,
-    #[serde(flatten)]
-    pub heap: Heap,
-}
-
-#[derive(Serialize)]
-struct Coverage {
-    instructions: u64,
-    branches: u64,
 }
 
 #[derive(Serialize)]
@@ -123,6 +102,7 @@ struct Fuzzing {
 #[derive(Serialize)]
 pub(super) struct Finding {
     kind: Kind,
+    fingerprint: String,
     #[serde(flatten)]
     place: Frame,
     signal: Option<String>,
@@ -152,7 +132,15 @@ impl Verdict {
 }
 
 impl Finding {
-    pub(super) fn new(found: &engine::Finding) -> Self {
+    pub(super) fn all(found: &[engine::Finding]) -> Vec<Self> {
+        found
+            .iter()
+            .zip(fingerprints(found))
+            .map(|(found, print)| Self::new(found, print))
+            .collect()
+    }
+
+    fn new(found: &engine::Finding, fingerprint: String) -> Self {
         let engine::Finding {
             kind,
             place,
@@ -167,6 +155,7 @@ impl Finding {
         } = found.clone();
         Self {
             kind,
+            fingerprint,
             place,
             signal: signal.map(|signal| signal.to_string()),
             test,
@@ -186,7 +175,10 @@ impl Summary {
         let verdict = Verdict::new(findings, results.complete);
         let mut queries = tally.work.queries.named();
         queries.insert("total".to_owned(), tally.work.queries.total());
-        let program = (!incomplete.is_empty()).then(|| job.launch.module().ok()).flatten();
+        let is_needed = !incomplete.is_empty() || job.launch.program.image.has_lines();
+        let program = is_needed.then(|| job.launch.module().ok()).flatten();
+        let lines = program.as_ref().and_then(|it| Lines::of(it, &results.coverage));
+        let program = program.filter(|_| !incomplete.is_empty());
         let mut hotspots = program.map_or(Vec::new(), |it| hotspots(&it, &results.forks));
         hotspots.truncate(HOTSPOTS);
         Self {
@@ -203,14 +195,15 @@ impl Summary {
                     detail: reason.detail().map(str::to_owned),
                 })
                 .collect(),
-            scope: Scope::new(job, results),
+            scope: Scope::new(&job.unknowns, &job.launch, &results.reads),
             paths: tally.work.paths,
             instructions: tally.work.instructions,
             seconds: results.elapsed.as_micros() as f64 / 1e6,
             queries,
-            coverage: Coverage {
+            coverage: Totals {
                 instructions: results.covered_instructions,
                 branches: results.covered_branches,
+                lines,
             },
             merging: Merging {
                 mode: job.config.techniques.merge,
@@ -233,30 +226,12 @@ impl Summary {
                 corpus: results.corpus,
                 hangs: results.hangs,
             }),
-            findings: findings.iter().map(Finding::new).collect(),
+            findings: Finding::all(findings),
             notes: results.notes.clone(),
         }
     }
 
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a summary has only strings as keys") + "\n"
-    }
-}
-
-impl Scope {
-    fn new(job: &Job, results: &Results) -> Self {
-        let mut unread = Unread::default();
-        unread.add_run(&job.unknowns, &results.reads);
-        Self {
-            stdin: match &job.unknowns.stdin {
-                Stdin::Known(_) => [0, 0],
-                Stdin::Unknown(lengths) => [*lengths.start(), *lengths.end()],
-            },
-            args: job.unknowns.args.clone(),
-            files: job.unknowns.files.iter().cloned().collect(),
-            checks: job.launch.checks.iter().collect(),
-            unread,
-            heap: job.launch.heap.clone(),
-        }
     }
 }

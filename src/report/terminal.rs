@@ -9,9 +9,8 @@ use super::folder::HANGS;
 use super::{Summary, Verdict};
 use crate::campaign::Results;
 use crate::decide::Layer;
-use crate::engine::{Finding, Frame, Outcome};
+use crate::engine::{Case, Finding, Frame, Outcome};
 use crate::machine::Reason;
-use crate::os::Source;
 use crate::technique::chop;
 use crate::text::{self, count, counted};
 
@@ -95,14 +94,12 @@ fn write_bytes(f: &mut Formatter, label: &str, bytes: &[u8]) -> fmt::Result {
     if bytes.is_empty() { Ok(()) } else { writeln!(f, "  {:<7} {}", "hex", text::hex(shown)) }
 }
 
-impl Terminal<'_> {
-    fn write_finding(&self, f: &mut Formatter, finding: &Finding) -> fmt::Result {
-        let Finding { signal, detail, case, test, .. } = finding;
-        writeln!(f, "{}", describe(&case.outcome))?;
-        match signal {
-            Some(signal) => writeln!(f, "  {detail}; the program dies of {signal}")?,
-            None => writeln!(f, "  {detail}; no signal")?,
-        }
+/// The input of a case, or its start.
+pub struct Shown<'a>(pub &'a Case);
+
+impl Display for Shown<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Self(case) = self;
         if case.was_stdin_read {
             write_bytes(f, "stdin", &case.input.stdin)?;
         }
@@ -122,6 +119,19 @@ impl Terminal<'_> {
         if case.values.len() > SHOWN_VALUES {
             writeln!(f, "  {:<7} and {} more values", "", case.values.len() - SHOWN_VALUES)?;
         }
+        Ok(())
+    }
+}
+
+impl Terminal<'_> {
+    fn write_finding(&self, f: &mut Formatter, finding: &Finding) -> fmt::Result {
+        let Finding { signal, detail, case, test, .. } = finding;
+        writeln!(f, "{}", describe(&case.outcome))?;
+        match signal {
+            Some(signal) => writeln!(f, "  {detail}; the program dies of {signal}")?,
+            None => writeln!(f, "  {detail}; no signal")?,
+        }
+        write!(f, "{}", Shown(case))?;
         write!(f, "{}", Backtraces::of(finding))?;
         if let Some(test) = test {
             writeln!(
@@ -201,49 +211,6 @@ impl Terminal<'_> {
             .enumerate()
             .try_for_each(|(index, tip)| writeln!(f, "  {:<7} {tip}", label(index)))
     }
-
-    fn write_scope(&self, f: &mut Formatter) -> fmt::Result {
-        let scope = &self.summary.scope;
-        let stdin = match scope.stdin {
-            [_, 0] => None,
-            _ if !self.results.reads.has(Source::Stdin) => None,
-            [least, most] if least == most => {
-                Some(format!("stdin of exactly {}", counted(most as u64, "byte")))
-            }
-            [least, most] => Some(format!("stdin of {least} to {most} bytes")),
-        };
-        let args = scope
-            .args
-            .iter()
-            .map(|&most| format!("an argument of up to {}", counted(most as u64, "byte")));
-        let files = scope.files.iter().map(|(name, &size)| {
-            format!("{} of {}", text::line(name), counted(size as u64, "byte"))
-        });
-        let inputs: Vec<String> = stdin.into_iter().chain(args).chain(files).collect();
-        match &inputs[..] {
-            [] if scope.unread.is_everything() => writeln!(f, "  inputs  nothing unknown")?,
-            [] => writeln!(f, "  inputs  only those that the program declares")?,
-            _ => writeln!(f, "  inputs  {}", inputs.join(", "))?,
-        }
-        let checks: Vec<String> = scope.checks.iter().map(ToString::to_string).collect();
-        writeln!(
-            f,
-            "  checks  {}",
-            if checks.is_empty() { "none".to_owned() } else { checks.join(", ") }
-        )?;
-        if scope.heap.alloc_may_fail {
-            writeln!(f, "  heap    any one allocation may fail")?;
-        }
-        for named in &scope.heap.allocator {
-            writeln!(
-                f,
-                "  heap    {} is taken for {}",
-                text::line(&named.function),
-                <&str>::from(named.role)
-            )?;
-        }
-        writeln!(f, "  fixed   time, randomness and initial memory")
-    }
 }
 
 impl Display for Terminal<'_> {
@@ -260,7 +227,7 @@ impl Display for Terminal<'_> {
             Verdict::Unknown => writeln!(f, "unknown: no finding, but {extent}")?,
             Verdict::Safe => {
                 writeln!(f, "safe: no finding, {extent}")?;
-                self.write_scope(f)?;
+                write!(f, "{}", self.summary.scope)?;
             }
         }
         for (reason, &paths) in incomplete.iter() {
@@ -281,6 +248,11 @@ impl Display for Terminal<'_> {
             count(tally.work.queries[Layer::Smt]),
             count(tally.work.queries.total()),
         )?;
+        self.summary
+            .coverage
+            .lines
+            .iter()
+            .try_for_each(|lines| writeln!(f, "  covered {lines}"))?;
         self.write_techniques(f)?;
         if self.summary.verdict == Verdict::Unknown {
             self.write_advice(f)?;

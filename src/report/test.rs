@@ -143,7 +143,7 @@ impl Test {
 
     /// Writes `case` as a new test folder, with this as its template.
     pub fn write(&self, case: &Case, folder: &Path) -> io::Result<()> {
-        let Input { stdin, args, files, values, failed_allocation } = &case.input;
+        let Input { stdin, args, files, values, .. } = &case.input;
         fs::create_dir(folder)?;
         // `rvase.h` reads its values from stdin when it has nothing else.
         fs::write(
@@ -161,16 +161,25 @@ impl Test {
             place.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(place, bytes)?;
         }
-        let test = Self {
-            input_args: args.len(),
-            files: files.iter().map(|(name, _)| name.clone()).collect(),
-            failed_allocation: *failed_allocation,
+        fs::write(folder.join(MANIFEST), serde_json::to_string_pretty(&self.of(case))? + "\n")
+    }
+
+    /// The test of `case`, with this as its template.
+    pub fn of(&self, case: &Case) -> Self {
+        Self {
+            input_args: case.input.args.len(),
+            files: case.input.files.iter().map(|(name, _)| name.clone()).collect(),
+            failed_allocation: case.input.failed_allocation,
             values: case.values.clone(),
             steps: case.steps,
             ending: case.outcome.clone(),
             ..self.clone()
-        };
-        fs::write(folder.join(MANIFEST), serde_json::to_string_pretty(&test)? + "\n")
+        }
+    }
+
+    /// Whether it ends in a fault that was checked for.
+    pub fn is_of_finding(&self) -> bool {
+        matches!(&self.ending, Outcome::Fault { kind, .. } if self.checks.contains(kind))
     }
 
     pub fn read(folder: &Path) -> Result<(Self, Input), ReadError> {

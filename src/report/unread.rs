@@ -27,6 +27,10 @@ impl Unread {
         self.inputs.iter().filter(|(_, was_read)| !**was_read).map(|((_, name), _)| name.as_str())
     }
 
+    pub fn has_stdin(&self) -> bool {
+        self.names().next() == Some("stdin")
+    }
+
     /// Whether no path has read anything unknown.
     pub fn is_everything(&self) -> bool {
         !self.has_drawn_values && self.inputs.values().all(|was_read| !was_read)

@@ -77,9 +77,9 @@ fn the_manual_page_and_the_docs_have_every_option() {
     let workspace = Workspace::new();
     let page = workspace.rvase(&["man"], b"").text().replace("\\-", "-");
     let read = |name| fs::read_to_string(repository(&format!("docs/{name}.md"))).unwrap();
-    let docs = ["reference", "fuzzing", "runs"].map(read).concat();
+    let docs = ["reference", "fuzzing", "runs", "ci"].map(read).concat();
     assert!(page.contains(".TH rvase 1"));
-    for command in ["explore", "fuzz", "report", "replay", "run", "table"] {
+    for command in ["explore", "fuzz", "report", "replay", "retest", "minimize", "run", "table"] {
         let help = workspace.rvase(&[command, "--help"], b"").text();
         let options = help.lines().filter_map(|line| line.trim_start().split([' ', '[']).next());
         for option in options.filter(|word| word.starts_with("--")) {

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::Value;
+
 use crate::expect::{STATIC, build, example, read_json};
 use crate::support::Workspace;
 
@@ -33,7 +35,7 @@ fn reported(options: &str) -> Workspace {
         workspace.json(&format!("report out {options}")),
         read_json(workspace.path("out/summary.json")),
     );
-    for key in ["verdict", "complete", "paths", "coverage", "queries"] {
+    for key in ["verdict", "complete", "scope", "paths", "coverage", "queries"] {
         assert_eq!(joined[key], own[key]);
     }
     workspace
@@ -108,6 +110,47 @@ fn hostile_symbols_sources_and_inputs_stay_text_in_every_report() {
             assert!(!output.contains('\x1b'), "{output}");
         }
     }
+}
+
+#[test]
+fn a_finding_comes_first_with_its_source_its_block_and_its_input() {
+    let source = "#include <stdlib.h>\r\n#include <unistd.h>\r\nint main(void) {\r\n\
+        char in, *block = malloc(1);\r\n\r\n\r\n\r\n\r\nread(0, &in, 1);\r\nif (in == 'x') block[1] = 0;\r\n}";
+    let workspace = Workspace::new();
+    workspace.compile_text(STATIC, "a.c", source);
+    workspace.json("explore a --sym-stdin 1 --out out");
+    workspace.json("report out --html page.html");
+    let page = text(&workspace, "page.html");
+    let mut rest = &page[..];
+    for part in [
+        "heap-overflow in main at a.c:10",
+        r#"<tr class="here"><td>10</td><td>if (in == 'x') block[1] = 0;</td>"#,
+        "1 byte; the fault is at offset 1",
+        "&quot;x&quot;",
+        r#"<tr class="here"><td>4</td>"#,
+        "stdin of exactly 1 byte<",
+        "Your code",
+        "Library code",
+        "__libc_start_main",
+    ] {
+        rest = rest.split_once(part).unwrap_or_else(|| panic!("{part} is not next in:\n{rest}")).1;
+    }
+}
+
+#[test]
+fn the_users_lines_are_counted_as_lcov_counts_them_and_the_scope_is_printed() {
+    let workspace = reported("--lcov lcov.info");
+    let (coverage, lcov) =
+        (&read_json(workspace.path("out/summary.json"))["coverage"], text(&workspace, "lcov.info"));
+    // Lines 2 to 16 have code, but for a declaration. Only `return 2` never runs.
+    assert!(coverage["of_lines"] == 14 && coverage["lines"] == 13, "{coverage}");
+    assert!(lcov.contains("LF:14\nLH:13\n"), "{lcov}");
+    let printed = workspace.rvase(&["report", "out"], b"").text();
+    for line in ["  inputs  stdin of exactly 4 bytes\n", "  checks  inv", "13 of 14 lines (92%)"] {
+        assert!(printed.contains(line), "{printed}");
+    }
+    let coverage = &workspace.explore(&example("merge_sort_1"), "").summary["coverage"];
+    assert_eq!([coverage.get("lines"), coverage.get("of_lines")], [Some(&Value::Null); 2]);
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn the_verdict_says_so_and_can_fail_a_build() {
         let line = format!("safe: no finding, every path explored{end}\n");
         assert!(outcome.code == code && outcome.text().starts_with(&line), "{outcome:?}");
         let report = run(format!("report {out} --fail-on unread-input"));
-        assert!(report.code == code && report.text().ends_with(&format!("folder{end}\n")));
+        assert!(report.code == code && report.text().contains(&format!("folder{end}\n")));
     }
 }
 

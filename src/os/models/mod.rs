@@ -94,6 +94,11 @@ impl Guest {
         }
         self.model_own_allocator(&program)?;
         for target in self.world.launch.targets.clone() {
+            if program.image.entries_of(&target).next().is_some()
+                && let Some(gap) = program.image.debug_gap()
+            {
+                self.note(format!("--target {target} may be missed where it was inlined: {gap}"));
+            }
             for address in resolve(&program, &target)? {
                 self.world.models.targets.push(address);
                 self.install(address, reached);
@@ -157,14 +162,15 @@ fn call_entry(guest: &mut Guest) -> Step<Effect> {
 }
 
 fn no_function(program: &Module, name: &str) -> StartError {
-    let similar = program.image.symbols.similar(name).into_iter().map(str::to_owned).collect();
+    let similar = program.image.symbols.similar(name);
     StartError::NoFunction { name: name.to_owned(), similar }
 }
 
 /// A function's name or its `0x` address.
 pub(super) fn function(program: &Module, name: &str) -> Result<u64, StartError> {
     let Some(digits) = name.strip_prefix("0x") else {
-        return program.symbol(name).ok_or_else(|| no_function(program, name));
+        let demangled = || Some(program.image.entries_of(name).next()? + program.bias);
+        return program.symbol(name).or_else(demangled).ok_or_else(|| no_function(program, name));
     };
     let is_code = |address: &u64| {
         program

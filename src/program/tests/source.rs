@@ -4,7 +4,8 @@ use super::{GCC, SAMPLE, program};
 use crate::program::Place;
 
 fn place(function: &str, line: u32) -> Place {
-    Place { function: Some(function.into()), file: Some("src/sample.c".into()), line: Some(line) }
+    let (function, file) = (Some(function.into()), Some("src/sample.c".into()));
+    Place { function, file, line: Some(line), column: None }
 }
 
 #[test]
@@ -13,8 +14,10 @@ fn an_inlined_line_is_found_and_located_inside_its_caller() {
         let image = program(&format!("{GCC} {flags}"), SAMPLE).image;
         let start = image.line_addresses("sample.c", 6)[0];
         // The optimiser may put an instruction or two of the caller's first.
-        let mut places = (start..start + 8).map(|address| image.locate(address));
-        assert!(places.any(|at| at == [place("scaled", 6), place("user_static", 10)]), "{flags}");
+        let mut places = (start..start + 8).map(|address| image.locate(address).into_iter());
+        let expected = [place("scaled", 6), place("user_static", 10)];
+        let lines = |at: Place| Place { column: None, ..at };
+        assert!(places.any(|at| at.map(lines).eq(expected.clone())), "{flags}");
     }
 }
 
