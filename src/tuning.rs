@@ -56,21 +56,40 @@ table! {
         /// A turn is long enough to warm the caches, and short beside any run that has a team.
         turn: u64 = 200_000,
         /// Most small programs are done within this, and so pay for no second strategy.
-        head_start: u64 = 3_000_000,
-        /// The pruner joins after so much.
-        prune_start: u64 = 3_000_000,
+        head_start: u64 = 1_000_000,
+        /// Merging has this much to itself, if it keeps the paths few.
+        tame_start: u64 = 3_000_000,
+        /// Its share for each merge that it has made for each path that it has left open.
+        tame: f64 = 0.5,
+        /// The most of that. Merging that keeps the paths few is likely to be far ahead.
+        tame_ratio: f64 = 4.0,
+        /// Past this much it is likely to be stuck in the solver, and has no more than the hedge.
+        tame_work: u64 = 400_000_000,
+        /// Its share if it leaves most paths apart, or is not expected to finish first.
+        wild_share: f64 = 1.0 / 8.0,
+        /// What the pruner has before it must save something.
+        prune_trial: u64 = 300_000,
+        /// Its share for each time that it accounts for paths as fast as walking them does. It is
+        /// low since its paths, being deep, are the cheap ones.
+        prune_share: f64 = 1.0 / 4.0,
+        /// Its greatest share. The bugs may lie far from where it digs.
+        most_prune_share: f64 = 3.0,
+        /// The same while merging keeps the paths few, and so saves at least as many.
+        tame_prune_share: f64 = 1.0 / 4.0,
+        /// The scout joins after so much.
+        scout_start: u64 = 10_000_000,
         /// The mutator joins after so much.
-        fuzz_start: u64 = 20_000_000,
+        fuzz_start: u64 = 40_000_000,
         /// Below so many forks, there is nothing for pruning to save.
         few_forks: u64 = 64,
         /// The share of a strategy that does not pay.
         idle_share: f64 = 1.0 / 32.0,
         /// What a finder earns each time that it covers something.
-        reward: u64 = 4_000_000,
+        reward: u64 = 2_000_000,
         /// What a scout has before it must cover something.
-        scout_trial: u64 = 4_000_000,
-        /// How much of the unmerged paths' time merging may add to it.
-        hedged: f64 = 1.0 / 3.0,
+        scout_trial: u64 = 2_000_000,
+        /// Merging is worth finishing if it is expected to need this part of what the hedge will.
+        hedged: f64 = 0.6,
         /// How much of its tree a hedge must have finished, for a checkpoint to give up the merged
         /// paths.
         worth_keeping: f64 = 1.0 / 1024.0,
@@ -142,6 +161,22 @@ table! {
         frames: usize = 32,
         /// How far from a target it counts to finish the current function and go on in its caller.
         return_distance: u32 = 50,
+    }
+
+    /// Finishing subtrees depth first.
+    dive: Dive {
+        /// How long a dive goes on with no sign that it will end.
+        patience: u64 = 300_000,
+        /// Or one of so many parts of all work so far, if that is more.
+        parts: u64 = 16,
+        /// After new coverage the searcher has so many times that, to follow it up.
+        barren: u64 = 2,
+        /// How often the wait for the next dive doubles, while dives fail.
+        doublings: u32 = 4,
+        /// A tree is worth finishing if that is expected to take this much: about ten seconds.
+        horizon: u64 = 2_000_000_000,
+        /// Or so many times the work so far.
+        horizon_factor: u64 = 16,
     }
 
     /// Merging. Gains and losses are in work.
@@ -330,6 +365,11 @@ table! {
         large: usize = 4096,
         /// How many nodes one derivation of a value set may visit.
         derive_nodes: u32 = 48,
+        /// How many pairs of intervals a sum of two sets may take. Each digit of a number multiplies
+        /// them, and the sum is derived anew for every question.
+        sum_pairs: usize = 16,
+        /// How many visits of a term each interval of a sum takes as long as.
+        visits_per_interval: usize = 16,
         /// How many `bounds` looks at. Below them, ranges that hold on every path stand in.
         bounds_nodes: u32 = 96,
         /// How many nodes of one operand are looked at for a sum.
@@ -364,6 +404,18 @@ table! {
         /// What one enumeration may cost: about one easy SMT call. Products and quotients make that
         /// call dearer, and raise the allowance.
         work: u64 = 1 << 20,
+        /// What a table may cost. It is more, since it saves many questions.
+        table_work: u64 = 1 << 23,
+        /// Each product or quotient allows so many times as much more.
+        hard_step: u64 = 4,
+        /// Up to so many of them.
+        hard_steps: u64 = 16,
+        /// An enumeration of less than one of so many parts of the allowance is not worth staging.
+        unstaged_parts: u64 = 16,
+        /// About how many points are tried before the cost of the rest is estimated.
+        batch: u64 = 2048,
+        /// The work that takes as long as visiting a term.
+        work_per_visit: u64 = 4,
         /// The most joint values for which truths are kept as bitsets.
         space_points: u64 = 1 << 10,
         /// How many such spaces are kept.

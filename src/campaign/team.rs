@@ -170,8 +170,8 @@ impl<'a> Team<'a> {
     fn start(&mut self, role: Role) -> Result<(), Error> {
         self.dismiss(role)?;
         let mut member = self.recruit(role)?;
-        let earlier = self.seats[role].as_ref().map(Seat::total).unwrap_or_default();
-        self.seats[role] = Some(Seat { progress: member.strategy().progress(), earlier });
+        self.seats[role] = Some(Seat::after(self.seats[role].as_ref()));
+        self.seats[role].iter_mut().for_each(|seat| seat.update(member.strategy().progress()));
         self.members[role as usize] = Some(member);
         Ok(())
     }
@@ -187,7 +187,7 @@ impl<'a> Team<'a> {
     fn observe(&mut self) {
         for (role, member) in Role::all().zip(&mut self.members) {
             if let (Some(seat), Some(member)) = (&mut self.seats[role], member) {
-                seat.progress = member.strategy().progress();
+                seat.update(member.strategy().progress());
             }
         }
         if let Some(main) = self.prover_mut(Role::Main) {
@@ -207,7 +207,9 @@ impl<'a> Team<'a> {
         }
         self.observe();
         let (turn, why) = schedule::next(&self.situation, &self.seats);
-        if self.logged.replace((turn, why)) != Some((turn, why)) {
+        if self.logged.replace((turn, why)) != Some((turn, why))
+            && self.members.iter().any(Option::is_some)
+        {
             tracing::debug!(target: "turns", "{turn}: {why} ({})", self.seats);
         }
         match turn {

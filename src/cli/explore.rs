@@ -64,7 +64,7 @@ pub struct Explore {
     /// Walk every feasible path one by one, depth first unless --search says otherwise
     #[arg(long, help_heading = "Search")]
     all_paths: bool,
-    /// The order of exploration [default: coverage; target if there is a --target]
+    /// The order of exploration [default: auto; target if there is a --target]
     #[arg(long, help_heading = "Search")]
     search: Option<Search>,
     /// Report reaching a function, FILE:LINE or 0xADDRESS

@@ -18,6 +18,8 @@ choices! {
     /// The order in which paths are explored.
     #[non_exhaustive]
     pub enum Search {
+        /// As coverage, and depth first while that covers nothing new and subtrees come to an end
+        Auto,
         /// Depth first: the fastest way through every path, but one endless path stalls it
         Dfs,
         /// Breadth first, by the number of forks

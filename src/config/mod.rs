@@ -85,7 +85,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             solver: decide::Settings::default(),
-            search: Search::Coverage,
+            search: Search::Auto,
             techniques: Techniques::automatic(),
             seed: 0,
             tests: Tests::Coverage,

@@ -236,15 +236,24 @@ impl<'a> Deriver<'a> {
             (Some(constant), _) => (b, reversed_rule_for(op, constant)?),
             _ => {
                 let set = match op {
+                    _ if self.is_too_ragged(&a.set, &b.set) => return None,
                     BinaryOp::Add => a.set.sum(&b.set)?,
                     BinaryOp::Sub => a.set.difference(&b.set)?,
                     _ => return None,
                 };
+                let pieces = set.intervals().len();
+                self.terms.note_visits(pieces * TUNING.ladder.visits_per_interval);
                 let precision = a.precision.min(b.precision).min(Precision::Forward);
                 return Some(Tuple::root(term, Cow::Owned(set), precision));
             }
         };
         if self.allows(rule) { open.then(rule, Some(term)) } else { None }
+    }
+
+    /// Whether a sum would take longer than the later layers. The paper's configurations have none.
+    fn is_too_ragged(&self, a: &Set, b: &Set) -> bool {
+        let pairs = a.intervals().len() * b.intervals().len();
+        self.mode == Mode::Auto && pairs > TUNING.ladder.sum_pairs
     }
 
     /// The set of a word is the product of its bytes' sets, which is exact while they are free.

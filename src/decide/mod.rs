@@ -24,6 +24,7 @@ mod portable;
 mod relation;
 mod relevant;
 mod repair;
+mod sieve;
 mod simplex;
 mod slice;
 mod small;

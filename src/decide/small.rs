@@ -9,8 +9,7 @@ use bitvec::vec::BitVec;
 use hashbrown::HashMap;
 
 use super::derive::{Deriver, Source};
-use super::slice::Slice;
-use super::{Answer, Cut, Literal, Mode, Set, Solver};
+use super::{Cut, Mode, Set, Solver};
 use crate::expr::{Circuit, Domain, InputId, Inputs, LANES, TermId, Terms, Value};
 use crate::isa::{BinaryOp, Values};
 use crate::tuning::TUNING;
@@ -20,8 +19,8 @@ use crate::tuning::TUNING;
 pub struct TruthTables(HashMap<TermId, [Set; 2]>);
 
 /// Every combination of some terms' values, the first term's changing fastest.
-struct Grid {
-    terms: Vec<TermId>,
+pub(super) struct Grid {
+    pub terms: Vec<TermId>,
     values: Vec<Vec<u64>>,
 }
 
@@ -37,19 +36,21 @@ impl Grid {
         })
     }
 
-    fn points(&self) -> usize {
+    pub fn points(&self) -> usize {
         self.values.iter().map(Vec::len).product()
     }
 
-    /// Runs `circuit` on batches of points, until `visit` finds something in the lanes in use.
-    fn find<T>(
-        &self,
-        terms: &Terms,
-        circuit: &mut Circuit,
-        mut visit: impl FnMut(&mut Circuit, usize) -> Option<T>,
-    ) -> Option<T> {
+    /// What the term of one axis is at each of these points.
+    pub fn values_at<'a>(&'a self, axis: usize, points: &'a [u32]) -> impl Iterator<Item = u64> {
+        let period = self.values[..axis].iter().map(Vec::len).product::<usize>() as u32;
+        let values = &self.values[axis];
+        points.iter().map(move |point| values[(point / period % values.len() as u32) as usize])
+    }
+
+    /// Runs `circuit` on batches of points, and shows it to `visit` with the count of lanes in use.
+    fn run(&self, terms: &Terms, circuit: &mut Circuit, mut visit: impl FnMut(&Circuit, usize)) {
         let points = self.points();
-        (0..points).step_by(LANES).find_map(|start| {
+        for start in (0..points).step_by(LANES) {
             let mut period = 1;
             for (axis, values) in self.values.iter().enumerate() {
                 let (mut at, mut phase) = (start / period % values.len(), start % period);
@@ -63,8 +64,8 @@ impl Grid {
                 period *= values.len();
             }
             circuit.run(terms);
-            visit(circuit, LANES.min(points - start))
-        })
+            visit(circuit, LANES.min(points - start));
+        }
     }
 }
 
@@ -75,29 +76,35 @@ impl Solver {
         inputs
     }
 
-    fn grid_of_inputs(&self, inputs: &[InputId], most: u64) -> Option<Grid> {
+    pub(super) fn grid_of_inputs(&self, inputs: &[InputId], most: u64) -> Option<Grid> {
         let axis = |&input| (self.terms.input(input), self.facts.set_of_input(&self.terms, input));
         Grid::new(inputs.iter().map(axis), most)
     }
 
-    fn circuit(&self, outputs: &[Value], grid: &Grid, most_work: u64) -> Option<Circuit> {
-        let circuit = Circuit::new(&self.terms, outputs, &grid.terms, self.facts.witness.values());
-        let allowance = most_work * (1 + 4 * circuit.hard_steps().min(16) as u64);
-        let work =
-            Some((circuit.steps() * grid.points()) as u64).filter(|&work| work <= allowance)?;
-        self.terms.note_visits(work as usize / 8);
-        Some(circuit)
+    /// What it may cost to enumerate a circuit, if the `least` is allowed for any.
+    pub(super) fn allowance(circuit: &Circuit, least: u64) -> u64 {
+        let tuning = &TUNING.small;
+        least * (1 + tuning.hard_step * (circuit.hard_steps() as u64).min(tuning.hard_steps))
+    }
+
+    pub(super) fn note_enumeration(&self, work: u64) {
+        self.terms.note_visits((work / TUNING.small.work_per_visit) as usize);
     }
 
     /// The values of `outputs` at every point, one column for each.
     fn columns(&self, outputs: &[Value], grid: &Grid) -> Option<Vec<Vec<u64>>> {
-        let mut circuit = self.circuit(outputs, grid, 8 * TUNING.small.work)?;
+        let mut circuit =
+            Circuit::new(&self.terms, outputs, &grid.terms, self.facts.witness.values());
+        let work = (circuit.steps() * grid.points()) as u64;
+        if work > Self::allowance(&circuit, TUNING.small.table_work) {
+            return None;
+        }
+        self.note_enumeration(work);
         let mut columns = vec![Vec::with_capacity(grid.points()); outputs.len()];
-        grid.find::<()>(&self.terms, &mut circuit, |circuit, lanes| {
+        grid.run(&self.terms, &mut circuit, |circuit, lanes| {
             for (index, column) in columns.iter_mut().enumerate() {
                 column.extend_from_slice(&circuit.output(index)[..lanes]);
             }
-            None
         });
         Some(columns)
     }
@@ -134,36 +141,6 @@ impl Solver {
             Set::from_sorted(holds.iter_zeros().map(value)),
             Set::from_sorted(holds.iter_ones().map(value)),
         ])
-    }
-
-    /// Tries every joint value of the slice's inputs, keeping nothing.
-    pub(super) fn enumerate_all(&self, question: Literal, slice: &Slice) -> Answer {
-        let open: Inputs =
-            slice.inputs.iter().copied().filter(|&input| !self.pinned(input)).collect();
-        let Some(grid) = self.grid_of_inputs(&open, TUNING.small.entries) else {
-            return Answer::Unknown;
-        };
-        let constraints = slice.constraints.iter().map(|&at| self.facts.constraint(at).literal);
-        let literals: Vec<Literal> = [question].into_iter().chain(constraints).collect();
-        let outputs: Vec<Value> =
-            literals.iter().map(|literal| Value::Term(literal.term)).collect();
-        let Some(mut circuit) = self.circuit(&outputs, &grid, TUNING.small.work) else {
-            return Answer::Unknown;
-        };
-        let found = grid.find(&self.terms, &mut circuit, |circuit, lanes| {
-            let holds = |lane: usize, (at, literal): (usize, &Literal)| {
-                (circuit.output(at)[lane] != 0) == literal.holds
-            };
-            let lane =
-                (0..lanes).find(|&lane| literals.iter().enumerate().all(|l| holds(lane, l)))?;
-            Some(
-                open.iter()
-                    .enumerate()
-                    .map(|(at, &input)| (input, circuit.variable(at)[lane]))
-                    .collect(),
-            )
-        });
-        found.map_or(Answer::Infeasible, Answer::Feasible)
     }
 
     /// An upper bound on the set of `term`.

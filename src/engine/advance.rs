@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::search::Site;
+use super::search::{Gauge, Site};
 use super::shared::Error;
 use super::slice::Turn;
 use super::worker::{Keeps, Worker};
@@ -28,6 +28,7 @@ impl Worker<'_> {
             self.start_next();
         }
         self.techniques.iter_mut().for_each(|it| it.tidies(&mut self.frontier));
+        self.consider_diving();
         self.save_untested()?;
         self.shared.note_reads(&mut self.frontier.guest);
         if self.shared.job.sitting.stress_collector
@@ -38,9 +39,22 @@ impl Worker<'_> {
         Ok(())
     }
 
+    fn consider_diving(&mut self) {
+        let Some(mut diver) = self.diver.take() else { return };
+        let (spent, explored) = (self.spent(), self.account().explored());
+        let (discoveries, subtrees) = (self.tally.discoveries, self.frontier.subtrees);
+        let is_diving = diver.update(Gauge { spent, discoveries, subtrees, explored });
+        if is_diving == self.frontier.takes_turns() {
+            let what = if is_diving { "dive: nothing new is covered" } else { "end of a dive" };
+            tracing::debug!(target: "paths", "{what}, with {} paths open", self.account().open());
+        }
+        self.frontier.set_diving(is_diving);
+        self.diver = Some(diver);
+    }
+
     /// Whether the searcher may be asked for another path than the running one.
     fn may_switch(&self) -> bool {
-        self.frontier.searcher.takes_turns() && !self.techniques.iter().any(|it| it.is_holding())
+        self.frontier.takes_turns() && !self.techniques.iter().any(|it| it.is_holding())
     }
 
     /// Whether to start on more of its work while other paths are open, lest those be endless.

@@ -103,6 +103,7 @@ impl Worker<'_> {
             _ => self.routes.insert(route),
         });
         self.tally.paths += u64::from(is_new);
+        self.tally.longest = self.tally.longest.max(self.frontier.guest.machine.hart().steps);
         match self.shared.job.config.tests {
             Tests::All => (is_new && self.keeps >= Keeps::Paths) || self.frontier.path.covers_new,
             Tests::Coverage => self.frontier.path.covers_new,

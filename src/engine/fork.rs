@@ -1,7 +1,6 @@
 //! What a worker does at a fork, and how its open paths change hands.
 
 use super::account::Fate;
-use super::frontier::Frontier;
 use super::search::Site;
 use super::shared::ForkSite;
 use super::technique::Forking;
@@ -27,10 +26,9 @@ impl Worker<'_> {
     pub(super) fn fork(&mut self, Fork { sides, cause }: Fork) {
         let (side, assumption) = match sides {
             [Some(no), Some(yes)] => {
-                let Frontier { searcher, guest, path, .. } = &mut self.frontier;
-                let side = match path.follows_seed {
+                let side = match self.frontier.path.follows_seed {
                     true => yes.keeps_witness(),
-                    false => cause != Cause::Branch || searcher.prefers_taken(&guest.machine),
+                    false => cause != Cause::Branch || self.frontier.prefers_taken(),
                 };
                 let (taken, left) = if side { (yes, no) } else { (no, yes) };
                 self.fork_off(cause, (!side, left));
@@ -50,6 +48,7 @@ impl Worker<'_> {
 
     fn count_fork(&mut self) {
         self.tally.forks += 1;
+        self.run_cost += if self.frontier.takes_turns() { TUNING.cost.switch } else { 0 };
         if self.keeps < Keeps::Paths && !self.shared.job.is_fuzz() {
             return;
         }

@@ -47,6 +47,10 @@ pub struct Frontier {
     searched: u64,
     aside: Vec<NodeId>,
     split_ratio: f64,
+    /// In a [dive](super::search::Diver): the waiting paths of its subtree, the next one last.
+    dive: Option<Vec<NodeId>>,
+    /// How many subtrees dives have finished.
+    pub(super) subtrees: u64,
     rng: fastrand::Rng,
 }
 
@@ -69,12 +73,37 @@ impl Frontier {
             searched: 0,
             aside: Vec::new(),
             split_ratio: config.techniques.split_ratio,
+            dive: None,
+            subtrees: 0,
             rng: fastrand::Rng::with_seed(config.seed),
         }
     }
 
     pub(super) fn offered(&self) -> u64 {
-        self.searched + self.aside.len() as u64
+        self.searched + (self.aside.len() + self.dive.as_ref().map_or(0, Vec::len)) as u64
+    }
+
+    /// Whether a path that has had its slice makes way for another.
+    pub(super) fn takes_turns(&self) -> bool {
+        self.dive.is_none() && self.searcher.takes_turns()
+    }
+
+    /// Which way the running path goes at the branch that it has just forked on.
+    pub(super) fn prefers_taken(&mut self) -> bool {
+        if self.dive.is_some() {
+            self.rng.bool()
+        } else {
+            self.searcher.prefers_taken(&self.guest.machine)
+        }
+    }
+
+    /// At the end of a dive, the searcher gets what that has left.
+    pub(super) fn set_diving(&mut self, is_diving: bool) {
+        if is_diving {
+            self.dive.get_or_insert_default();
+        } else {
+            self.dive.take().into_iter().flatten().for_each(|leaf| self.offer(leaf, Site::Paused));
+        }
     }
 
     pub fn waiting(&self, leaf: NodeId) -> &State {
@@ -221,8 +250,15 @@ impl Frontier {
     /// The machine must stand where the path does: a searcher classes it by that.
     pub fn offer(&mut self, leaf: NodeId, site: Site) {
         let is_aside = matches!(site, Site::Aside) || self.waiting(leaf).path.notes.waits_aside();
-        self.tree.hide(leaf, is_aside);
-        if is_aside {
+        let machine = &self.guest.machine;
+        let is_covered = |side| machine.coverage.has(machine.hart().pc, Some(side));
+        let is_novel =
+            || matches!(site, Site::Fork { cause: Cause::Branch, side } if !is_covered(side));
+        let dive = self.dive.as_mut().filter(|_| !is_novel());
+        self.tree.hide(leaf, is_aside || dive.is_some());
+        if let Some(dive) = dive {
+            dive.push(leaf);
+        } else if is_aside {
             self.aside.push(leaf);
         } else {
             self.searched += 1;
@@ -237,6 +273,10 @@ impl Frontier {
 
     /// An offered path, of which there must be one other than the current leaf.
     pub(super) fn take(&mut self) -> NodeId {
+        if let Some(leaf) = self.dive.as_mut().and_then(Vec::pop) {
+            return leaf;
+        }
+        self.subtrees += u64::from(self.dive.is_some());
         let is_turn = |_: &mut NodeId| self.searched == 0 || self.rng.f64() < self.split_ratio;
         self.aside.pop_if(is_turn).unwrap_or_else(|| {
             self.searched -= 1;
@@ -247,7 +287,8 @@ impl Frontier {
     /// An offered path for another worker.
     pub(super) fn spare(&mut self) -> NodeId {
         if self.searched == 0 {
-            return self.aside.remove(0);
+            let dive = self.dive.as_mut().filter(|dive| !dive.is_empty());
+            return dive.unwrap_or(&mut self.aside).remove(0);
         }
         self.searched -= 1;
         self.searcher.spare(&self.tree, &self.guest.machine)

@@ -21,11 +21,9 @@ impl Worker<'_> {
     pub fn spent(&self) -> u64 {
         let (cost, queries) = (&TUNING.cost, &self.tally.queries);
         let by_sets = queries[Layer::Known] + queries[Layer::Svi];
-        let switches = if self.frontier.searcher.takes_turns() { self.tally.forks } else { 0 };
         self.run_cost
             + by_sets * cost.set_query
             + (queries.total() - by_sets) * cost.query
-            + switches * cost.switch
             + self.frontier.guest.machine.solver.effort() * cost.solver_effort
             + self.techniques.iter().map(|technique| technique.spent()).sum::<u64>()
     }

@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use super::account::Account;
 use super::frontier::Frontier;
 use super::patience::Patience;
-use super::search;
+use super::search::{self, Diver};
 use super::shared::{ForkSite, Shared};
 use super::technique::Technique;
 use super::triage::Triage;
@@ -54,6 +54,8 @@ pub struct Tally {
     pub forks: u64,
     /// How many slices have covered something new.
     pub discoveries: u64,
+    /// The most steps of a path that has ended.
+    pub longest: u64,
 }
 
 impl AddAssign for Tally {
@@ -64,6 +66,7 @@ impl AddAssign for Tally {
         self.smt_time += other.smt_time;
         self.forks += other.forks;
         self.discoveries += other.discoveries;
+        self.longest = self.longest.max(other.longest);
     }
 }
 
@@ -76,6 +79,7 @@ pub struct Worker<'a> {
     pub(super) origin: Option<NodeId>,
     pub(super) frontier: Frontier,
     pub(super) techniques: Vec<Box<dyn Technique>>,
+    pub(super) diver: Option<Diver>,
     pub(super) triage: Triage,
     pub(super) patience: Patience,
     pub(super) tally: Tally,
@@ -103,6 +107,9 @@ impl<'a> Worker<'a> {
             origin: (conditions.len() > 1).then(|| frontier.snapshot()),
             frontier,
             techniques,
+            // A finder is not there to finish.
+            diver: (search == Search::Auto && keeps >= Keeps::Paths)
+                .then(|| Diver::new(shared.job.sitting.stress_team)),
             triage: Triage::default(),
             patience,
             tally: Tally::default(),

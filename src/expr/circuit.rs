@@ -18,6 +18,17 @@ pub struct Circuit {
     columns: Vec<Column>,
     steps: Vec<(Kind, [usize; 3], usize)>,
     outputs: Vec<usize>,
+    hard_steps: usize,
+}
+
+/// A product with a constant of few bits, such as 10, is only a few sums.
+fn is_hard(kind: Kind, operands: [Value; 3]) -> bool {
+    let is_sparse = |operand: &Value| operand.known().is_some_and(|it| it.count_ones() <= 3);
+    match kind {
+        Kind::Binary(Mul) => !operands[..2].iter().any(is_sparse),
+        Kind::Binary(MulHigh | MulHighUnsigned | UDiv | URem | SDiv | SRem) => true,
+        _ => false,
+    }
 }
 
 impl Circuit {
@@ -37,14 +48,16 @@ impl Circuit {
         };
         let roots = outputs.iter().filter_map(|output| output.term());
         let is_leaf = |term| variables.contains(&term) || terms.as_input(term).is_some();
+        let mut hard_steps = 0;
         let steps = (terms.postorder(roots, is_leaf).into_iter())
             .map(|term| {
                 let node = terms.node(term);
+                hard_steps += usize::from(is_hard(node.kind, node.operands));
                 (node.kind, node.operands.map(&mut place), place(Value::Term(term)))
             })
             .collect();
         let outputs = outputs.iter().copied().map(place).collect();
-        Self { columns, steps, outputs }
+        Self { columns, steps, outputs, hard_steps }
     }
 
     pub fn steps(&self) -> usize {
@@ -53,13 +66,7 @@ impl Circuit {
 
     /// How many steps multiply or divide, which is what a SAT solver finds hardest.
     pub fn hard_steps(&self) -> usize {
-        let is_hard = |kind| {
-            matches!(
-                kind,
-                Kind::Binary(Mul | MulHigh | MulHighUnsigned | UDiv | URem | SDiv | SRem)
-            )
-        };
-        self.steps.iter().filter(|step| is_hard(step.0)).count()
+        self.hard_steps
     }
 
     pub fn variable(&mut self, index: usize) -> &mut Column {

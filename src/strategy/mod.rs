@@ -54,8 +54,11 @@ pub struct Progress {
     pub forks: u64,
     /// The share of its tree whose paths have ended, if each fork halves it.
     pub explored: f64,
-    /// Whether it has merged any paths, and whether it has skipped a call.
-    pub has_merged: bool,
+    pub merges: u64,
+    /// The steps of its running path, and of the longest that has ended.
+    pub depth: u64,
+    pub longest: u64,
+    /// Whether it has skipped a call.
     pub has_skipped: bool,
     /// With pruning: the paths that have ended, and those that the pruned ones stand for.
     pub accounted: f64,
@@ -75,9 +78,11 @@ impl Progress {
             discoveries: worker.tally().discoveries,
             forks: worker.tally().forks,
             explored: worker.account().explored(),
-            has_merged: worker.technique::<Merger>().is_some_and(|it| it.counts.merges > 0),
+            merges: worker.technique::<Merger>().map_or(0, |it| it.counts.merges),
             has_skipped: worker.technique::<Chopper>().is_some_and(Chopper::has_skipped),
             accounted: worker.technique::<Pruner>().map_or(0.0, |it| it.counts.accounted),
+            depth: worker.frontier().guest.machine.hart().steps,
+            longest: worker.tally().longest,
             is_stuck: worker.is_stuck(),
             ..Self::default()
         }

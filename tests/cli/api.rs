@@ -1,10 +1,17 @@
 //! The Rust library.
 
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::Duration;
 
-use rvase::{Explorer, Kind, Verdict};
+use rvase::{ErrorKind, Event, Explorer, Kind, Layer, Merge, Prune, Search, Solver, Verdict};
+use serde_json::Value;
 
 use crate::expect::{STATIC, build, example};
+use crate::support::{Workspace, repository};
 
 #[test]
 fn each_kind_of_input_reaches_a_finding() {
@@ -44,4 +51,99 @@ fn bad_input_is_an_error_that_names_its_cause() {
     let password = Explorer::load(example("password")).unwrap();
     assert!(cause(password.clone().sym_arg(usize::MAX)).contains("length"));
     assert!(cause(password.target("next_bite")).contains("next_byte"));
+}
+
+#[test]
+fn errors_can_be_matched_on() {
+    let loading = |path: &str| Explorer::load(path).err().unwrap().kind();
+    assert_eq!(loading("missing"), ErrorKind::Unreadable(std::io::ErrorKind::NotFound));
+    assert_eq!(loading(&repository("README.md")), ErrorKind::BadProgram);
+    let password = || Explorer::load(example("password")).unwrap();
+    for (explorer, kind) in [
+        (password().target("nowhere"), ErrorKind::NoSuchPlace),
+        (password().skip(["nothing"]), ErrorKind::NoSuchPlace),
+        (password().dir("missing"), ErrorKind::BadFolder),
+        (password().split_ratio(f64::NAN), ErrorKind::BadOption),
+        (password().search(Search::Target), ErrorKind::BadOption),
+        (password().allocator("mallok=get"), ErrorKind::BadOption),
+        (password().stdin("known").seed_input("seed"), ErrorKind::BadOption),
+        (password().sym_arg(1).fuzz_only(8, true), ErrorKind::BadOption),
+    ] {
+        assert_eq!(explorer.explore().err().map(|error| error.kind()), Some(kind));
+    }
+}
+
+#[test]
+fn the_library_and_the_command_line_do_the_same_under_the_same_options() {
+    let (workspace, program) = (Workspace::new(), example("small/bubble_sort_all"));
+    let explorer = || Explorer::load(&program).unwrap();
+    let mut seen = BTreeSet::new();
+    for (explorer, options) in [
+        (explorer(), ""),
+        (explorer().all_paths(), "--all-paths"),
+        (explorer().merge(Merge::Static).validate(), "--merge static --validate"),
+        (explorer().all_paths().prune(Prune::On), "--all-paths --prune on"),
+        (explorer().all_paths().solver(Solver::AseO2), "--all-paths --solver ase-o2"),
+        (explorer().all_paths().without(Layer::Order), "--all-paths --without order"),
+        (explorer().max_steps(50).no_check(Kind::Trap), "--max-steps 50 --no-check trap"),
+        (
+            explorer().check(Kind::EndlessLoop).search(Search::Bfs).seed(7),
+            "--check endless-loop --search bfs --seed 7",
+        ),
+    ] {
+        let own: Value = serde_json::from_str(&explorer.explore().unwrap().to_json()).unwrap();
+        let theirs = workspace.explore(&program, &format!("--tests none {options}")).summary;
+        let gist = |it: &Value| {
+            format!(
+                "{:?}",
+                [
+                    &it["paths"],
+                    &it["queries"],
+                    &it["merging"],
+                    &it["pruning"]["records"],
+                    &it["scope"]["checks"]
+                ]
+            )
+        };
+        assert_eq!(gist(&own), gist(&theirs), "{options}");
+        assert!(seen.insert(gist(&own)), "{options} has changed nothing");
+    }
+}
+
+#[test]
+fn seeds_and_the_fuzzer_alone_find_the_bug() {
+    let password = || Explorer::load(example("password")).unwrap().exit_on_error();
+    for (explorer, input) in [
+        (password().seed_input("open up"), &b"open up"[..]),
+        (password().fuzz_only(16, true), b"open"),
+    ] {
+        assert_eq!(explorer.explore().unwrap().findings().next().unwrap().stdin(), input);
+    }
+}
+
+#[test]
+fn a_listener_hears_each_finding_once_and_a_run_can_be_cancelled() {
+    let mut heard = Vec::new();
+    let password = Explorer::load(example("password")).unwrap().sym_stdin(4..=4);
+    let found = password.explore_with(|event| {
+        if let Event::Finding(finding) = event {
+            heard.push(finding.stdin().to_vec());
+        }
+        ControlFlow::Continue(())
+    });
+    assert!(found.unwrap().is_complete() && heard == [b"open"]);
+
+    let spin = Explorer::load(example("spin")).unwrap().sym_stdin(1..=1);
+    let stopped = spin.explore_with(|event| match event {
+        Event::Progress(progress) if progress.paths > 0 => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    });
+    assert!(stopped.unwrap().to_json().contains("interrupted"));
+    let flag = Arc::new(AtomicBool::new(false));
+    let run = thread::spawn({
+        let spin = spin.cancel_on(flag.clone());
+        move || spin.explore().unwrap().is_complete()
+    });
+    flag.store(true, Ordering::Relaxed);
+    assert!(!run.join().unwrap());
 }

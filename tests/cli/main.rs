@@ -39,4 +39,5 @@ mod seeds;
 mod selfie;
 mod skipping;
 mod table;
+mod team;
 mod unread;

@@ -164,7 +164,7 @@ impl View<'_> {
             return Some((Turn::Dismiss(gamble), "memory is short"));
         }
         let after = |work: u64| self.clock() > work || situation.is_stressed;
-        let is_long = after(tuning.head_start);
+        let is_long = after(self.merging_start(main));
         let forks = main.forks + self.seats.progress(Role::Hedge).map_or(0, |hedge| hedge.forks);
         let has_forked = forks > tuning.few_forks || situation.is_stressed;
         let is_stuck =
@@ -174,17 +174,13 @@ impl View<'_> {
             .progress(Role::Seeded)
             .is_some_and(|it| it.is_busy && it.spent < tuning.seed);
         let first = [
-            (Role::Hedge, situation.may_hedge && is_long && main.has_merged, "merging may not pay"),
+            (Role::Hedge, situation.may_hedge && is_long && main.merges > 0, "merging may not pay"),
             (
                 Role::Discharge,
                 situation.may_discharge && is_long && main.has_skipped,
                 "a call was skipped",
             ),
-            (
-                Role::Pruner,
-                situation.may_prune && after(tuning.prune_start) && has_forked,
-                "paths multiply",
-            ),
+            (Role::Pruner, situation.may_prune && is_long && has_forked, "paths multiply"),
             (Role::Probe, is_stuck, "a question is hard"),
             (Role::Mutator, situation.may_fuzz && after(tuning.fuzz_start), "the run is long"),
         ];
@@ -192,7 +188,7 @@ impl View<'_> {
             (Role::Seeded, situation.has_seeds && !is_seed_fresh, "a seed is waiting"),
             (
                 Role::Scout,
-                situation.has_new_calls && (is_long || situation.is_skip_named),
+                situation.has_new_calls && (after(tuning.scout_start) || situation.is_skip_named),
                 "a call forks in vain",
             ),
         ];
@@ -210,8 +206,8 @@ impl View<'_> {
                 return (Turn::Run(role), why);
             }
         }
-        match self.seats.progress(Role::Hedge).filter(|hedge| hedge.is_busy) {
-            Some(hedge) if main.spent as f64 >= self.merging_allowance(hedge) => {
+        match self.seats[Role::Hedge].as_ref().filter(|hedge| hedge.progress.is_busy) {
+            Some(hedge) if main.spent as f64 >= self.merging_allowance(main, hedge) => {
                 (Turn::Run(Role::Hedge), "merging has had its share")
             }
             Some(_) => (Turn::Run(Role::Main), "merging may finish first"),
@@ -237,7 +233,10 @@ impl View<'_> {
                 (tuning.idle_share * clock + earned(0), "it has a share, and more as it covers")
             }
             Role::Discharge => (tuning.discharge_share * clock, "skipped code rules out a verdict"),
-            _ => (self.pruning_share() * clock, "it has a share, by the paths that it saves"),
+            _ => (
+                tuning.prune_trial as f64 + self.pruning_share() * clock,
+                "it has a share, by the paths that it saves",
+            ),
         }
     }
 
@@ -248,20 +247,43 @@ impl View<'_> {
         };
         let rate = |paths: f64, of: &Progress| paths / (1 + of.spent) as f64;
         let gain = rate(pruner.accounted, pruner) / rate((plain.forks + 1) as f64, plain);
-        (gain / 8.0).clamp(TUNING.schedule.idle_share, 2.0)
+        let tuning = &TUNING.schedule;
+        let is_tame =
+            self.seats.progress(Role::Main).is_some_and(|main| self.tameness(main) >= 1.0);
+        let most = if is_tame { tuning.tame_prune_share } else { tuning.most_prune_share };
+        (gain * tuning.prune_share).clamp(tuning.idle_share, most)
     }
 
-    fn merging_allowance(&self, hedge: &Progress) -> f64 {
-        let (situation, tuning) = (self.situation, &TUNING.schedule);
-        let ratio = match situation.is_depth_first {
-            true => tuning.hedged,
-            false => (tuning.hedged / hedge.explored).min(if situation.is_merge_named {
-                4.0
-            } else {
-                1.0
-            }),
+    /// What merging has to itself.
+    fn merging_start(&self, main: &Progress) -> u64 {
+        match self.tameness(main) >= 1.0 {
+            _ if self.situation.is_stressed => 0,
+            true => TUNING.schedule.tame_start,
+            false => TUNING.schedule.head_start,
+        }
+    }
+
+    /// How many times the hedge's work merging deserves, by how few it keeps the paths.
+    fn tameness(&self, main: &Progress) -> f64 {
+        let (tuning, apart) = (&TUNING.schedule, main.forks.saturating_sub(main.merges));
+        let tameness = tuning.tame * main.merges as f64 / (1 + apart) as f64;
+        tameness.clamp(tuning.wild_share, tuning.tame_ratio)
+    }
+
+    /// Merging has its share while it is expected to finish well before the hedge. A merged path has
+    /// as far to go as the longest single one.
+    fn merging_allowance(&self, main: &Progress, hedge: &Seat) -> f64 {
+        let (tuning, so_far) = (&TUNING.schedule, hedge.progress.spent as f64);
+        // How much of its tree is done says little where it only goes depth first.
+        let in_all = if self.situation.is_depth_first { so_far } else { hedge.expected_work() };
+        let way = ((1 + main.depth) as f64 / (1 + hedge.progress.longest) as f64).min(1.0);
+        let (share, worth) = match self.situation.is_merge_named {
+            true => (tuning.tame_ratio * so_far, in_all),
+            false => {
+                ((self.tameness(main) * so_far).min(so_far + tuning.tame_work as f64), way * in_all)
+            }
         };
-        let head_start = if situation.is_stressed { 0 } else { tuning.head_start };
-        head_start as f64 + hedge.spent as f64 * ratio
+        let allowance = share.min(tuning.hedged * worth).max(tuning.wild_share * so_far);
+        self.merging_start(main) as f64 + allowance
     }
 }

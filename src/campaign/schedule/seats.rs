@@ -42,6 +42,8 @@ pub struct Seat {
     pub progress: Progress,
     /// Of those who had the role before.
     pub earlier: Total,
+    /// Its work and how much it had explored, at the last two times that its work had doubled.
+    marks: [(u64, f64); 2],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,8 +53,32 @@ pub struct Total {
 }
 
 impl Seat {
+    /// For the next holder of a role.
+    pub fn after(before: Option<&Self>) -> Self {
+        Self { earlier: before.map(Self::total).unwrap_or_default(), ..Self::default() }
+    }
+
+    pub fn update(&mut self, progress: Progress) {
+        if progress.spent > 2 * self.marks[1].0 {
+            self.marks = [self.marks[1], (progress.spent, progress.explored)];
+        }
+        self.progress = progress;
+    }
+
+    /// The work that it will have needed at its end, at its recent pace. Its first pace says little:
+    /// the paths that end at once have the greatest shares.
+    pub fn expected_work(&self) -> f64 {
+        let (Progress { spent, explored, .. }, (before, explored_before)) =
+            (self.progress, self.marks[0]);
+        let (left, gained) = (1.0 - explored, explored - explored_before);
+        match gained > 0.0 {
+            true => spent as f64 + left * (spent - before) as f64 / gained,
+            false => f64::INFINITY,
+        }
+    }
+
     pub fn total(&self) -> Total {
-        let Self { progress, earlier } = self;
+        let Self { progress, earlier, .. } = self;
         Total {
             spent: earlier.spent + progress.spent,
             discoveries: earlier.discoveries + progress.discoveries,

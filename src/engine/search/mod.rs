@@ -1,7 +1,10 @@
 //! Which waiting path runs next. Searchers count work, never seconds, so a seed fixes the order.
 
 mod classes;
+mod dive;
 mod guided;
+
+pub use dive::{Diver, Gauge};
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -60,7 +63,7 @@ pub fn searcher(search: Search, guest: &Guest, shared: &Shared) -> Box<dyn Searc
         Search::Dfs => Box::new(DepthFirst(VecDeque::new())),
         Search::Bfs => Box::new(BreadthFirst(VecDeque::new())),
         Search::RandomPath => Box::new(random),
-        Search::Coverage => Box::new(guided::Guided::new(random, None)),
+        Search::Auto | Search::Coverage => Box::new(guided::Guided::new(random, None)),
         Search::Target => {
             let program = guest.machine.modules.program();
             let distances = Distances::new(&program.image, program.bias, guest.targets());
