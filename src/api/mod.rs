@@ -18,7 +18,7 @@ use std::time::Duration;
 use crate::config::{Config, Fuzz, Length, Merge, Prune, Search, Sitting, Techniques, Tests};
 use crate::decide::{Layer, Mode};
 use crate::machine::{Checks, Kind};
-use crate::os::{Launch, Stdin, Unknowns};
+use crate::os::{Launch, Slot, Stdin, Unknowns};
 use crate::program::Program;
 
 /// A program, and how to explore it. Until told otherwise it has an empty stdin, the default checks
@@ -105,7 +105,26 @@ impl Explorer {
 
     /// Lets the program see a file of `length` unknown bytes.
     pub fn sym_file(mut self, name: impl Into<String>, length: usize) -> Self {
-        self.unknowns.files.push((name.into(), length));
+        self.unknowns.files.push((Slot::File(name.into()), length));
+        self
+    }
+
+    /// Lets one more peer connect, answer or send a datagram, with `length` unknown bytes.
+    pub fn sym_socket(mut self, length: usize) -> Self {
+        let earlier = self.unknowns.files.iter().filter(|(slot, _)| slot.is_socket()).count();
+        self.unknowns.files.push((Slot::Socket(earlier + 1), length));
+        self
+    }
+
+    /// Sets a variable of up to `length` unknown bytes.
+    pub fn sym_env(mut self, name: impl Into<String>, length: usize) -> Self {
+        self.unknowns.files.push((Slot::Env(name.into()), length));
+        self
+    }
+
+    /// Sets a variable.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.launch.set_variable([name.as_ref().as_bytes(), value.as_ref().as_bytes()].join(&b'='));
         self
     }
 

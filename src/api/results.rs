@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::campaign::Results;
 use crate::engine;
 use crate::machine::Kind;
+use crate::os::Slot;
 use crate::report::{Summary, Verdict, describe};
 
 /// What [`Explorer::explore_with`](super::Explorer::explore_with) reports.
@@ -115,7 +116,21 @@ impl Finding {
 
     /// The contents of a file of [`Explorer::sym_file`].
     pub fn file(&self, name: &str) -> Option<&[u8]> {
-        self.0.case.input.files.iter().find(|file| file.0 == name).map(|file| &file.1[..])
+        self.slot(&Slot::File(name.to_owned()))
+    }
+
+    /// What a peer of [`Explorer::sym_socket`] sends. They are numbered from 1.
+    pub fn socket(&self, number: usize) -> Option<&[u8]> {
+        self.slot(&Slot::Socket(number))
+    }
+
+    /// The value of a variable of [`Explorer::sym_env`].
+    pub fn variable(&self, name: &str) -> Option<&[u8]> {
+        self.slot(&Slot::Env(name.to_owned()))
+    }
+
+    fn slot(&self, slot: &Slot) -> Option<&[u8]> {
+        self.0.case.input.files.iter().find(|file| file.0 == *slot).map(|file| &file.1[..])
     }
 }
 

@@ -7,7 +7,7 @@ use super::{Error, Event, Exploration, Explorer, Finding, Progress};
 use crate::campaign::{self, Checkpoint, Results};
 use crate::config::{Job, Search};
 use crate::engine::Discard;
-use crate::os::{MOST_UNKNOWN_BYTES, Stdin};
+use crate::os::{MOST_UNKNOWN_BYTES, Stdin, main_of};
 use crate::report::Summary;
 
 impl Explorer {
@@ -17,11 +17,12 @@ impl Explorer {
         for named in &self.allocator {
             launch.heap.allocator.push(named.parse().map_err(Error::bad_option)?);
         }
+        unknowns.files.sort_by_key(|(slot, _)| (slot.variable().is_some(), slot.is_socket()));
         launch.validate_heap().map_err(Error::running)?;
         launch.set_checks(self.checks);
         let lengths = || seeds.iter().map(Vec::len);
         if let Some((least, most)) = lengths().min().zip(lengths().max())
-            && unknowns.files.is_empty()
+            && main_of(&unknowns.files).is_none()
         {
             match &unknowns.stdin {
                 Stdin::Known(bytes) if bytes.is_empty() => {
@@ -35,7 +36,10 @@ impl Explorer {
         }
         if let Some(length) = length {
             let has_known_stdin = matches!(&unknowns.stdin, Stdin::Known(it) if !it.is_empty());
-            if has_known_stdin || !unknowns.args.is_empty() || unknowns.files.len() > 1 {
+            if has_known_stdin
+                || !unknowns.args.is_empty()
+                || unknowns.files.iter().filter(|it| it.0.file().is_some()).count() > 1
+            {
                 return Err(Error::bad_option("the fuzzer alone has one input, stdin or a file"));
             }
             length.apply(&mut unknowns, &seeds);

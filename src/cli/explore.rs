@@ -51,10 +51,16 @@ pub struct Explore {
     /// Let the program see a file NAME of N unknown bytes
     #[arg(long, value_name = "NAME:N", value_parser = values::file, help_heading = "Inputs")]
     pub sym_file: Vec<(String, usize)>,
+    /// Let a peer connect, answer or send a datagram with N unknown bytes
+    #[arg(long, value_name = "N", value_parser = values::size, help_heading = "Inputs")]
+    pub sym_socket: Vec<usize>,
+    /// Set a variable NAME of up to N unknown bytes
+    #[arg(long, value_name = "NAME:N", value_parser = values::variable, help_heading = "Inputs")]
+    pub sym_env: Vec<(String, usize)>,
     /// Take stdin from a file
     #[arg(long, value_name = "FILE", conflicts_with = "sym_stdin", help_heading = "Inputs")]
     pub stdin: Option<PathBuf>,
-    /// Start from the inputs beneath this folder, as stdin or as the first --sym-file
+    /// Start from the inputs beneath this folder, as stdin or the first file or socket
     #[arg(long, value_name = "DIR", conflicts_with = "stdin", help_heading = "Inputs")]
     pub seeds: Option<PathBuf>,
     /// In place of main, call FUNCTION(data, size) on the bytes of stdin

@@ -7,6 +7,7 @@ use clap::{Arg, ArgMatches, Args};
 use super::explore::Explore;
 use super::{Exit, Failure, values};
 use crate::config::{self, Config, Length, Switch};
+use crate::os::main_of;
 
 fn hide_refused(arg: Arg) -> Arg {
     let is_hidden = arg.is_hide_set()
@@ -49,11 +50,8 @@ impl Fuzz {
             let advice = "fuzz has one input, stdin or a file; use explore for --stdin, --sym-arg and --split";
             return Err(Failure::Usage(advice.to_owned()));
         }
-        let sizes = options
-            .sym_stdin
-            .iter()
-            .map(|it| *it.end())
-            .chain(options.sym_file.iter().map(|it| it.1));
+        let sizes =
+            options.sym_stdin.iter().map(|it| *it.end()).chain(main_of(&options.slots()).copied());
         let length = Length::new(self.max_length, sizes.max());
         options.name_input_file(Some(length.bytes))?;
         options.run_with(config, Some(length), matches)

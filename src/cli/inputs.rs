@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 
 use super::explore::Explore;
 use super::{Failure, seeds};
-use crate::os::{Stdin, Unknowns};
-use crate::{disk, report, text};
+use crate::os::{Slot, Stdin, Unknowns, main_of};
+use crate::{disk, text};
 
 pub const DEFAULT_STDIN: usize = 64;
 /// Workers and replays each hold a copy of a known input, and JSON takes four bytes for one.
@@ -39,7 +39,14 @@ impl Explore {
     /// Whether no option names an input, so that stdin is [`DEFAULT_STDIN`] unknown bytes.
     pub fn has_default_input(&self) -> bool {
         let has_no_stdin = self.sym_stdin.is_none() && self.stdin.is_none() && self.seeds.is_none();
-        has_no_stdin && self.sym_arg.is_empty() && self.sym_file.is_empty()
+        has_no_stdin && self.sym_arg.is_empty() && self.slots().is_empty()
+    }
+
+    pub fn slots(&self) -> Vec<(Slot, usize)> {
+        let files = self.sym_file.iter().map(|(name, size)| (Slot::File(name.clone()), *size));
+        let sockets = self.sym_socket.iter().zip(1..).map(|(size, at)| (Slot::Socket(at), *size));
+        let variables = self.sym_env.iter().map(|(name, size)| (Slot::Env(name.clone()), *size));
+        files.chain(sockets).chain(variables).collect()
     }
 
     /// The most bytes of `--stdin`, or of all seeds.
@@ -69,12 +76,12 @@ impl Explore {
 
     /// With seeds and no sizes, stdin has any length from the shortest seed's to the longest's.
     pub fn unknowns(&self, known: Option<Vec<u8>>, seeds: &[Vec<u8>]) -> Result<Unknowns, Failure> {
-        let lengths = || seeds.iter().map(Vec::len);
+        let (lengths, files) = (|| seeds.iter().map(Vec::len), self.slots());
         let stdin = match (known, &self.sym_stdin, lengths().min().zip(lengths().max())) {
             (Some(bytes), ..) => Stdin::Known(bytes),
             (_, Some(lengths), _) => Stdin::Unknown(lengths.clone()),
-            (.., Some((least, most))) if self.sym_file.is_empty() => Stdin::Unknown(least..=most),
-            _ if self.sym_arg.is_empty() && self.sym_file.is_empty() => {
+            (.., Some((least, most))) if main_of(&files).is_none() => Stdin::Unknown(least..=most),
+            _ if self.sym_arg.is_empty() && files.is_empty() => {
                 Stdin::Unknown(DEFAULT_STDIN..=DEFAULT_STDIN)
             }
             _ => Stdin::Known(Vec::new()),
@@ -83,17 +90,16 @@ impl Explore {
             let advice = "--entry passes stdin to its function; give its size with --sym-stdin N";
             return Err(Failure::Usage(advice.to_owned()));
         }
-        let places: Vec<_> =
-            self.sym_file.iter().filter_map(|(name, _)| report::file_place(name)).collect();
+        let places: Vec<_> = files.iter().filter_map(|(slot, _)| slot.place()).collect();
         if let Some(place) = places
             .iter()
             .find(|place| places.iter().filter(|other| other.starts_with(place)).count() > 1)
         {
             return Err(Failure::Usage(format!(
-                "two --sym-file names would both be {}; rename one",
+                "two --sym-file or --sym-env names would both be {}; rename one",
                 place.display()
             )));
         }
-        Ok(Unknowns { stdin, args: self.sym_arg.clone(), files: self.sym_file.clone() })
+        Ok(Unknowns { stdin, args: self.sym_arg.clone(), files })
     }
 }

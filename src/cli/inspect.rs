@@ -32,6 +32,7 @@ pub fn info(program: &Program) -> Exit {
         writeln!(out, "platform    {}", program.platform)?;
         writeln!(out, "extensions  {}", text::line(&image.extensions().join(" ")))?;
         writeln!(out, "linking     {linking}")?;
+        writeln!(out, "language    {}", image.language())?;
         writeln!(out, "C library   {libc}{stripped}")?;
         writeln!(out, "entry       {:#x}", image.entry)?;
         for segment in &image.segments {

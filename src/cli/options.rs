@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use super::values;
 use crate::machine::Checks;
@@ -23,6 +24,10 @@ pub struct Start {
     /// Let the program read beneath DIR (in `run`, write too)
     #[arg(long = "dir", value_name = "DIR", help_heading = "Environment")]
     pub dirs: Vec<PathBuf>,
+    /// Set a variable; with no VALUE, pass on ours
+    #[arg(long, value_name = "NAME[=VALUE]", help_heading = "Environment")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(named))]
+    env: Vec<OsString>,
     /// Where a dynamic program's loader and libraries are [default: the system's cross sysroot]
     #[arg(long, value_name = "DIR", help_heading = "Environment")]
     pub sysroot: Option<PathBuf>,
@@ -41,6 +46,11 @@ pub struct Start {
     /// Give up a path after this many instructions
     #[arg(long, value_name = "N", value_parser = values::steps, help_heading = "Budgets")]
     max_steps: Option<u64>,
+}
+
+fn named(entry: OsString) -> Result<OsString, &'static str> {
+    let has_name = entry.as_bytes().first().is_some_and(|&first| first != b'=');
+    has_name.then_some(entry).ok_or("expected NAME or NAME=VALUE, such as LC_ALL=C")
 }
 
 impl Start {
@@ -68,6 +78,12 @@ impl Start {
             ..Launch::unchecked(Arc::new(program), self.program().as_os_str().as_bytes())
         };
         launch.args.extend(self.args.iter().map(|arg| arg.as_bytes().to_vec()));
+        for entry in &self.env {
+            let ours = || Some([entry.as_bytes(), std::env::var_os(entry)?.as_bytes()].join(&b'='));
+            let entry =
+                entry.as_bytes().contains(&b'=').then(|| entry.as_bytes().to_vec()).or_else(ours);
+            entry.into_iter().for_each(|entry| launch.set_variable(entry));
+        }
         launch.validate_heap()?;
         let wanted = Selection::apply(defaults, &self.checks, &self.no_checks);
         launch.set_checks(wanted);

@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::options::Start;
 use super::{Exit, Failure, load, print, tell, values};
+use crate::disk;
 use crate::engine::{Outcome, concrete, finding};
 use crate::machine::{Checks, Ending, Fault, Kind, Observer, Signal};
 use crate::os::{Console, Feed, Guest, Purpose};
@@ -15,6 +16,9 @@ use crate::report::{Backtraces, Test, Trace, describe};
 pub struct Run {
     #[command(flatten)]
     start: Start,
+    /// Let a peer send this file's bytes, and print what it is sent
+    #[arg(long, value_name = "FILE", help_heading = "Environment")]
+    socket: Vec<PathBuf>,
 }
 
 impl Run {
@@ -24,8 +28,12 @@ impl Run {
         // `run` exits as the program does, so `nonzero-exit` would only hide the status.
         launch.checks = launch.checks.iter().filter(|&kind| kind != Kind::NonzeroExit).collect();
         note.iter().for_each(|note| tell("note", note));
-        let mut run =
-            concrete::Run::new(&launch, Feed::Live, Purpose::Run, self.start.max_steps())?;
+        let read = |path: &PathBuf| {
+            let refuse = |error| Failure::Usage(format!("--socket {}: {error}", path.display()));
+            disk::read_stream(path, self.start.max_memory / 16).map_err(refuse)
+        };
+        let feed = Feed::Live(self.socket.iter().map(read).collect::<Result<_, _>>()?);
+        let mut run = concrete::Run::new(&launch, feed, Purpose::Run, self.start.max_steps())?;
         run.guest.notes().iter().for_each(|note| tell("note", note));
         match (run.outcome(), run.ending) {
             (Outcome::Exit { status }, _) => Ok(status as u8),

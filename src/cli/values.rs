@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::os::MOST_UNKNOWN_BYTES;
-use crate::report::file_place;
+use crate::os::{MOST_UNKNOWN_BYTES, Slot};
 
 /// A number that is not negative, times its unit's factor.
 fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
@@ -66,7 +65,15 @@ pub fn sizes(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
 
 pub fn file(text: &str) -> Result<(String, usize), &'static str> {
     let (name, length) = text.rsplit_once(':').ok_or("expected NAME:N, such as input.txt:20")?;
-    file_place(name).ok_or("NAME must name a file, with no `..` in it")?;
+    Slot::File(name.to_owned()).place().ok_or("NAME must name a file, with no `..` in it")?;
+    Ok((name.to_owned(), size(length)?))
+}
+
+pub fn variable(text: &str) -> Result<(String, usize), &'static str> {
+    let (name, length) = text.rsplit_once(':').ok_or("expected NAME:N, such as LEVEL:4")?;
+    Slot::Env(name.to_owned())
+        .place()
+        .ok_or("NAME must be a variable's, with no `=` or `/` in it")?;
     Ok((name.to_owned(), size(length)?))
 }
 

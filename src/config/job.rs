@@ -2,7 +2,8 @@
 
 use super::{Config, Merge, Search, Sitting, Switch};
 use crate::os::{
-    Feed, Guest, Input, Launch, MOST_UNKNOWN_BYTES, Purpose, Skippable, StartError, Stdin, Unknowns,
+    Feed, Guest, Input, Launch, MOST_UNKNOWN_BYTES, Purpose, Skippable, StartError, Stdin,
+    Unknowns, main_of,
 };
 use crate::tuning::TUNING;
 
@@ -21,16 +22,15 @@ impl Length {
         Self { bytes, may_grow: named.is_none() }
     }
 
-    /// Makes the first file, or else stdin, the one input, and gives it this length.
+    /// Makes the first file or socket, or else stdin, the main input, and gives it this length.
     pub fn apply(self, unknowns: &mut Unknowns, seeds: &[Vec<u8>]) {
         let longest_seed = seeds.iter().map(Vec::len).max().unwrap_or(0);
         let room = if self.may_grow { longest_seed / 4 } else { 0 };
         let longest = self.bytes.max(longest_seed + room).min(MOST_UNKNOWN_BYTES);
-        unknowns.files.iter_mut().for_each(|(_, size)| *size = longest);
-        unknowns.stdin = match unknowns.files[..] {
-            [] => Stdin::Unknown(0..=longest),
-            _ => Stdin::default(),
-        };
+        match main_of(&unknowns.files) {
+            None => unknowns.stdin = Stdin::Unknown(0..=longest),
+            Some(_) => (unknowns.stdin, unknowns.files[0].1) = (Stdin::default(), longest),
+        }
     }
 }
 

@@ -26,11 +26,12 @@ impl Run {
     }
 
     pub fn of(mut guest: Guest, max_steps: u64, observer: Option<&mut dyn Observer>) -> Self {
-        let ending = match guest.run(max_steps, observer) {
+        let mut ending = match guest.run(max_steps, observer) {
             Ok(()) => Ending::Incomplete(Reason::MaxSteps),
             Err(Stop::End(ending)) => *ending,
             Err(_) => unreachable!("a run with no unknown value neither forks nor waits for one"),
         };
+        guest.explain(&mut ending);
         Self { guest, ending }
     }
 }

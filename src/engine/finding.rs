@@ -120,7 +120,7 @@ pub fn culprit(machine: &Machine, fault: &Fault) -> Option<u64> {
         Some(function) => is_messenger(&function.name),
         None => kind == Kind::NonzeroExit && pc == machine.hart().pc,
     };
-    let is_to_blame = |&pc: &u64| machine.modules.is_user_code(pc) && !is_passed_over(pc);
+    let is_to_blame = |&pc: &u64| !is_passed_over(pc) && machine.modules.is_users_source(pc);
     // The allocator, where these two start, may be the program's own.
     match kind {
         Kind::Leak => fault.allocated.iter().copied().skip(1).find(is_to_blame),
@@ -138,8 +138,11 @@ fn is_messenger(symbol: &str) -> bool {
 fn place(machine: &Machine, fault: &Fault) -> Frame {
     let mut inlined: Vec<Frame> =
         frames(machine, culprit(machine, fault).unwrap_or(machine.hart().pc)).collect();
+    let language = machine.modules.program().image.language();
     let is_own = |frame: &Frame| {
+        let (function, file) = (frame.function.clone(), frame.file.clone());
         !frame.file.as_ref().is_some_and(|file| file.starts_with("/usr/"))
+            && !language.owns(&Place { function, file, ..Place::default() })
             && !frame.function.as_ref().is_some_and(|name| MESSENGERS.contains(&name.as_str()))
     };
     inlined.swap_remove(inlined.iter().position(is_own).unwrap_or(0))

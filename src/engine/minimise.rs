@@ -20,7 +20,7 @@ impl Minimiser<'_> {
     /// Takes `bytes` for the main input if they lead to the same bug.
     fn tries(&mut self, bytes: Vec<u8>) -> Result<(), StartError> {
         let mut input: Input = self.case.input.clone();
-        *input.files.first_mut().map_or(&mut input.stdin, |(_, main)| main) = bytes;
+        *input.main_mut() = bytes;
         let mut run = Run::replay(self.launch, input.clone(), 2 * self.case.steps + 1_000_000)?;
         (self.runs, self.steps) = (self.runs + 1, self.steps + run.guest.machine.hart().steps);
         if run.outcome().is_same_bug(&self.case.outcome) {

@@ -115,7 +115,7 @@ impl Machine {
     }
 
     fn is_past_stack(&self, address: u64, sp: u64) -> bool {
-        let beyond = self.stack.start.saturating_sub(1 << 31)..self.stack.start;
+        let beyond = self.hart().stack.start.saturating_sub(1 << 31)..self.hart().stack.start;
         beyond.contains(&address)
             && (beyond.start..beyond.end + PAGE).contains(&sp)
             && address + PAGE >= sp

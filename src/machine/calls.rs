@@ -115,14 +115,31 @@ impl Machine {
             self.core.hart.depth -= 1;
             return Ok(());
         }
+        if self.has_moving_stacks {
+            self.core.hart.depth = self.depth_of_caller(target).unwrap_or(0);
+            return Ok(());
+        }
         if self.checks.has(Kind::BadJump) && self.is_overwritten(target) {
             return Err(overwritten_return(target).into());
         }
         if let Value::Known(sp) = self.hart().get(Reg::SP) {
-            let left = self.frames().rev().take_while(|frame| frame.sp <= sp).count();
+            // A handler's stack may lie anywhere, and is left for the thread's own.
+            let stack = &self.hart().stack;
+            let is_left = |at: u64| at <= sp || (stack.contains(&sp) && at > stack.end);
+            let left = self.frames().rev().take_while(|frame| is_left(frame.sp)).count();
             self.core.hart.depth -= left;
         }
         Ok(())
+    }
+
+    /// How many calls lead to the one that returns to `target`. Its stack pointer is as it was,
+    /// unless it is the call through `t0` that moves a stack.
+    fn depth_of_caller(&mut self, target: u64) -> Option<usize> {
+        const SEARCHED: usize = 256;
+        let sp = self.hart().get(Reg::SP).known();
+        let moves = self.instruction(target.wrapping_sub(4)).is_some_and(|call| call.rd == Reg::T0);
+        let is_it = |frame: &Frame| frame.return_to == target && (moves || Some(frame.sp) == sp);
+        Some(self.hart().depth - 1 - self.frames().rev().take(SEARCHED).position(is_it)?)
     }
 
     /// Whether `target` has taken the place of the saved return address. `longjmp` and code that

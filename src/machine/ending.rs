@@ -189,7 +189,7 @@ pub enum Reason {
     Concretized(String),
     UnsupportedInstruction(String),
     UnsupportedSyscall(String),
-    /// A signal would run a handler of the program's.
+    /// Only in the checkpoints of format 1, whose runs followed no handler.
     SignalHandler(String),
     /// The dynamic loader gave up, with this message.
     Loader(String),

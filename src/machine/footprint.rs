@@ -140,10 +140,12 @@ impl Machine {
     }
 
     /// A hash of what any instruction may depend on: the calls in progress, the mappings, the
-    /// rounding mode and the reservation.
+    /// rounding mode, the reservation, and whether the path may be interrupted.
     pub fn context(&self) -> u64 {
         let state = FixedState::default();
-        let start = state.hash_one((&self.layout, self.hart().rounding, self.hart().reservation));
+        let hart = self.hart();
+        let start =
+            state.hash_one((&self.layout, hart.rounding, hart.reservation, hart.is_preemptible()));
         self.frames().fold(start, |hash, frame| state.hash_one((hash, frame.return_to, frame.sp)))
     }
 

@@ -1,6 +1,7 @@
 //! The part of a path's state that is copied at a fork. All the rest is in the trace.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use super::members::Members;
 use crate::expr::{Marks, Roots, TermId, Value};
@@ -13,6 +14,10 @@ pub struct Hart {
     /// One bit for each register that holds a term.
     pub(super) symbolic: u64,
     pub pc: u64,
+    /// Where the running thread's stack is, to tell its overflow from other faults.
+    pub stack: Range<u64>,
+    /// The steps after which the thread is to be interrupted.
+    pub slice_end: u64,
     pub(super) float_flags: Value,
     pub(super) rounding: u64,
     pub(super) reservation: Option<u64>,
@@ -46,6 +51,8 @@ impl Default for Hart {
             registers: [0; 64],
             symbolic: 0,
             pc: 0,
+            stack: 0..0,
+            slice_end: u64::MAX,
             float_flags: Value::ZERO,
             rounding: 0,
             reservation: None,

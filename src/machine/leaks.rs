@@ -35,8 +35,8 @@ impl Machine {
         }
         let outermost = self.frames().next().filter(|_| !is_running).map(|frame| frame.sp);
         let sp = outermost.or(self.hart().get(Reg::SP).known());
-        let dead =
-            self.stack.start..sp.filter(|sp| self.stack.contains(sp)).unwrap_or(self.stack.start);
+        let dead = self.hart().stack.start
+            ..sp.filter(|sp| self.hart().stack.contains(sp)).unwrap_or(self.hart().stack.start);
         for roots in [0..dead.start, dead.end..heap::AREA.start] {
             self.scan(roots, &mut search)?;
         }

@@ -11,6 +11,7 @@ mod calls;
 mod choice;
 mod code;
 mod contents;
+mod context;
 mod coverage;
 mod ending;
 mod excerpt;
@@ -39,6 +40,7 @@ mod tripwires;
 
 pub use access::Access;
 pub use choice::{Cause, Fork};
+pub use context::Context;
 pub use coverage::{Coverage, Item as Covered};
 pub use ending::{Checks, Ending, Fault, Kind, Object, Reason, Signal};
 pub use excerpt::{Excerpt, Word};
@@ -52,8 +54,6 @@ pub use merge::{Difference, Location, Merging, Obstacle};
 pub use modules::{Module, Modules};
 pub use repeat::Picture;
 pub use run::{Event, Observer};
-
-use std::ops::Range;
 
 use crate::decide::Solver;
 use crate::expr::TermId;
@@ -95,10 +95,10 @@ pub struct Machine {
     pub checks: Checks,
     /// What this machine has executed, on any path.
     pub coverage: Coverage,
-    /// Where the stack is, to tell its overflow from other faults.
-    pub stack: Range<u64>,
     /// Whether a misaligned access is a fault, as in selfie's own emulator.
     pub needs_alignment: bool,
+    /// Whether the program switches between stacks of its own, and moves them, as Go does.
+    pub has_moving_stacks: bool,
     /// The bytes of guest memory at which a path is given up.
     pub memory_limit: u64,
     pub footprint: footprint::Footprint,
@@ -118,8 +118,8 @@ impl Machine {
             modules: Modules::default(),
             checks,
             coverage: Coverage::default(),
-            stack: 0..0,
             needs_alignment: false,
+            has_moving_stacks: false,
             memory_limit: u64::MAX,
             footprint: Default::default(),
             following: None,

@@ -61,6 +61,12 @@ impl Modules {
         module.is_some_and(|module| module.image.is_user_code(address - module.bias))
     }
 
+    /// The same, but for the templates and generic functions of a standard library.
+    pub fn is_users_source(&self, address: u64) -> bool {
+        let module = self.containing(address).filter(|module| !module.is_system);
+        module.is_some_and(|module| module.image.is_users_source(address - module.bias))
+    }
+
     /// The start of the function that a symbol puts `address` in.
     pub fn function(&self, address: u64) -> Option<u64> {
         let module = self.containing(address)?;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::files::{Buffer, Channel, flags};
-use super::{Call, Guest, Os, Source, StartError, attempt, load};
+use super::{Call, Guest, Os, Source, StartError, call, load};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Insn, Op, Reg, Size, Values};
 use crate::machine::{Access, Byte, Fault, Kind, Reason, Signal, Step, Stop};
@@ -103,8 +103,8 @@ impl Os for BareMetal {
             return Err(super::breakpoint().into());
         }
         let result = guest.undoably(|guest| {
-            let result = attempt(guest.semihost())?;
-            guest.deliver_pending().map(|()| result)
+            let result = call::at_once(guest.semihost())?;
+            guest.die_if_due().map(|()| result)
         })?;
         guest.finish_call(result.unwrap_or(Value::Known(u64::MAX)))
     }
@@ -135,22 +135,22 @@ impl Os for BareMetal {
     }
 
     /// `tohost` is read-only, so that the store by which a test reports its result ends up here.
-    fn deliver(&self, guest: &mut Guest, fault: Fault) -> Stop {
+    fn deliver(&self, guest: &mut Guest, fault: Fault) -> Step {
         let (tohost, hart) = (guest.machine.modules.symbol("tohost"), guest.machine.hart().clone());
         let Ok(Insn { op: Op::Store(_), rs1, rs2, imm, .. }) = guest.machine.fetch(hart.pc) else {
-            return fault.into();
+            return Err(fault.into());
         };
         if tohost.is_none()
             || hart.get(rs1).known().map(|base| base.wrapping_add_signed(imm)) != tohost
         {
-            return fault.into();
+            return Err(fault.into());
         }
-        match guest.machine.concretize(hart.get(rs2), "result of a test") {
+        Err(match guest.machine.concretize(hart.get(rs2), "result of a test") {
             // A failed case must not look like a pass when only its low byte is kept.
             Ok(result) if result % 2 == 1 => guest.exit(Value::Known((result >> 1).min(255))),
             Ok(_) => Reason::UnsupportedSyscall("a command through tohost".into()).into(),
             Err(stop) => stop,
-        }
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::files::Id;
-use super::{Bytes, Errno, Guest, Launch, Reads, Source};
+use super::{Bytes, Errno, Guest, Launch, Reads, Slot, Source, main_of};
 use crate::decide::Solver;
 use crate::expr::{Domain, TermId, Value};
 use crate::isa::{Size, low_mask};
@@ -28,7 +28,8 @@ const MOST_DRAWN: u64 = 1 << 20;
 pub enum Feed {
     Unknown(Unknowns),
     Given(Input),
-    Live,
+    /// The host's streams, and what each peer sends.
+    Live(Vec<Vec<u8>>),
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,14 +52,15 @@ pub struct Unknowns {
     pub stdin: Stdin,
     /// The greatest length of each extra argument.
     pub args: Vec<usize>,
-    pub files: Vec<(String, usize)>,
+    /// Files, then sockets, and then the greatest length of each variable.
+    pub files: Vec<(Slot, usize)>,
 }
 
 impl Unknowns {
     /// The most bytes of [`Input::main`].
     pub fn longest_main(&self) -> usize {
-        match (self.files.first(), &self.stdin) {
-            (Some(&(_, size)), _) => size,
+        match (main_of(&self.files), &self.stdin) {
+            (Some(&size), _) => size,
             (None, Stdin::Unknown(lengths)) => *lengths.end(),
             (None, Stdin::Known(bytes)) => bytes.len(),
         }
@@ -80,7 +82,7 @@ impl Unknowns {
 pub struct Input {
     pub stdin: Vec<u8>,
     pub args: Vec<Vec<u8>>,
-    pub files: Vec<(String, Vec<u8>)>,
+    pub files: Vec<(Slot, Vec<u8>)>,
     pub values: Vec<u8>,
     /// Which allocation returns null, counted from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -137,7 +139,7 @@ pub struct Inputs {
     /// The number of the allocation that fails, or 0, if any may.
     pub(super) failing_allocation: Option<Value>,
     pub args: Vec<Vec<Byte>>,
-    pub(super) files: Vec<(String, Bytes)>,
+    pub(super) files: Vec<(Slot, Bytes)>,
     /// What is left of a seed's values, last first.
     pub(super) suggested: Vec<u8>,
     /// Whether a run stops before the input is first used.
@@ -165,7 +167,10 @@ impl Inputs {
     pub fn new(feed: Feed, launch: &Launch, solver: &mut Solver) -> Self {
         let mut inputs = Self::default();
         match feed {
-            Feed::Live => {}
+            Feed::Live(peers) => {
+                let sent = |(bytes, number): (Vec<u8>, _)| (Slot::Socket(number), bytes.into());
+                inputs.files = peers.into_iter().zip(1..).map(sent).collect();
+            }
             Feed::Given(Input { stdin, args, files, values, failed_allocation }) => {
                 inputs.failing_allocation = failed_allocation.map(Value::Known);
                 inputs.stdin = Some(stdin.into());
@@ -197,6 +202,20 @@ impl Inputs {
             }
         }
         inputs
+    }
+
+    /// What the peer that comes after `earlier` others sends, and its index among the files.
+    pub(super) fn peer(&self, earlier: usize) -> Option<(usize, Bytes)> {
+        let mut peers = self.files.iter().enumerate().filter(|(_, (slot, _))| slot.is_socket());
+        peers.nth(earlier).map(|(index, (_, bytes))| (index, bytes.clone()))
+    }
+
+    /// Each variable's index among the files, its name and its value.
+    pub(super) fn variables(&self) -> impl Iterator<Item = (usize, &str, &Bytes)> {
+        self.files
+            .iter()
+            .enumerate()
+            .filter_map(|(at, (slot, bytes))| Some((at, slot.variable()?, bytes)))
     }
 }
 
@@ -330,7 +349,9 @@ impl Guest {
                 .push(self.example_bytes(arg).into_iter().take_while(|&byte| byte != 0).collect());
         }
         for (name, contents) in files {
-            input.files.push((name, self.example_bytes(contents.bytes(0..usize::MAX))));
+            let bytes = self.example_bytes(contents.bytes(0..usize::MAX)).into_iter();
+            let bytes = bytes.take_while(|&byte| byte != 0 || name.variable().is_none()).collect();
+            input.files.push((name, bytes));
         }
         let mut named = Vec::new();
         for (index, Drawn { name, parts, float }) in self.process.values.clone().iter().enumerate()

@@ -12,6 +12,8 @@ pub struct Launch {
     pub program: Arc<Program>,
     /// `argv`, from the program's name on. The input may add more.
     pub args: Vec<Vec<u8>>,
+    /// Each `NAME=VALUE` of the environment. The input may add more.
+    pub env: Vec<Vec<u8>>,
     pub sysroot: Option<PathBuf>,
     /// The folders of the host that the program may see.
     pub dirs: Vec<PathBuf>,
@@ -60,7 +62,9 @@ pub enum StartError {
     InlinedAllocator(String),
     #[error("--alloc-may-fail cannot work: {0}")]
     NothingCanFail(&'static str),
-    #[error("the arguments take more than 2 MiB; pass large inputs on stdin or in a file")]
+    #[error(
+        "the arguments and variables take more than 2 MiB; pass large inputs on stdin or in a file"
+    )]
     ArgumentsTooLong,
     #[error("cannot open the program's folders and streams; check --dir and --sysroot")]
     NoFiles,
@@ -82,6 +86,13 @@ fn near(similar: &[String]) -> String {
 }
 
 impl Launch {
+    /// Takes `NAME=VALUE`, and replaces any earlier value.
+    pub fn set_variable(&mut self, entry: Vec<u8>) {
+        let name = entry.split_inclusive(|&byte| byte == b'=').next().unwrap_or_default();
+        self.env.retain(|earlier| !earlier.starts_with(name));
+        self.env.push(entry);
+    }
+
     /// In bytes. It is the default of `--max-memory` too.
     pub const DEFAULT_MEMORY: u64 = 4 << 30;
 
@@ -97,6 +108,7 @@ impl Launch {
         Self {
             program,
             args: vec![name.to_vec()],
+            env: Vec::new(),
             sysroot: None,
             dirs: Vec::new(),
             working_folder: None,

@@ -10,7 +10,8 @@ use crate::machine::{Byte, Module, PAGE};
 use crate::program::{Image, Permissions};
 
 pub const STACK_SIZE: u64 = 8 << 20;
-/// Stands for a real process's environment, which lies between the arguments and the stack's end.
+/// The least room for the environment, which lies between the arguments and the stack's end. A real
+/// process has about that much.
 const ENVIRONMENT: u64 = 2 * PAGE;
 const MOST_ARGUMENTS: u64 = 2 << 20;
 
@@ -57,10 +58,22 @@ impl Guest {
         self.machine.resume_at(image.entry + bias);
     }
 
-    /// Lays out `argc`, `argv`, an empty environment and `auxv` as Linux does, below `top`.
+    /// Each `NAME=VALUE`. The unknown ones come first, and hide a known one of the same name.
+    fn environment(&self) -> Vec<Vec<Byte>> {
+        let known = |text: &[u8]| text.iter().copied().map(Byte::Known).collect::<Vec<_>>();
+        let (mut entries, mut fixed) = (Vec::new(), self.world.launch.env.clone());
+        for (_, name, value) in self.world.inputs.variables() {
+            let start = format!("{name}=").into_bytes();
+            fixed.retain(|entry| !entry.starts_with(&start));
+            entries.push(known(&start).into_iter().chain(value.bytes(0..usize::MAX)).collect());
+        }
+        entries.into_iter().chain(fixed.iter().map(|entry| known(entry))).collect()
+    }
+
+    /// Lays out `argc`, `argv`, the environment and `auxv` as Linux does, below `top`.
     pub(super) fn build_stack(&mut self, top: u64, auxv: &[(u64, u64)]) -> Result<(), StartError> {
         let execute = self.world.launch.program.image.executable_stack;
-        self.machine.stack = top - STACK_SIZE..top;
+        self.machine.hart_mut().stack = top - STACK_SIZE..top;
         self.machine.map(top - STACK_SIZE..top, Permissions { execute, ..Permissions::READ_WRITE });
 
         let fixed =
@@ -69,23 +82,28 @@ impl Guest {
         // Rounding up keeps the stack where it is when a replay has shorter arguments.
         let strings =
             args.iter().map(|arg| arg.len() as u64 + 1).sum::<u64>().next_multiple_of(PAGE);
-        if strings + 8 * args.len() as u64 > MOST_ARGUMENTS {
+        let variables = self.environment();
+        let environment = variables.iter().map(|it| it.len() as u64 + 1).sum::<u64>();
+        let environment = environment.next_multiple_of(PAGE).max(ENVIRONMENT);
+        if strings + environment + 8 * (args.len() + variables.len()) as u64 > MOST_ARGUMENTS {
             return Err(StartError::ArgumentsTooLong);
         }
-        let first = top - ENVIRONMENT - strings;
+        let first = top - environment - strings;
         let random = first - 16;
         self.machine.poke_slice(
             random,
             b"\x3c\xa7\x19\x5e\xd2\x84\x6b\xf1\x0d\x97\x42\xe8\x75\xbb\x2a\xc6",
         );
 
-        let (mut words, mut at) = (vec![args.len() as u64], first);
-        for arg in args {
-            words.push(at);
-            self.machine.poke_bytes(at, arg.iter().copied());
-            at += arg.len() as u64 + 1;
+        let mut words = vec![args.len() as u64];
+        for (list, mut at) in [(args, first), (variables, top - environment)] {
+            for string in list {
+                words.push(at);
+                self.machine.poke_bytes(at, string.iter().copied());
+                at += string.len() as u64 + 1;
+            }
+            words.push(0);
         }
-        words.extend([0, 0]);
         words.extend(
             auxv.iter()
                 .chain(&[(AT_RANDOM, random), (AT_EXECFN, first), (0, 0)])
@@ -103,7 +121,7 @@ impl Guest {
     pub(super) fn move_break(&mut self, wanted: u64, granule: u64) -> bool {
         const GUARD: u64 = 1 << 28;
         let limit = (self.world.heap_start + super::linux::LARGEST_MAPPING)
-            .min(self.machine.stack.start - GUARD);
+            .min(self.machine.hart().stack.end.max(1 << 32) - STACK_SIZE - GUARD);
         if !(self.world.heap_start..limit).contains(&wanted) {
             return false;
         }

@@ -12,6 +12,7 @@ mod effects;
 mod files;
 mod host;
 mod input;
+mod last_words;
 mod launch;
 mod linux;
 mod load;
@@ -20,14 +21,17 @@ mod reads;
 mod seeds;
 mod selfie;
 mod skipped;
+mod slot;
 mod watchdog;
 
 pub use checks::{Heap, Named, Selection};
 pub use host::Console;
 pub use input::{Feed, Input, MOST_UNKNOWN_BYTES, NamedValue, Stdin, Unknowns};
 pub use launch::{Launch, Purpose, StartError};
+pub use linux::SCHEDULE;
 pub use reads::{Reads, Source};
 pub use skipped::Skippable;
+pub use slot::{Slot, main_of};
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -40,8 +44,10 @@ use call::{Call, Errno, Failure, attempt, refuse_if, unsupported};
 use crate::decide::{self, Solver};
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::{self, Insn, Values};
-use crate::machine::{Ending, Event, Fault, Kind, Machine, Observer, Reason, Signal, Step, Stop};
-use crate::program::Platform;
+use crate::machine::{
+    Ending, Event, Fault, Kind, Machine, Observer, Reason, Signal, Step, Stop, Touch,
+};
+use crate::program::{Language, Platform};
 
 trait Os {
     /// Loads the program and sets the registers that it starts with.
@@ -57,9 +63,9 @@ trait Os {
         Err(unsupported_instruction(guest, insn))
     }
 
-    /// What becomes of a fault.
-    fn deliver(&self, _: &mut Guest, fault: Fault) -> Stop {
-        fault.into()
+    /// What becomes of a fault. The path goes on only if the program catches it.
+    fn deliver(&self, _: &mut Guest, fault: Fault) -> Step {
+        Err(fault.into())
     }
 }
 
@@ -94,6 +100,13 @@ pub struct Process {
     limits: Rc<linux::Limits>,
     identity: Rc<linux::Identity>,
     signals: Rc<linux::Signals>,
+    threads: Rc<linux::Threads>,
+    timers: Rc<linux::Timers>,
+    family: Rc<linux::Family>,
+    network: linux::Network,
+    due: linux::Due,
+    /// The latest that has begun.
+    panic: Option<Rc<linux::Caught>>,
     machine_mode: Rc<bare_metal::Registers>,
     watchdog: watchdog::Watchdog,
 }
@@ -113,6 +126,8 @@ impl Roots for Process {
     fn mark(&self, marks: &mut Marks) {
         self.tree.mark(marks);
         self.descriptors.mark(marks);
+        self.threads.mark(marks);
+        self.panic.iter().for_each(|panic| panic.context.mark(marks));
         self.watchdog.mark(marks);
         self.unsettled.map(Value::Term).mark(marks);
     }
@@ -141,6 +156,8 @@ struct World {
     looked_for: HashSet<PathBuf>,
     /// What the dynamic loader has printed.
     loader_message: Vec<u8>,
+    /// The end of stderr.
+    last_words: Vec<u8>,
     notes: Vec<String>,
 }
 
@@ -166,6 +183,7 @@ impl Guest {
         };
         let mut machine = Machine::new(Solver::new(settings), launch.checks);
         machine.memory_limit = launch.memory_limit;
+        machine.has_moving_stacks = launch.program.image.language() == Language::Go;
         if purpose != Purpose::Explore || launch.checks.has(Kind::Leak) {
             machine.remember_allocations();
         }
@@ -184,6 +202,7 @@ impl Guest {
             consoles: Vec::new(),
             looked_for: HashSet::new(),
             loader_message: Vec::new(),
+            last_words: Vec::new(),
             notes: Vec::new(),
         };
         let mut guest = Self { machine, process, world, os };
@@ -203,41 +222,68 @@ impl Guest {
 
     fn run_watched(&mut self, until: u64, mut observer: Option<&mut (dyn Observer + '_)>) -> Step {
         while self.machine.hart().steps < until {
-            if self.machine.hart().steps >= self.process.watchdog.due() {
-                self.look_for_repeat()?;
-            }
-            let pause = until.min(self.process.watchdog.due());
-            let event = self.machine.run(pause, observer.as_deref_mut());
             let pc = self.machine.hart().pc;
-            event.iter().for_each(|event| self.tell_watchdog(event));
-            if let (Some(observer), Ok(event)) = (&mut observer, &event) {
-                observer.handles(&mut self.machine, event);
-            }
-            let result = match event {
-                Ok(Event::Paused) => continue,
-                Ok(Event::Stopped) => break,
-                Ok(Event::SystemCall) => self.system_call(),
-                Ok(Event::Breakpoint) => self.settle().and_then(|()| self.os.breakpoint(self)),
-                Ok(Event::Privileged(insn)) => self.os.privileged(self, &insn),
-                Ok(Event::Watched) if self.is_intercepted() => Err(Stop::Call),
-                Ok(Event::Watched) => self.run_model(),
-                Err(stop) => Err(stop),
+            let (pc, result) = if self.process.due != linux::Due::Nothing {
+                (pc, self.attend())
+            } else if self.machine.hart().steps >= self.process.watchdog.due()
+                && self.is_spinning()?
+            {
+                continue;
+            } else {
+                let slice_end = self.machine.hart().slice_end;
+                let pause = until.min(self.process.watchdog.due()).min(slice_end);
+                let event = self.machine.run(pause, observer.as_deref_mut());
+                if self.machine.hart().is_preemptible() {
+                    // What the path goes on to do depends on where it is interrupted.
+                    self.machine.footprint.note(|| Touch::Unknown);
+                }
+                event.iter().for_each(|event| self.tell_watchdog(event));
+                if let (Some(observer), Ok(event)) = (&mut observer, &event) {
+                    observer.handles(&mut self.machine, event);
+                }
+                match event {
+                    Ok(Event::Stopped) => break,
+                    event => (self.machine.hart().pc, event.and_then(|event| self.handle(event))),
+                }
             };
-            match result {
-                Ok(()) => {
-                    let observer = observer.as_deref_mut().filter(|_| self.machine.hart().pc != pc);
-                    if observer.is_some_and(|observer| observer.arrives(&mut self.machine)) {
-                        break;
-                    }
-                }
-                Err(Stop::End(ending)) => {
-                    let Ending::Fault(fault) = *ending else { return Err(Stop::End(ending)) };
-                    return Err(self.os.deliver(self, fault));
-                }
-                fork => return fork,
+            result.or_else(|stop| match stop {
+                Stop::End(ending) => match *ending {
+                    Ending::Fault(fault) => self.os.deliver(self, fault),
+                    ending => Err(ending.into()),
+                },
+                stop => Err(stop),
+            })?;
+            let observer = observer.as_deref_mut().filter(|_| self.machine.hart().pc != pc);
+            if observer.is_some_and(|observer| observer.arrives(&mut self.machine)) {
+                break;
             }
         }
         Ok(())
+    }
+
+    /// Whether the running thread repeats itself, but another thread or a timer may end that.
+    fn is_spinning(&mut self) -> Step<bool> {
+        let Err(endless) = self.look_for_repeat() else { return Ok(false) };
+        self.process.watchdog = Default::default();
+        if self.machine.hart().is_preemptible() && self.leave_spinning()? {
+            Ok(true)
+        } else {
+            Err(endless)
+        }
+    }
+
+    fn handle(&mut self, event: Event) -> Step {
+        match event {
+            Event::Paused | Event::Stopped => {
+                self.preempt_if_due();
+                Ok(())
+            }
+            Event::SystemCall => self.system_call(),
+            Event::Breakpoint => self.settle().and_then(|()| self.os.breakpoint(self)),
+            Event::Privileged(insn) => self.os.privileged(self, &insn),
+            Event::Watched if self.is_intercepted() => Err(Stop::Call),
+            Event::Watched => self.run_model(),
+        }
     }
 
     fn system_call(&mut self) -> Step {

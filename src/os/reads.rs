@@ -15,11 +15,14 @@ use crate::isa::{Reg, Size};
 pub enum Source {
     Stdin,
     Arg(usize),
+    /// Also a socket or a variable.
     File(usize),
     /// Those that the program draws.
     Values,
     /// Stands for all but stdin, in a run that kept no record of them.
     Unrecorded,
+    /// Not an input, but the verdict depends on it once there is a second thread.
+    Schedule,
 }
 
 /// The inputs that have been read.
@@ -52,7 +55,8 @@ impl Reads {
 
     pub fn has(&self, source: Source) -> bool {
         self.0.contains(&source)
-            || (source != Source::Stdin && self.0.contains(&Source::Unrecorded))
+            || (![Source::Stdin, Source::Schedule].contains(&source)
+                && self.0.contains(&Source::Unrecorded))
     }
 
     pub fn extend(&mut self, sources: impl IntoIterator<Item = Source>) {
@@ -70,7 +74,7 @@ impl Unknowns {
         let args = (self.args.iter().enumerate())
             .map(|(at, &size)| (Source::Arg(at), format!("arg{}", at + 1), size));
         let files = (self.files.iter().enumerate()).map(|(at, (name, size))| {
-            (Source::File(at), format!("files/{}", name.trim_start_matches('/')), *size)
+            (Source::File(at), name.place().unwrap_or_default().display().to_string(), *size)
         });
         let all = [(Source::Stdin, "stdin".to_owned(), stdin)].into_iter().chain(args).chain(files);
         all.filter(|&(.., size)| size > 0).map(|(source, name, _)| (source, name))
@@ -93,7 +97,7 @@ impl Inputs {
 }
 
 impl Guest {
-    /// Lays a wire on each extra argument, which `argv` on the initial stack points to.
+    /// Lays a wire on each extra argument and unknown variable, which the initial stack points to.
     pub(super) fn watch_args(&mut self) {
         let stack = self.machine.hart().get(Reg::SP).known().filter(|_| !self.is_bare_metal());
         let Some(argc) = stack else { return };
@@ -101,6 +105,14 @@ impl Guest {
         for (arg, slot) in self.world.inputs.args.iter().zip(slots) {
             let start = self.machine.peek(slot, Size::Double).known().expect("argv is known");
             self.machine.tripwires.lay(start..start + arg.len() as u64);
+        }
+        let before = 2 + self.world.launch.args.len() + self.world.inputs.args.len();
+        for ((_, name, value), slot) in
+            self.world.inputs.variables().zip((argc..).step_by(8).skip(before))
+        {
+            let entry = self.machine.peek(slot, Size::Double).known().expect("envp is known");
+            let start = entry + name.len() as u64 + 1;
+            self.machine.tripwires.lay(start..start + value.len() as u64);
         }
     }
 
@@ -112,7 +124,15 @@ impl Guest {
     /// The inputs that have been read for the first time since the last call.
     pub fn take_reads(&mut self) -> Vec<Source> {
         let mut sources = std::mem::take(&mut self.world.inputs.newly_read);
-        sources.extend(self.machine.tripwires.take_tripped().into_iter().map(Source::Arg));
+        let inputs = &self.world.inputs;
+        let wired = || {
+            (0..inputs.args.len())
+                .map(Source::Arg)
+                .chain(inputs.variables().map(|it| Source::File(it.0)))
+        };
+        sources.extend(
+            self.machine.tripwires.take_tripped().into_iter().filter_map(|at| wired().nth(at)),
+        );
         sources
     }
 }

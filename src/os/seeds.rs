@@ -2,14 +2,18 @@
 //! just before the program first looks at its input.
 
 use super::files::Id;
-use super::{Bytes, Guest, Input, Source, Stdin, Unknowns};
+use super::{Bytes, Guest, Input, Source, Stdin, Unknowns, main_of};
 use crate::expr::{TermId, Value};
 use crate::machine::{Byte, Step, Stop};
 
 impl Input {
-    /// The bytes that a seed file stands for: those of the first file, or else of stdin.
+    /// The bytes that a seed file stands for: those of the first file or socket, or else of stdin.
     pub fn main(&self) -> &[u8] {
-        self.files.first().map_or(&self.stdin, |(_, bytes)| bytes)
+        main_of(&self.files).unwrap_or(&self.stdin)
+    }
+
+    pub fn main_mut(&mut self) -> &mut Vec<u8> {
+        if main_of(&self.files).is_some() { &mut self.files[0].1 } else { &mut self.stdin }
     }
 
     /// Unknowns of the same sizes.
@@ -25,12 +29,14 @@ impl Input {
 impl Unknowns {
     /// Whether a [seed](Self::seeded) is one of the inputs as it stands.
     pub fn holds(&self, seed: &Input) -> bool {
-        let sizes = seed.files.iter().map(|file| file.1.len());
+        let mut pairs = self.files.iter().zip(&seed.files);
         let fits = match &self.stdin {
             Stdin::Known(bytes) => *bytes == seed.stdin,
             Stdin::Unknown(lengths) => lengths.contains(&seed.stdin.len()),
         };
-        fits && sizes.eq(self.files.iter().map(|file| file.1))
+        fits && pairs.all(|((slot, size), (_, bytes))| {
+            bytes.len() == *size || (bytes.len() < *size && slot.variable().is_some())
+        })
     }
 
     /// The input that a seed file stands for. Any other unknown bytes are zeros.
@@ -41,12 +47,12 @@ impl Unknowns {
                 Stdin::Unknown(lengths) => vec![0; *lengths.start()],
             },
             args: vec![Vec::new(); self.args.len()],
-            files: (self.files.iter().enumerate())
-                .map(|(at, (name, size))| (name.clone(), vec![0; if at == 0 { 0 } else { *size }]))
+            files: (self.files.iter())
+                .map(|(slot, size)| (slot.clone(), vec![0; slot.variable().map_or(*size, |_| 0)]))
                 .collect(),
             ..Input::default()
         };
-        *input.files.first_mut().map_or(&mut input.stdin, |file| &mut file.1) = bytes;
+        *input.main_mut() = bytes;
         input
     }
 }
@@ -102,7 +108,7 @@ impl Guest {
     }
 
     fn main_source(&self) -> Source {
-        if self.world.inputs.files.is_empty() { Source::Stdin } else { Source::File(0) }
+        main_of(&self.world.inputs.files).map_or(Source::Stdin, |_| Source::File(0))
     }
 
     /// Gives the main input these bytes. The path must not have depended on it yet.
@@ -110,8 +116,9 @@ impl Guest {
         let (main, bytes, inputs) =
             (self.main_source(), Bytes::from(bytes), &mut self.world.inputs);
         inputs.is_awaited = false;
-        if main == Source::Stdin {
-            inputs.stdin = Some(bytes.clone());
+        match main {
+            Source::Stdin => inputs.stdin = Some(bytes.clone()),
+            _ => inputs.files[0].1 = bytes.clone(),
         }
         if let Some((&file, _)) = inputs.nodes.iter().find(|(_, source)| **source == main) {
             self.replace_input(file, bytes);
@@ -122,11 +129,14 @@ impl Guest {
         if self.world.inputs.is_awaited { Err(Stop::Call) } else { Ok(()) }
     }
 
-    /// The program is about to learn something of a file, which may be its main input.
+    /// The program is about to learn something of an input, which may be its main one.
+    pub(super) fn await_source(&self, source: Source) -> Step {
+        if source == self.main_source() { self.await_input() } else { Ok(()) }
+    }
+
     pub(super) fn await_file(&self, file: Id) -> Step {
-        self.await_input().or_else(|stop| {
-            let is_main = self.world.inputs.nodes.get(&file) == Some(&self.main_source());
-            if is_main { Err(stop) } else { Ok(()) }
-        })
+        let inputs = &self.world.inputs;
+        let source = inputs.is_awaited.then(|| inputs.nodes.get(&file)).flatten();
+        source.map_or(Ok(()), |&source| self.await_source(source))
     }
 }

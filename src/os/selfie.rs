@@ -59,7 +59,7 @@ impl Os for Ase {
             Some(PRINT | ASSERTIONS_BEGIN | ASSERT | ASSERTIONS_END) => first,
             Some(OPEN) => guest.undoably(|guest| {
                 let opened = guest.path(0).and_then(|path| guest.open_with(&path, 1));
-                call::result(opened.map(Value::Known))
+                Ok(call::at_once(opened)?.map_or_else(Value::from, Value::Known))
             })?,
             // Unlike Linux's, this `brk` returns the break from before the call.
             Some(BRK) => {

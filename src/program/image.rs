@@ -4,16 +4,17 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use goblin::elf::dynamic::DT_SONAME;
 use goblin::elf::header::ET_DYN;
 use goblin::elf::program_header::{PT_GNU_STACK, PT_INTERP, PT_PHDR, PT_TLS};
 use goblin::elf::section_header::SHT_SYMTAB;
+use hashbrown::HashMap;
 
 use super::debug::DebugInfo;
 use super::sections::{self, Section};
-use super::{Libc, LoadError, Symbols, elf};
+use super::{Language, Libc, LoadError, Symbols, elf};
 use crate::isa::{self, Insn};
 
 /// A parsed RV64 ELF file.
@@ -37,6 +38,9 @@ pub struct Image {
     pub(super) sections: Vec<Section>,
     pub(super) has_thread_locals: bool,
     pub(super) user_code: OnceLock<Vec<Range<u64>>>,
+    pub(super) language: OnceLock<Language>,
+    /// The answers of [`Image::is_users_source`], each of which takes a search.
+    pub(super) users_sources: Mutex<HashMap<u64, bool>>,
     /// Where the file is on the host, with links resolved, if that is known.
     pub(super) path: Option<PathBuf>,
     pub(super) debug: DebugInfo,
@@ -121,6 +125,8 @@ impl Image {
             libc: Libc::detect(&symbols),
             recognised: OnceLock::new(),
             user_code: OnceLock::new(),
+            language: OnceLock::new(),
+            users_sources: Mutex::default(),
             path: None,
             debug: DebugInfo::default(),
             bytes,

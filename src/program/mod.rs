@@ -9,6 +9,7 @@ mod error;
 mod extensions;
 mod image;
 mod inlined;
+mod language;
 mod libc;
 mod lines;
 mod names;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 pub use error::LoadError;
 pub use image::{Image, Permissions, Segment};
+pub use language::Language;
 pub use libc::Libc;
 pub use lines::Place;
 pub use names::stable_name;

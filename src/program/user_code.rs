@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::start::{Jumps, LibcStart};
-use super::{Image, Libc};
+use super::{Image, Language, Libc};
 use crate::isa::Op;
 
 /// The functions that start-up files and glibc link in under names that anyone might use.
@@ -62,8 +62,18 @@ impl Image {
         let mut ranges = match self.libc_start() {
             _ if has_libc && has_symbols => self.user_functions(),
             Some(start) => self.between_start_files_and_libc(&start),
+            None if has_symbols && self.language() != Language::C => {
+                self.symbols.extents().collect()
+            }
             None => self.text(),
         };
+        if self.language() != Language::C {
+            let locator = self.locator();
+            let is_runtime = |start| {
+                locator.locate(start).last().is_some_and(|place| self.language().owns(place))
+            };
+            ranges.retain(|range| !has_symbols || !is_runtime(range.start));
+        }
         ranges.retain(|range| !range.is_empty());
         ranges.sort_by_key(|range| range.start);
         ranges

@@ -4,7 +4,7 @@
 //! in a fixed order: each argument, each file, and stdin.
 
 use super::Test;
-use crate::os::{Input, Launch};
+use crate::os::{Input, Launch, Slot};
 
 const VERSION: u32 = 3;
 
@@ -26,7 +26,9 @@ impl Ktest {
     }
 
     /// KLEE calls its files A, B and so on. They have one size, and it is not 0.
-    fn files(&mut self, files: &[(String, Vec<u8>)]) {
+    fn files(&mut self, files: &[(Slot, Vec<u8>)]) {
+        let files: Vec<_> =
+            files.iter().filter_map(|(slot, it)| Some((slot.file()?, it))).collect();
         let Some(size @ 1..) = files.iter().map(|(_, bytes)| bytes.len()).max() else { return };
         let letters = || files.iter().zip('A'..);
         for arg in &mut self.args[1..] {
@@ -36,7 +38,7 @@ impl Ktest {
         }
         self.option("--sym-files", &[files.len(), size]);
         for ((_, bytes), letter) in letters() {
-            let mut bytes = bytes.clone();
+            let mut bytes = bytes.to_vec();
             bytes.resize(size, 0);
             self.file(format!("{letter}_data"), bytes);
         }

@@ -42,6 +42,6 @@ pub use sources::Sources;
 pub use stored::ReadError;
 pub use summary::{Summary, Verdict};
 pub use terminal::{Shown, Terminal, describe, progress_line};
-pub use test::{Argument, Test, file_place};
+pub use test::{Argument, Test};
 pub use trace::Trace;
 pub use unread::Unread;

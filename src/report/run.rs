@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::stored::{self, ReadError, read_file};
-use super::test::{Argument, file_place};
+use super::test::Argument;
 use super::{Folder, Test};
 use crate::campaign::Checkpoint;
 use crate::config::Config;
@@ -93,7 +93,7 @@ impl Manifest {
             Err("its unit or the number of units is impossible")
         } else if !self.unknowns.have_valid_sizes() {
             Err("the size of an input is impossible")
-        } else if self.unknowns.files.iter().any(|(name, _)| file_place(name).is_none()) {
+        } else if self.unknowns.files.iter().any(|(name, _)| name.place().is_none()) {
             Err("the name of an input file is impossible")
         } else if self.format > 1 && self.asked.is_none() {
             Err("its configuration is missing or malformed")

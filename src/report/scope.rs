@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Unread;
 use crate::machine::Kind;
-use crate::os::{Heap, Launch, Reads, Stdin, Unknowns};
+use crate::os::{Heap, Launch, Reads, SCHEDULE, Slot, Source, Stdin, Unknowns};
 use crate::text::{self, counted};
 
 #[derive(Serialize)]
@@ -18,6 +18,17 @@ pub struct Scope {
     pub args: Vec<usize>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, usize>,
+    /// The bytes that each peer sends.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sockets: Vec<usize>,
+    /// The names of the known variables, and the most bytes of each unknown one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sym_env: BTreeMap<String, usize>,
+    /// Only if there were threads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<&'static str>,
     pub checks: Vec<Kind>,
     pub unread: Unread,
     #[serde(flatten)]
@@ -28,13 +39,22 @@ impl Scope {
     pub fn new(unknowns: &Unknowns, launch: &Launch, reads: &Reads) -> Self {
         let mut unread = Unread::default();
         unread.add_run(unknowns, reads);
+        let named = |name: fn(&Slot) -> Option<&str>| {
+            let all = unknowns.files.iter();
+            all.filter_map(|(slot, size)| Some((name(slot)?.to_owned(), *size))).collect()
+        };
+        let names = launch.env.iter().filter_map(|entry| entry.split(|&byte| byte == b'=').next());
         Self {
             stdin: match &unknowns.stdin {
                 Stdin::Known(_) => [0, 0],
                 Stdin::Unknown(lengths) => [*lengths.start(), *lengths.end()],
             },
             args: unknowns.args.clone(),
-            files: unknowns.files.iter().cloned().collect(),
+            files: named(Slot::file),
+            sockets: unknowns.files.iter().filter(|it| it.0.is_socket()).map(|it| it.1).collect(),
+            env: names.map(|name| String::from_utf8_lossy(name).into_owned()).collect(),
+            sym_env: named(Slot::variable),
+            schedule: reads.has(Source::Schedule).then_some(SCHEDULE),
             checks: launch.checks.iter().collect(),
             unread,
             heap: launch.heap.clone(),
@@ -54,7 +74,11 @@ impl Scope {
             .files
             .iter()
             .map(|(name, &size)| format!("{} of {}", text::line(name), bytes(size)));
-        let inputs: Vec<String> = stdin.into_iter().chain(args).chain(files).collect();
+        let sockets = self.sockets.iter().map(|&size| format!("a peer that sends {}", bytes(size)));
+        let variables = (self.sym_env.iter())
+            .map(|(name, &most)| format!("${} of up to {}", text::line(name), bytes(most)));
+        let inputs: Vec<String> =
+            stdin.into_iter().chain(args).chain(files).chain(sockets).chain(variables).collect();
         match inputs[..] {
             [] if self.unread.is_everything() => "nothing unknown".into(),
             [] => "only those that the program declares".into(),
@@ -76,6 +100,8 @@ impl Scope {
             let (function, role) = (text::line(&named.function), <&str>::from(named.role));
             rows.push(("heap", format!("{function} is taken for {role}")));
         }
+        rows.extend((!self.env.is_empty()).then(|| ("env", text::line(&self.env.join(", ")))));
+        rows.extend(self.schedule.map(|schedule| ("threads", schedule.to_owned())));
         rows.push(("fixed", "time, randomness and initial memory".into()));
         rows
     }

@@ -107,7 +107,7 @@ impl Display for Shown<'_> {
             write_bytes(f, &format!("arg{number}"), arg)?;
         }
         for (name, bytes) in &case.input.files {
-            write_bytes(f, name, bytes)?;
+            write_bytes(f, &name.to_string(), bytes)?;
         }
         if let Some(number) = case.input.failed_allocation {
             writeln!(f, "  {:<7} allocation {number} returns null", "fails")?;

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::stored::{self, ReadError, read_file};
 use crate::engine::{Case, Outcome};
 use crate::machine::Kind;
-use crate::os::{Heap, Input, Launch, NamedValue};
+use crate::os::{Heap, Input, Launch, NamedValue, Slot};
 use crate::program::Program;
 use crate::text;
 
@@ -74,7 +74,9 @@ pub struct Test {
     args: Vec<Argument>,
     /// How many of those there are.
     input_args: usize,
-    files: Vec<String>,
+    files: Vec<Slot>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    env: Vec<Argument>,
     sysroot: Option<PathBuf>,
     dirs: Vec<PathBuf>,
     /// Where the program starts, if it has any of those.
@@ -96,19 +98,6 @@ fn sha256(program: &Program) -> String {
     text::hex(&Sha256::digest(&program.image.bytes))
 }
 
-/// Where the guest's file `name` is kept in a test folder. None if that would be outside it.
-pub fn file_place(name: &str) -> Option<PathBuf> {
-    let mut place = PathBuf::from("files");
-    for component in Path::new(name).components() {
-        match component {
-            path::Component::Normal(part) => place.push(part),
-            path::Component::ParentDir => return None,
-            _ => {}
-        }
-    }
-    (place.components().count() > 1).then_some(place)
-}
-
 impl Test {
     /// What all tests of one run have in common.
     pub fn template(launch: &Launch, program: &Path) -> Self {
@@ -125,6 +114,7 @@ impl Test {
             sha256: Fingerprint::new(move || sha256(&loaded)),
             args: launch.args.iter().map(|arg| Argument::from(&arg[..])).collect(),
             input_args: 0,
+            env: launch.env.iter().map(|entry| Argument::from(&entry[..])).collect(),
             files: Vec::new(),
             sysroot: launch.sysroot.as_deref().map(absolute),
             dirs: launch.dirs.iter().map(|dir| absolute(dir)).collect(),
@@ -157,7 +147,7 @@ impl Test {
             fs::write(folder.join(format!("arg{number}")), arg)?;
         }
         for (name, bytes) in files {
-            let place = folder.join(file_place(name).ok_or(io::ErrorKind::InvalidFilename)?);
+            let place = folder.join(name.place().ok_or(io::ErrorKind::InvalidFilename)?);
             place.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(place, bytes)?;
         }
@@ -192,8 +182,9 @@ impl Test {
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let test: Self = stored::parse(&folder.join(MANIFEST), json, FORMAT)?;
         test.validate().map_err(|cause| damaged(cause.into()))?;
-        let file = |name: &String| {
-            let place = file_place(name)
+        let file = |name: &Slot| {
+            let place = name
+                .place()
                 .ok_or_else(|| damaged(format!("the file {name} is outside the test")))?;
             Ok((name.clone(), read(&place)?))
         };
@@ -234,6 +225,7 @@ impl Test {
         Launch {
             program: program.into(),
             args: self.args.iter().map(Argument::bytes).collect(),
+            env: self.env.iter().map(Argument::bytes).collect(),
             sysroot: self.sysroot.clone(),
             dirs: self.dirs.clone(),
             working_folder: self.working_folder.clone(),

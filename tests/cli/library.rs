@@ -58,9 +58,9 @@ fn a_function_of_the_program_is_not_mistaken_for_its_namesake_in_the_library() {
 fn what_cannot_be_followed_is_incomplete_by_name() {
     let (workspace, program) = build(STATIC, "unsupported.c");
     for (scenario, reason, detail) in [
-        ("thread", "unsupported-syscall", "clone"),
-        ("process", "unsupported-syscall", "clone"),
-        ("network", "unsupported-syscall", "socket"),
+        ("other_program", "unsupported-syscall", "execve"),
+        ("waiting_parent", "unsupported-syscall", "waiting for a process"),
+        ("raw_socket", "unsupported-syscall", "socket"),
         ("unknown_call", "unsupported-syscall", "4321"),
         ("protected_block", "unsupported-syscall", "mprotect"),
         ("pending_output", "unsupported-syscall", "redirection of stdout with output pending"),
@@ -70,7 +70,6 @@ fn what_cannot_be_followed_is_incomplete_by_name() {
         ("limited_memory", "unsupported-syscall", "limit"),
         ("many_mappings", "unsupported-syscall", "mappings"),
         ("vector_instruction", "unsupported-instruction", "c007057"),
-        ("signal_handler", "signal-handler", "SIGSEGV"),
         ("wide_float", "concretized", "floating-point"),
     ] {
         let found = workspace.explore(&program, &format!("--sym-stdin 4 -- {scenario}"));

@@ -41,3 +41,4 @@ mod skipping;
 mod table;
 mod team;
 mod unread;
+mod world;

@@ -11,6 +11,7 @@ mod calls;
 mod generated;
 mod isa;
 mod sequences;
+mod world;
 
 use std::ops::Range;
 

@@ -1,26 +1,20 @@
 // What exploration cannot follow to the end.
 #include "scenarios.h"
-#include <pthread.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
-static void *work(void *argument) {
-    return argument;
+SCENARIO(other_program) {
+    return execl("/proc/self/exe", "again", NULL);
 }
 
-SCENARIO(thread) {
-    pthread_t thread;
-    return pthread_create(&thread, NULL, work, NULL);
+SCENARIO(waiting_parent) {
+    return fork() ? wait(NULL) : 0;
 }
 
-SCENARIO(process) {
-    return fork();
-}
-
-SCENARIO(network) {
-    return socket(AF_UNIX, SOCK_STREAM, 0);
+SCENARIO(raw_socket) {
+    return socket(AF_PACKET, SOCK_RAW, 0);
 }
 
 SCENARIO(unknown_call) {
@@ -65,11 +59,6 @@ SCENARIO(many_mappings) {
 SCENARIO(vector_instruction) {
     __asm__ volatile(".word 0x0c007057"); // vsetvli
     return 0;
-}
-
-SCENARIO(signal_handler) {
-    signal(SIGSEGV, _exit);
-    return *(int *)sink;
 }
 
 SCENARIO(wide_float) {

@@ -19,11 +19,15 @@ impl Guest {
     /// What the code from here on may change before `until`. None if that could be anything, or if
     /// no path gets there. The guest stays as it is, and the solver is asked for ranges only.
     pub fn effects(&mut self, flows: &mut Flows, until: Until) -> Option<Effects> {
+        // A handler or another thread could run in the middle of the code.
+        if self.machine.hart().is_preemptible() || self.catches_faults() {
+            return None;
+        }
         let start = Start {
             pc: self.machine.hart().pc,
             entry: self.machine.entry(),
             return_to: self.machine.caller().map(|(return_to, _)| return_to),
-            stack: self.machine.stack.clone(),
+            stack: self.machine.hart().stack.clone(),
             too_large: linux::LARGEST_MAPPING,
             refuser: self.world.models.refuser,
         };
@@ -31,8 +35,8 @@ impl Guest {
     }
 
     fn linux_summary(&self, number: u64, [first, second, third]: [Option<u64>; 3]) -> Summary {
-        let aborts = |receiver, signal: Option<u64>| {
-            receiver == Some(linux::PID) && signal.is_some_and(|it| self.process.signals.aborts(it))
+        let aborts = |receiver: Option<u64>, signal| {
+            receiver.zip(signal).is_some_and(|(to, it)| self.aborts(to, it))
         };
         let is_console = |descriptor| self.process.descriptors.is_console(descriptor);
         match linux::name(number).unwrap_or_default() {
@@ -43,7 +47,8 @@ impl Guest {
             "read" | "pread64" => Summary::Reads,
             "getrandom" => Summary::Inputs { buffer: 0, length: Length::Argument(1) },
             // These are the calls that `abort` makes.
-            "getpid" | "gettid" => Summary::Returns(Some(linux::PID)),
+            "getpid" => Summary::Returns(Some(self.process.threads.process)),
+            "gettid" => Summary::Returns(Some(self.process.threads.running().id)),
             "rt_sigprocmask" if first == Some(SIG_UNBLOCK) => {
                 Summary::Inputs { buffer: 2, length: Length::Bytes(8) }
             }

@@ -46,6 +46,9 @@ pub enum Channel {
     /// With its entries as they were when reading began.
     Folder(Option<Rc<[Listed]>>),
     Pipe,
+    Socket,
+    /// A counter, a timer, signals or an `epoll` instance, as its body says.
+    Object,
     Device(Device),
     /// The program's output, outside a run. It is shown or dropped.
     Console(Stream),
@@ -90,6 +93,10 @@ impl Description {
         matches!(self.flags & flags::ACCESS, flags::WRITE_ONLY | flags::READ_WRITE)
     }
 
+    pub fn is_host_input(&self) -> bool {
+        self.channel == Channel::Host && self.is_readable()
+    }
+
     /// Whether this is `node` as `O_TMPFILE` made it, so that it may be given a first name.
     pub(super) fn is_linkable(&self, node: &Node) -> bool {
         self.node.id == node.id && self.has(flags::TEMPORARY) && !self.has(flags::EXCLUSIVE)
@@ -132,7 +139,11 @@ impl Descriptors {
 
     /// Also one that only names a file.
     pub fn any(&self, number: u64) -> Call<&Description> {
-        Ok(self.slots[self.slot(number)?].as_ref().ok_or(Errno::BADF)?)
+        self.in_slot(self.slot(number)?)
+    }
+
+    pub fn in_slot(&self, slot: usize) -> Call<&Description> {
+        Ok(self.slots.get(slot).and_then(Option::as_ref).ok_or(Errno::BADF)?)
     }
 
     pub fn get(&self, number: u64) -> Call<&Description> {
@@ -218,7 +229,9 @@ impl Guest {
         let (slot, table) = (self.process.descriptors.slot(number)?, self.descriptors());
         put(&mut table.descriptors, number as u32 as usize, None);
         if table.descriptors.iter().flatten().all(|other| other.slot != slot) {
+            let closed = table.in_slot(slot)?.clone();
             put(&mut table.slots, slot, None);
+            self.retire(slot, &closed);
             self.release();
         }
         Ok(0)

@@ -44,7 +44,8 @@ impl Guest {
         (self.tree().working, self.world.first_folder) = (working.clone(), working);
         self.open_streams()?;
         for (index, (name, bytes)) in self.world.inputs.files.clone().into_iter().enumerate() {
-            let node = self.add_file(&name, bytes)?;
+            let Some(name) = name.file() else { continue };
+            let node = self.add_file(name, bytes)?;
             self.world.inputs.nodes.insert(node.id, Source::File(index));
         }
         Ok(())

@@ -73,7 +73,7 @@ impl Guest {
         refuse_if(self.live(folder).is_some(), Errno::OPNOTSUPP)?;
         let mode = mode & !self.process.tree.umask;
         let node = self.make(folder, Type::File, mode, Body::File(Sparse::default()))?;
-        self.tree().orphans.push(node.id);
+        self.tree().abandon(node.id);
         Ok(node.named(folder, &Bytes::from(&*format!("#{}", node.id.inode))))
     }
 

@@ -3,6 +3,7 @@
 use super::{Body, Channel, Description, Node, Realm, flags};
 use crate::machine::{PAGE, Signal};
 use crate::os::attributes::{Attributes, Type};
+use crate::os::linux::Awaited;
 use crate::os::{Bytes, Call, Errno, Guest, refuse_if};
 
 pub const CAPACITY: u64 = 16 * PAGE;
@@ -14,6 +15,7 @@ pub mod events {
     pub const OUT: u16 = 0x104;
     pub const ERROR: u16 = 0x8;
     pub const HANG_UP: u16 = 0x10;
+    pub const NO_MORE: u16 = 0x2000;
     pub const INVALID: u16 = 0x20;
 }
 
@@ -44,7 +46,10 @@ impl Guest {
 
     fn set_buffered(&mut self, pipe: &Node, bytes: Bytes) -> Call<()> {
         self.tree().has_terms |= bytes.known().is_none();
-        self.change(pipe)?.body = Body::Pipe(bytes);
+        match self.tree().body_mut(pipe.id) {
+            Some(body) => *body = Body::Pipe(bytes),
+            None => self.change(pipe)?.body = Body::Pipe(bytes),
+        }
         Ok(())
     }
 
@@ -58,7 +63,7 @@ impl Guest {
         };
         if is_named && is_alone {
             refuse_if(!waits, Errno::NXIO)?;
-            return Err(self.wait("the other end of a named pipe"));
+            return Err(self.wait(Awaited::Outsider("the other end of a named pipe")));
         }
         if !self.has_end(pipe, |it| it.channel == Channel::Pipe) && !self.buffered(pipe).is_empty()
         {
@@ -69,35 +74,45 @@ impl Guest {
 
     /// What there is to read, once there is something or never will be.
     pub(super) fn await_pipe(&mut self, end: &Description) -> Call<Bytes> {
-        let bytes = self.buffered(&end.node);
-        if bytes.is_empty() && self.has_end(&end.node, Description::is_writable) {
+        let (bytes, has_writer) =
+            (self.buffered(&end.node), self.has_end(&end.node, Description::is_writable));
+        self.check_unshared(end.node.id, bytes.is_empty() && !has_writer)?;
+        if bytes.is_empty() && has_writer {
             refuse_if(end.has(flags::NONBLOCK), Errno::AGAIN)?;
-            return Err(self.wait("a pipe that nothing writes to"));
+            return Err(self.wait(Awaited::Files));
         }
         Ok(bytes)
     }
 
     pub(super) fn drain_pipe(&mut self, pipe: &Node, count: u64) -> Call<()> {
+        if self.buffered(pipe).len() as u64 + PAGE > CAPACITY {
+            self.stir(pipe.id);
+        }
         self.set_buffered(pipe, self.buffered(pipe).slice(count as usize..usize::MAX))
     }
 
     pub(super) fn fill_pipe(&mut self, end: &Description, bytes: &Bytes) -> Call {
+        let (earlier, whole) = (self.done_so_far(), bytes.len() as u64);
         if !self.has_end(&end.node, Description::is_readable) {
+            self.check_unshared(end.node.id, true)?;
             self.raise(Signal::PIPE);
-            return Err(Errno::PIPE.into());
+            return refuse_if(earlier == 0, Errno::PIPE).map(|()| earlier);
         }
-        let (mut buffered, count) = (self.buffered(&end.node), bytes.len() as u64);
+        self.check_unshared(end.node.id, false)?;
+        let mut buffered = self.buffered(&end.node);
         let room = CAPACITY - buffered.len() as u64;
-        if count > room {
-            if !end.has(flags::NONBLOCK) {
-                return Err(self.wait("a pipe that nothing reads"));
-            }
-            // Up to a page is written whole or not at all.
-            refuse_if(count <= PAGE || room == 0, Errno::AGAIN)?;
+        // Up to a page is written whole or not at all.
+        let done = if whole <= PAGE && whole > room { 0 } else { whole.min(earlier + room) };
+        if done > earlier {
+            buffered.append(&bytes.slice(earlier as usize..done as usize));
+            self.set_buffered(&end.node, buffered)?;
+            self.stir(end.node.id);
         }
-        buffered.append(&bytes.slice(0..room as usize));
-        self.set_buffered(&end.node, buffered)?;
-        Ok(count.min(room))
+        if done == whole {
+            Ok(done)
+        } else {
+            self.wait_for_more(done, end.has(flags::NONBLOCK).then_some(0))
+        }
     }
 
     pub(in crate::os) fn pipe_events(&self, end: &Description) -> u16 {

@@ -106,7 +106,8 @@ fn maps(guest: &Guest) -> Bytes {
         let (read, write) = (flag(permissions.read, 'r'), flag(permissions.write, 'w'));
         let (start, end, execute) =
             (range.start & !(PAGE - 1), range.end, flag(permissions.execute, 'x'));
-        let name = if range.contains(&(guest.machine.stack.end - 1)) { "    [stack]" } else { "" };
+        let name =
+            if range.contains(&(guest.machine.hart().stack.end - 1)) { "    [stack]" } else { "" };
         _ = writeln!(
             lines,
             "{start:08x}-{end:08x} {read}{write}{execute}p 00000000 00:00 0 {name}"

@@ -192,7 +192,7 @@ impl Guest {
     /// In memory.
     pub(super) fn enter(&mut self, folder: &Node, name: &Bytes, node: &Node) -> Call<Node> {
         self.count_name(folder, node, 1)?;
-        self.tree().orphans.retain(|&id| id != node.id);
+        self.tree().keep(node.id);
         Ok(self.tree().enter(folder, name, node, Name::Of))
     }
 
@@ -210,7 +210,7 @@ impl Guest {
             let attributes = &mut self.change(node)?.attributes;
             if node.is_folder() || attributes.links == 0 {
                 attributes.links = 0;
-                self.tree().orphans.push(node.id);
+                self.tree().abandon(node.id);
                 self.release();
             }
         }

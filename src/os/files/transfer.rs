@@ -4,10 +4,12 @@ use super::store::known;
 use super::{Channel, Description, Device, events, flags};
 use crate::expr::Value;
 use crate::isa::BinaryOp;
-use crate::machine::{Access, Signal};
+use crate::machine::{Access, Byte, PAGE, Signal};
 use crate::os::attributes::Type;
 use crate::os::host::HostFile;
-use crate::os::{Bytes, Call, Errno, Failure, Guest, refuse_if};
+use crate::os::host::Stream;
+use crate::os::linux::Awaited;
+use crate::os::{Bytes, Call, Errno, Failure, Guest, refuse_if, unsupported};
 
 /// The most that Linux transfers in one call.
 pub const MOST_AT_ONCE: u64 = 0x7fff_f000;
@@ -28,7 +30,7 @@ impl Description {
     pub fn can_seek(&self) -> bool {
         match self.channel {
             Channel::Host => self.node.kind == Type::File,
-            Channel::Pipe | Channel::Console(_) => false,
+            Channel::Pipe | Channel::Socket | Channel::Object | Channel::Console(_) => false,
             _ => true,
         }
     }
@@ -71,6 +73,7 @@ impl Guest {
             Channel::Folder(_) => return Err(Errno::ISDIR.into()),
             _ if count == Value::ZERO => return Ok(Bytes::default()),
             Channel::File => return self.offer_file(open, count, start),
+            Channel::Socket | Channel::Object => return unsupported("splice from a socket"),
             Channel::Text(text) => (text.clone(), start),
             Channel::Pipe => (self.await_pipe(open)?, 0),
             Channel::Device(Device::Null) | Channel::Console(_) | Channel::Path => {
@@ -86,7 +89,14 @@ impl Guest {
                 let (file, count) = (open.host_file()?, self.at_most(count, MOST_AT_ONCE)?);
                 let is_ready =
                     || Call::Ok(HostFile::poll(&[(file.clone(), events::IN)], Some(0))? != [0]);
-                refuse_if(open.has(flags::NONBLOCK) && !is_ready()?, Errno::AGAIN)?;
+                let is_stream = open.node.place.as_ref().is_some_and(|place| place.is_stream());
+                if !is_stream {
+                    file.set_nonblocking(open.has(flags::NONBLOCK))?;
+                } else if open.has(flags::NONBLOCK) {
+                    refuse_if(!is_ready()?, Errno::AGAIN)?;
+                } else if self.machine.hart().is_preemptible() && !is_ready()? {
+                    return Err(self.wait(Awaited::Host));
+                }
                 return Ok(offset
                     .map_or_else(|| file.read(count), |at| file.read_at(at, count))?
                     .into());
@@ -131,7 +141,7 @@ impl Guest {
         Ok(())
     }
 
-    fn total(&mut self, buffers: &[Buffer]) -> Value {
+    pub(in crate::os) fn total(&mut self, buffers: &[Buffer]) -> Value {
         buffers.iter().fold(Value::ZERO, |sum, it| self.machine.solver.terms.add(sum, it.size))
     }
 
@@ -176,7 +186,11 @@ impl Guest {
         offset: Option<u64>,
     ) -> Call {
         let (open, count) = (self.usable(number, Access::Read, offset)?, self.total(buffers));
-        let bytes = self.offer(&open, count, offset)?;
+        let bytes = match open.channel {
+            Channel::Socket => return Ok(self.receive(&open, buffers, 0)?.count),
+            Channel::Object => return self.read_object(&open, buffers),
+            _ => self.offer(&open, count, offset)?,
+        };
         let done = self.scatter(buffers, &bytes)?;
         self.accept(number, &open, if offset.is_none() { done } else { 0 })?;
         Ok(done)
@@ -190,6 +204,9 @@ impl Guest {
         offset: Option<u64>,
     ) -> Call<Value> {
         let open = self.usable(number, Access::Write, offset)?;
+        if matches!(open.channel, Channel::Console(Stream::Error)) && self.listens() {
+            self.overhear_buffers(buffers)?;
+        }
         // What goes nowhere need not have a known size.
         match open.channel {
             Channel::Console(_) if !self.world.host.shows_output() && !self.is_in_loader() => {
@@ -198,12 +215,24 @@ impl Guest {
                 }
             }
             Channel::Device(Device::Null | Device::Zero) => {}
+            Channel::Socket => return self.send_buffers(&open, buffers, None, 0),
             _ => {
                 let bytes = self.gather(buffers)?;
                 return self.send(number, &open, &bytes, offset).map(Value::Known);
             }
         }
         Ok(self.total(buffers))
+    }
+
+    /// Passes on what is known of them.
+    fn overhear_buffers(&mut self, buffers: &[Buffer]) -> Call<()> {
+        for &Buffer { address, size } in buffers {
+            let end = address.saturating_add(size.known().unwrap_or(0).min(PAGE));
+            let text: Vec<u8> =
+                self.machine.peek_bytes(address..end).map_while(Byte::known).collect();
+            self.overhear(&text)?;
+        }
+        Ok(())
     }
 
     pub(in crate::os) fn send(
@@ -215,7 +244,9 @@ impl Guest {
     ) -> Call {
         let sent = match open.channel {
             Channel::Device(Device::Full) => Err(Errno::NOSPC.into()),
+            Channel::Object => self.write_object(open, bytes),
             _ if bytes.is_empty() => Ok(0),
+            Channel::Socket => return self.send_bytes(open, bytes, None, 0),
             Channel::File => self.send_to_file(number, open, bytes, offset),
             Channel::Pipe => return self.fill_pipe(open, bytes),
             Channel::Host => match offset {
@@ -266,7 +297,7 @@ impl Guest {
         refuse_if(whence > 4, Errno::INVAL)?;
         let (base, offset) = match (&open.channel, whence) {
             (Channel::Host, _) => return open.host_file()?.seek(offset, whence),
-            (Channel::Device(_), _) => return Ok(0),
+            (Channel::Device(_) | Channel::Object, _) => return Ok(0),
             _ if !open.can_seek() => return Err(Errno::SPIPE.into()),
             (_, 0) => (0, offset),
             (_, 1) => (open.offset, offset),

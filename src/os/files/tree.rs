@@ -1,10 +1,12 @@
 //! What one path keeps in memory of the file system. The maps are persistent, so a fork copies
 //! nothing and a change copies little.
 
+use std::rc::Rc;
+
 use rpds::RedBlackTreeMap;
 
 use super::sparse::Sparse;
-use super::{Id, Node, Realm};
+use super::{Id, Node, Realm, Socket, Watches};
 use crate::expr::{Marks, Roots};
 use crate::os::Bytes;
 use crate::os::attributes::{Attributes, Type};
@@ -22,6 +24,15 @@ pub enum Body {
     Link(Bytes),
     /// What has been written and not yet read.
     Pipe(Bytes),
+    Socket(Rc<Socket>),
+    /// Of `eventfd`, `timerfd`, `signalfd` and `epoll`.
+    Counter {
+        count: u64,
+        is_semaphore: bool,
+    },
+    Expirations(u64),
+    Signals(u64),
+    Watches(Rc<Watches>),
 }
 
 impl Body {
@@ -29,7 +40,7 @@ impl Body {
         match self {
             Self::File(contents) => contents.footprint(),
             Self::Link(target) => target.footprint(),
-            Self::None | Self::Pipe(_) => 0,
+            _ => 0,
         }
     }
 }
@@ -75,7 +86,7 @@ pub struct Tree {
     /// The footprint of the bodies.
     pub(super) stored: u64,
     /// Whether a name or a body has ever had an unknown byte put in it.
-    pub(super) has_terms: bool,
+    pub has_terms: bool,
 }
 
 impl Default for Tree {
@@ -121,6 +132,20 @@ impl Tree {
 
     pub fn body(&self, id: Id) -> Option<&Body> {
         self.inodes.get(&id).map(|inode| &inode.body)
+    }
+
+    pub fn body_mut(&mut self, id: Id) -> Option<&mut Body> {
+        self.inodes.get_mut(&id).map(|inode| &mut inode.body)
+    }
+
+    /// The inode lasts, whether or not it is open.
+    pub fn keep(&mut self, id: Id) {
+        self.orphans.retain(|&other| other != id);
+    }
+
+    /// From now on it lasts only while it is open.
+    pub fn abandon(&mut self, id: Id) {
+        self.orphans.push(id);
     }
 
     pub fn name(&self, folder: Id, name: &Bytes) -> Option<&Name> {
@@ -205,7 +230,8 @@ impl Roots for Tree {
             match &inode.body {
                 Body::File(contents) => contents.mark(marks),
                 Body::Link(bytes) | Body::Pipe(bytes) => bytes.mark(marks),
-                Body::None => {}
+                Body::Socket(socket) => socket.mark(marks),
+                _ => {}
             }
         }
     }

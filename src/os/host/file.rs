@@ -57,6 +57,11 @@ impl HostFile {
         Ok([access != OFlags::WRONLY, access != OFlags::RDONLY, flags.contains(OFlags::APPEND)])
     }
 
+    /// Only of a file that we opened ourselves: others share a stream's flags.
+    pub fn set_nonblocking(&self, is_nonblocking: bool) -> Call<()> {
+        Ok(raw::ioctl_fionbio(self, is_nonblocking)?)
+    }
+
     pub fn read(&self, count: u64) -> Call<Vec<u8>> {
         let mut bytes = Vec::with_capacity(count as usize);
         retry_on_intr(|| raw::read(self, spare_capacity(&mut bytes)))?;

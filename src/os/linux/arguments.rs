@@ -70,7 +70,7 @@ impl Guest {
         Ok(bytes.len() as u64)
     }
 
-    pub(super) fn copy_in(&mut self, address: u64, length: u64) -> Call<Bytes> {
+    pub(in crate::os) fn copy_in(&mut self, address: u64, length: u64) -> Call<Bytes> {
         self.check_buffer(address, Value::Known(length), Access::Read)?;
         Ok(self.machine.peek_bytes(address..address + length).collect())
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Calls;
+use super::{Awaited, Calls};
 use crate::expr::Value;
 use crate::isa::Size;
 use crate::machine::{Access, PAGE};
@@ -169,7 +169,7 @@ fn lock(guest: &mut Guest) -> Call {
     };
     if guest.process.descriptors.descriptions().any(conflicts) {
         refuse_if(operation & WITHOUT_WAITING != 0, Errno::AGAIN)?;
-        return Err(guest.wait("a lock that the program holds"));
+        return Err(guest.wait(Awaited::Files));
     }
     guest.descriptors().get_mut(number)?.lock = wanted;
     Ok(0)
@@ -194,6 +194,7 @@ fn device_control(guest: &mut Guest) -> Call {
                 Channel::File => guest.length_of(&open.node)?.wrapping_sub(open.offset),
                 Channel::Pipe | Channel::Console(_) => guest.buffered(&open.node).len() as u64,
                 Channel::Host => open.host_file()?.waiting()?,
+                Channel::Socket => guest.socket_waiting(open.node.id)?,
                 Channel::Text(_) => open.offset.wrapping_neg(),
                 _ => return Err(Errno::NOTTY.into()),
             };

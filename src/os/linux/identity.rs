@@ -29,23 +29,31 @@ pub struct Identity {
     pub(super) terminal: Option<Vec<u8>>,
 }
 
+impl Identity {
+    /// For the child of a fork.
+    pub(super) fn leave_group(&mut self) {
+        (self.leads_group, self.leads_session) = (false, false);
+    }
+}
+
 pub const CALLS: Calls = &[
-    ("getpid", |_| Ok(PID)),
-    ("gettid", |_| Ok(PID)),
-    ("set_tid_address", |_| Ok(PID)),
-    ("getppid", |_| Ok(PARENT)),
+    ("getpid", |guest| Ok(guest.pid())),
+    ("getppid", |guest| {
+        let family = &guest.process.family;
+        Ok(family.parent.filter(|_| !family.is_independent).unwrap_or(PARENT))
+    }),
     ("getpgid", |guest| guest.own_process(0).map(|_| guest.group())),
     ("getsid", |guest| {
         guest
             .own_process(0)
-            .map(|_| if guest.process.identity.leads_session { PID } else { PARENT })
+            .map(|_| if guest.process.identity.leads_session { guest.pid() } else { PARENT })
     }),
     ("setpgid", |guest| {
         let group = guest.int(1)?;
         refuse_if((group as i32) < 0, Errno::INVAL)?;
         guest.own_process(0)?;
         refuse_if(
-            guest.process.identity.leads_session || !matches!(group, 0 | PID | PARENT),
+            guest.process.identity.leads_session || ![0, guest.pid(), PARENT].contains(&group),
             Errno::PERM,
         )?;
         identity(guest).leads_group = group != PARENT;
@@ -55,7 +63,8 @@ pub const CALLS: Calls = &[
         refuse_if(guest.process.identity.leads_group, Errno::PERM)?;
         let identity = identity(guest);
         (identity.leads_group, identity.leads_session) = (true, true);
-        Ok(PID)
+        guest.family().is_independent = true;
+        Ok(guest.pid())
     }),
     ("getuid", user),
     ("geteuid", user),
@@ -236,11 +245,14 @@ fn control(guest: &mut Guest) -> Call {
 impl Guest {
     /// The process that an argument names must be this one, as there is no other.
     pub(super) fn own_process(&mut self, argument: u8) -> Call {
-        refuse_if(!matches!(self.int(argument)?, 0 | PID), Errno::SRCH).map(|()| 0)
+        let id = self.int(argument)?;
+        let is_own =
+            [0, self.pid()].contains(&id) || self.process.threads.all.iter().any(|it| it.id == id);
+        refuse_if(!is_own, Errno::SRCH).map(|()| 0)
     }
 
     pub(super) fn group(&self) -> u64 {
-        if self.process.identity.leads_group { PID } else { PARENT }
+        if self.process.identity.leads_group { self.pid() } else { PARENT }
     }
 
     /// Something that only root may do.

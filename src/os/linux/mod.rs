@@ -1,4 +1,4 @@
-//! Linux for one process. Time, randomness and identity are the same in every run.
+//! Linux for one process and its threads. Time, randomness and identity are the same in every run.
 //!
 //! Each file lists the calls that it answers. A call that none lists ends the path as incomplete,
 //! by name.
@@ -6,6 +6,9 @@
 mod arguments;
 mod attributes;
 mod descriptors;
+mod epoll;
+mod fork;
+mod handlers;
 mod identity;
 mod io;
 mod limits;
@@ -14,18 +17,28 @@ mod mappings;
 mod names;
 mod paths;
 mod poll;
+mod scheduler;
 mod signals;
+mod sockets;
 mod start;
 mod terminal;
+mod threads;
 mod time;
+mod timers;
 
+pub use fork::Family;
+pub use handlers::Caught;
 pub use identity::{Identity, MEMORY, PID, RELEASE};
 pub use limits::Limits;
 pub use mapped_files::Mappings;
 pub use mappings::LARGEST_MAPPING;
 pub use names::name;
+pub use scheduler::{Awaited, Due, SCHEDULE};
 pub use signals::Signals;
+pub use sockets::Network;
+pub use threads::Threads;
 pub use time::EPOCH;
+pub use timers::Timers;
 
 use std::sync::LazyLock;
 
@@ -33,7 +46,7 @@ use super::files::Channel;
 use super::{Call, Errno, Failure, Guest, Os, Purpose, StartError, call, unsupported};
 use crate::expr::Value;
 use crate::isa::Reg;
-use crate::machine::{Fault, Reason, Signal, Step, Stop};
+use crate::machine::{Fault, Reason, Signal, Step, Stop, Touch};
 
 /// System calls by name, and what answers them.
 type Calls<T = u64> = &'static [(&'static str, fn(&mut Guest) -> Call<T>)];
@@ -46,21 +59,14 @@ enum Handler {
 }
 
 const CALLS: Calls = &[
-    ("exit", exit),
     ("exit_group", exit),
-    // With one thread there is nobody to wake.
-    ("futex", |guest| if guest.int(1)? & 0x7f == 1 { Ok(0) } else { unsupported("futex") }),
-    ("set_robust_list", |_| Ok(0)),
-    ("sched_yield", |_| Ok(0)),
     ("riscv_flush_icache", |_| Ok(0)),
     // Kernels are built without these, and the C library does not need them.
     ("rseq", |_| Err(Errno::NOSYS.into())),
     ("riscv_hwprobe", |_| Err(Errno::NOSYS.into())),
-    ("wait4", |_| Err(Errno::CHILD.into())),
-    ("waitid", |_| Err(Errno::CHILD.into())),
 ];
 
-const LISTS: [Calls; 11] = [
+const LISTS: [Calls; 16] = [
     CALLS,
     attributes::CALLS,
     descriptors::CALLS,
@@ -72,12 +78,18 @@ const LISTS: [Calls; 11] = [
     poll::CALLS,
     signals::CALLS,
     time::CALLS,
+    epoll::CALLS,
+    fork::CALLS,
+    sockets::CALLS,
+    threads::CALLS,
+    timers::CALLS,
 ];
 
 /// By number.
 static HANDLERS: LazyLock<Vec<Option<Handler>>> = LazyLock::new(|| {
     let known = LISTS.into_iter().flatten().map(|&(name, call)| (name, Handler::Known(call)));
-    let any = io::WRITES.iter().map(|&(name, call)| (name, Handler::Any(call)));
+    let any =
+        io::WRITES.iter().chain(sockets::WRITES).map(|&(name, call)| (name, Handler::Any(call)));
     let by_name: hashbrown::HashMap<_, _> = known.chain(any).collect();
     (0..names::COUNT).map(|number| by_name.get(name(number)?).copied()).collect()
 });
@@ -87,6 +99,9 @@ fn exit(guest: &mut Guest) -> Call {
         let message = String::from_utf8_lossy(&guest.world.loader_message).trim().to_owned();
         return Err(Stop::from(Reason::Loader(message)).into());
     }
+    guest.blame_caught()?;
+    guest.blame_panic(guest.machine.hart().argument(0))?;
+    guest.check_exit()?;
     guest.flush_for_good()?;
     Err(guest.exit(guest.machine.hart().argument(0)).into())
 }
@@ -101,10 +116,18 @@ impl Os for Linux {
     fn system_call(&self, guest: &mut Guest) -> Step {
         let number =
             guest.machine.concretize(guest.machine.hart().get(Reg::A7), "system call number")?;
-        let value = guest.undoably(|guest| {
-            let value = call::result(guest.linux_call(number))?;
-            guest.deliver_pending().map(|()| value)
-        })?;
+        let value = loop {
+            match guest.undoably(|guest| guest.try_call(number))? {
+                Some(value) => break value,
+                None if guest.process.threads.running().waiting.is_none() => return Ok(()),
+                None if guest.process.threads.all.len() == 1 => guest.switch()?,
+                None => {
+                    guest.process.due = Due::Switch;
+                    return Ok(());
+                }
+            }
+        };
+        guest.renew_slice();
         let stdout = guest.process.descriptors.any(1).map(|open| &open.channel);
         if guest.process.has_skipped_output && matches!(stdout, Ok(Channel::File | Channel::Pipe)) {
             let what = "redirection of stdout with output pending";
@@ -113,17 +136,20 @@ impl Os for Linux {
         guest.finish_call(value)
     }
 
-    fn deliver(&self, guest: &mut Guest, mut fault: Fault) -> Stop {
+    fn deliver(&self, guest: &mut Guest, mut fault: Fault) -> Step {
         if fault.address.is_some_and(|at| guest.is_past_end_of_file(at)) {
             fault.signal = Some(Signal::BUS);
         }
-        if let Err(Failure::Stop(stop)) = guest.flush_for_good() {
-            return stop;
+        if guest.undoably(|guest| guest.catch(&fault))? {
+            guest.machine.footprint.note(|| Touch::Unknown);
+            guest.process.due = Due::Nothing;
+            return Ok(());
         }
-        match fault.signal.filter(|&signal| guest.process.signals.is_handled(signal)) {
-            Some(signal) => Reason::SignalHandler(signal.to_string()).into(),
-            None => fault.into(),
+        if fault.signal.is_some() {
+            guest.blame_caught()?;
         }
+        call::certain(guest.flush_for_good())?;
+        Err(fault.into())
     }
 }
 
@@ -147,16 +173,48 @@ impl Guest {
         }
     }
 
-    /// A call cannot go on until someone else acts, and there is nobody else.
-    pub(super) fn wait(&mut self, what: &str) -> Failure {
-        Failure::unsupported(format!("waiting for {what}"))
+    /// What the program finds in `a0`, unless the call does not return yet.
+    fn try_call(&mut self, number: u64) -> Step<Option<Value>> {
+        let result = match self.linux_call(number) {
+            Ok(value) => Ok(value),
+            Err(Failure::Errno(errno)) => Err(errno),
+            Err(Failure::Stop(stop)) => return Err(stop),
+            Err(Failure::Pending) => return Ok(None),
+        };
+        let is_interrupted = result == Err(Errno::INTR);
+        let restarts = is_interrupted && self.restarts(number);
+        let running = self.process.threads.running();
+        if running.waiting.is_some() || running.signals.usual_mask.is_some() {
+            let thread = self.thread();
+            // An interrupting handler runs under the call's mask.
+            let usual = thread.signals.usual_mask.take_if(|_| !is_interrupted);
+            (thread.waiting, thread.signals.blocked) =
+                (None, usual.unwrap_or(thread.signals.blocked));
+        }
+        self.stir_waiters();
+        self.expire_timers();
+        self.die_if_due()?;
+        if self.next_signal().is_some() {
+            self.process.due = Due::Signal;
+        }
+        Ok((!restarts).then(|| result.unwrap_or_else(Value::from)))
     }
 
-    /// The same, except that it returns after `nanoseconds`.
-    fn wait_at_most(&mut self, nanoseconds: Option<u64>, what: &str) -> Call<()> {
-        let nanoseconds = nanoseconds.ok_or_else(|| self.wait(what))?;
-        self.machine.hart_mut().sleep(nanoseconds);
-        Ok(())
+    /// Whether an interrupted call is made again after the handler. signal(7) lists those that never
+    /// are.
+    fn restarts(&self, number: u64) -> bool {
+        const NEVER: [&str; 6] = [
+            "ppoll",
+            "pselect6",
+            "epoll_pwait",
+            "epoll_pwait2",
+            "rt_sigsuspend",
+            "rt_sigtimedwait",
+        ];
+        let action = self.next_signal().map(|signal| self.process.signals.action(signal));
+        action.is_some_and(|action| action.flags & handlers::RESTARTS != 0)
+            && self.time_left().is_none()
+            && !name(number).is_some_and(|name| NEVER.contains(&name))
     }
 }
 
@@ -164,5 +222,8 @@ impl Guest {
 #[test]
 fn every_handler_has_a_number_of_its_own() {
     let listed = LISTS.into_iter();
-    assert_eq!(HANDLERS.iter().flatten().count(), listed.flatten().count() + io::WRITES.len());
+    assert_eq!(
+        HANDLERS.iter().flatten().count(),
+        listed.flatten().count() + io::WRITES.len() + sockets::WRITES.len()
+    );
 }

@@ -1,10 +1,11 @@
 //! Waiting until a descriptor is ready.
 
-use super::Calls;
+use super::{Awaited, Calls};
 use crate::expr::Value;
 use crate::isa::Size;
 use crate::machine::Access;
-use crate::os::files::{Channel, Description, events};
+use crate::os::attributes::Time;
+use crate::os::files::{Body, Channel, Description, events};
 use crate::os::host::HostFile;
 use crate::os::{Call, Errno, Guest, refuse_if};
 
@@ -18,11 +19,36 @@ impl Guest {
     pub(super) fn events(&mut self, open: &Description, wanted: u16) -> Call<u16> {
         let all = match open.channel {
             Channel::Pipe => self.pipe_events(open),
+            Channel::Socket => self.socket_events(open.node.id, wanted)?,
+            Channel::Object => {
+                let is_epoll =
+                    matches!(self.process.tree.body(open.node.id), Some(Body::Watches(_)));
+                let is_ready = is_epoll && !self.ready_watches(&open.node)?.is_empty();
+                if is_ready { events::IN } else { self.object_events(&open.node) }
+            }
             Channel::Console(_) => events::OUT,
             Channel::Host => HostFile::poll(&[(open.host_file()?.clone(), wanted)], Some(0))?[0],
             _ => events::IN | events::OUT,
         };
+        self.check_unshared(open.node.id, all & (events::HANG_UP | events::ERROR) != 0)?;
         Ok(all & (wanted | ALWAYS))
+    }
+
+    /// What could make one of these ready.
+    pub(super) fn awaited_among(&self, watched: &[Description]) -> Call<Awaited> {
+        let mut awaited = Awaited::Files;
+        for open in watched {
+            let slots = self.watches(&open.node);
+            let inner = slots.keys().map(|key| self.process.descriptors.in_slot(key.1).cloned());
+            awaited = match self.awaited_among(&inner.collect::<Call<Vec<_>>>()?)? {
+                inner if inner == Awaited::Host || open.is_host_input() => {
+                    return Ok(Awaited::Host);
+                }
+                inner if inner == Awaited::Peer || self.awaits_peer(open.node.id) => Awaited::Peer,
+                _ => awaited,
+            };
+        }
+        Ok(awaited)
     }
 
     /// The events of each descriptor among those `counted` for it, once one has any, or the time is
@@ -32,30 +58,25 @@ impl Guest {
         watched: &[(u64, u16, u16)],
         timeout: Option<u64>,
     ) -> Call<Vec<u16>> {
-        let (mut found, mut of_host) = (Vec::new(), Vec::new());
+        let (mut found, mut all) = (Vec::new(), Vec::new());
         for &(number, wanted, counted) in watched {
             let Ok(open) = self.description(number) else {
                 found.push(if (number as i32) < 0 { 0 } else { events::INVALID });
                 continue;
             };
             found.push(self.events(&open, wanted)? & counted);
-            if open.channel == Channel::Host {
-                of_host.push((open.host_file()?.clone(), wanted));
-            }
+            all.push(open);
         }
-        if found.iter().all(|&events| events == 0) && timeout != Some(0) {
-            if !of_host.is_empty() && HostFile::poll(&of_host, timeout)?.iter().any(|&it| it != 0) {
-                return self.await_events(watched, Some(0));
-            }
-            self.wait_at_most(timeout, "a descriptor that nothing makes ready")?;
+        if found.iter().all(|&events| events == 0) {
+            self.wait_at_most(timeout, self.awaited_among(&all)?)?;
         }
         Ok(found)
     }
 
-    /// A call that timed out says that no time is left.
+    /// A call that has waited says how much time is left.
     fn finish_waiting(&mut self, ready: usize, timeout_argument: u8) -> Call {
-        if ready == 0 {
-            crate::os::attempt(self.answer_if_asked(timeout_argument, &[0, 0]))?.ok();
+        if let Some(left) = self.time_left() {
+            crate::os::attempt(self.answer(timeout_argument, &Time::after(left).words()))?.ok();
         }
         Ok(ready as u64)
     }
@@ -63,6 +84,7 @@ impl Guest {
 
 fn poll(guest: &mut Guest) -> Call {
     let (address, count, timeout) = (guest.argument(0)?, guest.int(1)?, guest.duration(2)?);
+    guest.wait_with_mask(3)?;
     refuse_if(count > guest.process.limits.descriptors(), Errno::INVAL)?;
     guest.check_buffer(address, Value::Known(8 * count), Access::Write)?;
     let entries = || (0..count).map(|index| address + 8 * index);
@@ -81,6 +103,8 @@ fn select(guest: &mut Guest) -> Call {
     const SETS: [u16; 3] =
         [events::IN | events::HANG_UP | events::ERROR, events::OUT | events::ERROR, events::URGENT];
     let (count, timeout) = (guest.int(0)?, guest.duration(4)?);
+    let [mask] = guest.given(5)?.unwrap_or_default();
+    guest.wait_with_mask_at(mask)?;
     refuse_if((count as i32) < 0, Errno::INVAL)?;
     let count = count.min(guest.process.limits.descriptors());
     let (mut watched, mut places, mut words) = (Vec::new(), Vec::new(), Vec::new());

@@ -2,9 +2,9 @@
 
 use std::time::SystemTime;
 
-use super::Calls;
+use super::{Awaited, Calls};
 use crate::os::attributes::{SECOND, Time};
-use crate::os::{Call, Errno, Guest, refuse_if};
+use crate::os::{Call, Errno, Failure, Guest, refuse_if};
 
 /// The clock starts on 1 January 2024.
 pub const EPOCH: u64 = 1_704_067_200;
@@ -26,13 +26,13 @@ pub const CALLS: Calls = &[
     }),
     ("nanosleep", |guest| {
         let duration = guest.duration(0)?.ok_or(Errno::FAULT)?;
-        guest.wait_at_most(Some(duration), "").map(|()| 0)
+        sleep(guest, duration, Some(1))
     }),
     ("clock_nanosleep", |guest| {
         let (clock, flags) = (Clock::named(guest.int(0)?)?, guest.int(1)?);
         let given = guest.duration(2)?.ok_or(Errno::FAULT)?;
         let since = if flags & ABSOLUTE == 0 { 0 } else { guest.now(clock) };
-        guest.wait_at_most(Some(given.saturating_sub(since)), "").map(|()| 0)
+        sleep(guest, given.saturating_sub(since), (flags & ABSOLUTE == 0).then_some(3))
     }),
     ("times", |guest| {
         guest.answer_if_asked(0, &[0; 4])?;
@@ -60,6 +60,16 @@ impl Clock {
             _ => Err(Errno::INVAL.into()),
         }
     }
+}
+
+/// If a handler cuts it short, what is left goes where an argument points.
+fn sleep(guest: &mut Guest, duration: u64, rest: Option<u8>) -> Call {
+    let slept = guest.wait_at_most(Some(duration), Awaited::Time);
+    if let (Err(Failure::Errno(_)), Some(argument), Some(left)) = (&slept, rest, guest.time_left())
+    {
+        guest.answer_if_asked(argument, &Time::after(left).words())?;
+    }
+    slept.map(|()| 0)
 }
 
 /// Reading moves the clock, so the argument that takes the result is settled first.

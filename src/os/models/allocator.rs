@@ -98,7 +98,7 @@ impl Guest {
         let machine = &self.machine;
         self.world.models.has_foreign_blocks
             && !machine.is_heap(address)
-            && !machine.stack.contains(&address)
+            && !machine.hart().stack.contains(&address)
             && machine.is_readable(address)
     }
 }

@@ -9,6 +9,7 @@ mod endings;
 mod format;
 mod library;
 mod logging;
+mod panics;
 mod recognise;
 mod strings;
 mod summaries;
@@ -91,6 +92,9 @@ impl Guest {
             endings::of_bare_metal(&program)
                 .into_iter()
                 .for_each(|(at, model)| self.install(at, model));
+        }
+        if self.machine.checks.has(Kind::Abort) && self.world.purpose != Purpose::Run {
+            panics::of(&program).into_iter().for_each(|(at, model)| self.install(at, model));
         }
         self.model_own_allocator(&program)?;
         for target in self.world.launch.targets.clone() {

@@ -36,7 +36,7 @@ fn input(Case { input, values, was_stdin_read, .. }: &Case) -> Markup {
     html! {
         @if *was_stdin_read { (bytes("stdin", &input.stdin)) }
         @for (arg, number) in input.args.iter().zip(1..) { (bytes(&format!("arg{number}"), arg)) }
-        @for (name, contents) in &input.files { (bytes(name, contents)) }
+        @for (name, contents) in &input.files { (bytes(&name.to_string(), contents)) }
         @if let Some(number) = input.failed_allocation { dt { "fails" } dd { "allocation " (number) " returns null" } }
         @for value in values.iter().take(SHOWN_VALUES) {
             dt { (text::line(&value.name)) } dd { code { (shortened(&text::line(value.literal()))) } }

@@ -53,7 +53,8 @@ impl<'a> Executor<'a> {
         let streams =
             unknowns.files.len() + usize::from(matches!(unknowns.stdin, Stdin::Unknown(_)));
         let mut snapshot = None;
-        if streams == 1 && unknowns.args.is_empty() {
+        let has_variable = unknowns.files.iter().any(|(slot, _)| slot.variable().is_some());
+        if streams == 1 && unknowns.args.is_empty() && !has_variable {
             guest.expect_input();
             // A program that reads in a way that is not seen coming is run from its start.
             if !matches!(guest.run(start_up, None), Err(Stop::Call)) || guest.was_stdin_read() {

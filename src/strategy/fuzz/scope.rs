@@ -5,7 +5,7 @@ use fastrand::Rng;
 
 use super::mutate::mutate;
 use crate::config::Job;
-use crate::os::{Input, Reads, Source, Stdin};
+use crate::os::{Input, Reads, Source, Stdin, main_of};
 use crate::tuning::TUNING;
 
 /// One string of bytes of an input, and the lengths that it may have.
@@ -23,7 +23,9 @@ pub fn streams(job: &Job, reads: &Reads) -> Vec<Stream> {
         let (least, most) = match (source, &unknowns.stdin) {
             (Source::Stdin, Stdin::Unknown(lengths)) => lengths.clone().into_inner(),
             (Source::Arg(at), _) => (0, unknowns.args[at]),
-            (Source::File(at), _) if job.is_fuzz() => (0, unknowns.files[at].1),
+            (Source::File(at), _) if job.is_fuzz() || unknowns.files[at].0.variable().is_some() => {
+                (0, unknowns.files[at].1)
+            }
             (Source::File(at), _) => (unknowns.files[at].1, unknowns.files[at].1),
             _ => (0, TUNING.fuzz.longest),
         };
@@ -42,7 +44,7 @@ impl Stream {
             Source::Stdin => &input.stdin,
             Source::Arg(at) => &input.args[at],
             Source::File(at) => &input.files[at].1,
-            Source::Values | Source::Unrecorded => &input.values,
+            _ => &input.values,
         }
     }
 
@@ -51,16 +53,20 @@ impl Stream {
             Source::Stdin => &mut input.stdin,
             Source::Arg(at) => &mut input.args[at],
             Source::File(at) => &mut input.files[at].1,
-            Source::Values | Source::Unrecorded => &mut input.values,
+            _ => &mut input.values,
         }
     }
 
     /// Changes this stream of `input`, perhaps with pieces of `other`'s.
     pub fn mutate(self, rng: &mut Rng, input: &mut Input, other: &Input) {
+        let is_string = match self.source {
+            Source::File(at) => input.files[at].0.variable().is_some(),
+            source => matches!(source, Source::Arg(_)),
+        };
         let bytes = self.of_mut(input);
         mutate(rng, bytes, self.of(other), self.most);
         bytes.resize(bytes.len().max(self.least), 0);
-        if let (Source::Arg(_), Some(end)) = (self.source, bytes.iter().position(|&it| it == 0)) {
+        if let (true, Some(end)) = (is_string, bytes.iter().position(|&it| it == 0)) {
             bytes.truncate(end);
         }
     }
@@ -69,7 +75,7 @@ impl Stream {
 /// The input to start from if there is no other: zeros.
 pub fn first_input(job: &Job) -> Input {
     let (unknowns, most) = (&job.unknowns, job.unknowns.longest_main());
-    let bytes = match (&unknowns.stdin, unknowns.files.is_empty()) {
+    let bytes = match (&unknowns.stdin, main_of(&unknowns.files).is_none()) {
         _ if job.is_fuzz() => vec![0; TUNING.fuzz.first_input.min(most)],
         (Stdin::Known(bytes), true) => bytes.clone(),
         _ => vec![0; most],

@@ -34,7 +34,7 @@ impl Liveness {
         let place = match (location, sp, caller) {
             (Location::Register(register), ..) => Place::Register(register),
             (Location::Memory(address, _), Some(sp), _)
-                if (machine.stack.start..sp).contains(&address) =>
+                if (machine.hart().stack.start..sp).contains(&address) =>
             {
                 return false;
             }

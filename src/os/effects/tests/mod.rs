@@ -57,6 +57,7 @@ fn load(path: &Path) -> Launch {
         heap: Default::default(),
         program,
         args: vec![b"out".into()],
+        env: Vec::new(),
         sysroot: None,
         dirs: Vec::new(),
         working_folder: None,
@@ -196,7 +197,7 @@ impl Trial {
                 return Err(format!("{register} is {:x?}", run.machine.hart().get(register)));
             }
         }
-        let dead = run.machine.stack.start..run.machine.hart().get(Reg::SP).known().unwrap();
+        let dead = run.machine.hart().stack.start..run.machine.hart().get(Reg::SP).known().unwrap();
         for (range, mut expected) in memory {
             let actual: Vec<Byte> = run.machine.peek_bytes(range.clone()).collect();
             let unknown = [(dead.clone(), None)];
