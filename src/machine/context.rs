@@ -39,12 +39,8 @@ impl Context {
         Self { stack, ..new }
     }
 
-    pub fn registers(&self) -> &[Value] {
+    pub(super) fn registers(&self) -> &[Value] {
         &self.registers
-    }
-
-    pub fn stack(&self) -> &Range<u64> {
-        &self.stack
     }
 }
 

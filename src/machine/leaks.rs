@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Byte, Cause, Fault, Kind, Machine, Step, Stop, Touch, heap};
+use super::{Byte, Cause, Context, Fault, Kind, Machine, Step, Stop, Touch, heap};
 use crate::expr::Value;
 use crate::isa::Reg;
 
@@ -20,8 +20,8 @@ struct Search {
 }
 
 impl Machine {
-    /// Faults if the program has lost a block.
-    pub fn check_leaks(&mut self) -> Step {
+    /// Faults if the program has lost a block. `others` are the threads that are not running.
+    pub fn check_leaks<'a>(&mut self, others: impl Iterator<Item = &'a Context>) -> Step {
         if self.heap.blocks.iter().all(|block| block.freed) {
             return Ok(());
         }
@@ -32,6 +32,9 @@ impl Machine {
         let is_running = self.backtrace().any(|pc| self.modules.is_user_code(pc));
         for register in Reg::all().filter(|register| is_running || ANCHORS.contains(register)) {
             self.reach(self.hart().get(register), &mut search)?;
+        }
+        for &value in others.flat_map(Context::registers) {
+            self.reach(value, &mut search)?;
         }
         let outermost = self.frames().next().filter(|_| !is_running).map(|frame| frame.sp);
         let sp = outermost.or(self.hart().get(Reg::SP).known());

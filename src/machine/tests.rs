@@ -1,5 +1,7 @@
 //! Memory, mappings and their trace against a plain map of bytes that is copied at each fork.
 
+use std::ops::Range;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -311,7 +311,7 @@ impl Guest {
     fn exit(&mut self, code: Value) -> Stop {
         let status = self.machine.solver.terms.extract(code, 0, 8);
         if self.machine.checks.has(Kind::Leak)
-            && let Err(stop) = self.machine.check_leaks()
+            && let Err(stop) = self.machine.check_leaks(self.process.threads.contexts())
         {
             return stop;
         }

@@ -60,7 +60,7 @@ fn what_cannot_be_followed_is_incomplete_by_name() {
     for (scenario, reason, detail) in [
         ("other_program", "unsupported-syscall", "execve"),
         ("waiting_parent", "unsupported-syscall", "waiting for a process"),
-        ("raw_socket", "unsupported-syscall", "socket"),
+        ("other_family", "unsupported-syscall", "socket of family 16"),
         ("unknown_call", "unsupported-syscall", "4321"),
         ("protected_block", "unsupported-syscall", "mprotect"),
         ("pending_output", "unsupported-syscall", "redirection of stdout with output pending"),

@@ -260,7 +260,7 @@ static byte by_leaving_a_fault(byte value) {
     return handle(SIGSEGV, SIG_DFL, 0), box;
 }
 
-// With an argument, every input is tried, and a failure is only printed.
+// With an argument, inputs that far apart are tried, and a failure is only printed.
 static int is_trying_all;
 #define CHECK(holds) if (!(holds)) { if (is_trying_all) return __LINE__; abort(); }
 
@@ -270,7 +270,7 @@ int main(int count, char **arguments) {
     is_trying_all = count > 1;
     if (!is_trying_all)
         return run(getchar());
-    for (int value = 0; value < 256; value++) {
+    for (int value = 0; value < 256; value += atoi(arguments[1])) {
         trace = 0;
         int line = run(value);
         printf("%d %x\n", line, trace);

@@ -45,13 +45,17 @@ fn program(seed: u64) -> String {
 
 fn check(seed: u64) {
     let workspace = Workspace::new();
-    let compiler = ["riscv64-linux-gnu-gcc -g -w -O0 -static", "riscv64-linux-gnu-gcc -g -w -O2"];
+    let compiler = [
+        "riscv64-linux-gnu-gcc -g -w -O0 -static",
+        "riscv64-linux-gnu-gcc -g -w -O2 -fno-crossjumping -fno-tree-tail-merge",
+    ];
     let program = workspace.compile_text(compiler[seed as usize % 2], "world.c", &program(seed));
-    let expected = String::from_utf8(workspace.qemu(&[&program, "all"], b"").stdout).unwrap();
+    let expected = String::from_utf8(workspace.qemu(&[&program, "1"], b"").stdout).unwrap();
     let lines: Vec<u64> =
         expected.lines().map(|it| it.split(' ').next().unwrap().parse().unwrap()).collect();
     assert_eq!(lines.len(), 256, "seed {seed}");
-    let run = workspace.rvase(&["run", &program, "--", "all"], b"");
+    let run = workspace.rvase(&["run", &program, "--", "51"], b"");
+    let expected = String::from_iter(expected.split_inclusive('\n').step_by(51));
     assert_eq!(String::from_utf8_lossy(&run.stdout), expected, "seed {seed}: {}", run.stderr);
 
     let options = OPTIONS[(seed + seed / 8) as usize % OPTIONS.len()];

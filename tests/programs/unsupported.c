@@ -13,8 +13,8 @@ SCENARIO(waiting_parent) {
     return fork() ? wait(NULL) : 0;
 }
 
-SCENARIO(raw_socket) {
-    return socket(AF_PACKET, SOCK_RAW, 0);
+SCENARIO(other_family) {
+    return socket(AF_NETLINK, SOCK_RAW, 0);
 }
 
 SCENARIO(unknown_call) {

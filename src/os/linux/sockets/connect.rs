@@ -78,7 +78,12 @@ pub fn connect(guest: &mut Guest) -> Call {
     refuse_if(socket.kind != DATAGRAM && socket.link != Link::None, Errno::ISCONN)?;
     let local = address::specific(socket.family, guest.bind_somewhere(node.id, &socket));
     let is_slow = socket.family != UNIX && socket.kind != DATAGRAM && open.has(flags::NONBLOCK);
-    let link = match attempt(guest.reach(node.id, &socket, &local, &remote))? {
+    let reached = attempt(guest.reach(node.id, &socket, &local, &remote))?;
+    if reached.is_err() {
+        // A port that was picked for the attempt is given back.
+        guest.change_socket(node.id).local = socket.local.clone();
+    }
+    let link = match reached {
         Err(errno) if is_slow => {
             guest.change_socket(node.id).error = Some(errno);
             return Err(Errno::INPROGRESS.into());

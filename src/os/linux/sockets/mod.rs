@@ -20,6 +20,10 @@ use address::{INET, INET6, UNIX};
 
 pub use transfer::WRITES;
 
+const NETLINK: u64 = 16;
+const PACKET: u64 = 17;
+const FAMILIES: u64 = 46;
+
 const STREAM: u64 = 1;
 const DATAGRAM: u64 = 2;
 const RAW: u64 = 3;
@@ -81,12 +85,15 @@ fn requested(guest: &mut Guest) -> Call<(Socket, u64)> {
     match (family, kind, protocol) {
         (UNIX, STREAM | DATAGRAM | PACKETS, 0 | 1) => {}
         (INET | INET6, STREAM, 0 | 6) | (INET | INET6, DATAGRAM, 0 | 17) => {}
-        (INET | INET6, RAW, _) | (17, ..) => {
+        (INET | INET6, RAW, _) | (PACKET, ..) => {
             return guest.privileged("a raw socket").and(unsupported(""));
         }
         (INET | INET6, DATAGRAM, 1 | 58) => return Err(Errno::ACCESS.into()),
         (UNIX | INET | INET6, ..) => return Err(Errno::PROTONOSUPPORT.into()),
-        // As for a service that is confined to these three families.
+        // The C library asks through netlink which addresses the machine has, and does without the
+        // answer, as in a service that is confined to these three families.
+        (NETLINK, ..) if !guest.is_called_by_user() => return Err(Errno::AFNOSUPPORT.into()),
+        (1..FAMILIES, ..) => return unsupported(format!("socket of family {family}")),
         _ => return Err(Errno::AFNOSUPPORT.into()),
     }
     Ok((Socket { family, kind, ..Socket::default() }, flags & USUAL))
@@ -105,6 +112,11 @@ fn pair(guest: &mut Guest) -> Call {
 }
 
 impl Guest {
+    /// Whether the running system call is the user's own, or one call away from that.
+    fn is_called_by_user(&self) -> bool {
+        self.machine.backtrace().take(2).any(|pc| self.machine.modules.is_user_code(pc))
+    }
+
     fn socket(&self, id: Id) -> Option<Rc<Socket>> {
         let Body::Socket(socket) = self.process.tree.body(id)? else { return None };
         Some(socket.clone())

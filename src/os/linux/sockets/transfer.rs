@@ -264,7 +264,8 @@ impl Guest {
 
     /// What a peer is sent is shown with the program's output.
     fn tell_peer(&mut self, bytes: &Bytes) -> Call {
-        match bytes.known().filter(|_| self.world.host.shows_output()) {
+        let is_shown = self.world.host.shows_output() && self.world.inputs.peer(0).is_some();
+        match bytes.known().filter(|_| is_shown) {
             Some(bytes) => Stream::Out.open()?.write(bytes),
             None => Ok(bytes.len() as u64),
         }
