@@ -446,6 +446,18 @@ table! {
         few_rows: usize = 1 << 12,
     }
 
+    /// Floating point, before it goes to Boolector as a circuit.
+    floats: Floats {
+        /// How often intervals go up through the terms. Each time they pass one more comparison.
+        rounds: u32 = 4,
+        /// The most rounds of a search. One round gains a few bits of a number.
+        search_rounds: usize = 256,
+        /// What it may cost, in operations on one value: less than the easiest circuit does.
+        work: usize = 1 << 21,
+        /// After so many rounds with no gain it starts from elsewhere.
+        patience: u32 = 12,
+    }
+
     /// Boolector.
     smt: Smt {
         /// It never frees a term, and must assign all that it has seen to find a model. So an

@@ -23,7 +23,7 @@ pub fn hull(set: &Set) -> Range {
 }
 
 /// What the path says of `term` itself, without a look at its operands.
-fn noted(terms: &Terms, facts: &Facts, order: &Order, term: TermId) -> Range {
+pub fn noted(terms: &Terms, facts: &Facts, order: &Order, term: TermId) -> Range {
     if let Some(truth) = facts.truth(term) {
         return Range::exactly(truth.into());
     }

@@ -246,6 +246,7 @@ impl Solver {
         rung!(self, Layer::Bounds, self.ask_all_bounds(question));
         rung!(self, Layer::Small, self.enumerate_all(question, &slice));
         rung!(self, Layer::Sweep, self.sweep(question, &slice));
+        rung!(self, Layer::Floats, self.ask_floats(question, &slice));
         self.has_put_off = self.allowance == Some(0);
         (
             Layer::Smt,
@@ -282,7 +283,7 @@ impl Solver {
         let deadline =
             self.settings.deadline.clone().unwrap_or_default().within(self.settings.timeout);
         let (before, started) = (self.smt.effort(), Instant::now());
-        let outcome = self.smt.check(&self.terms, literals, &slice.inputs, deadline);
+        let outcome = self.smt.check(&mut self.terms, literals, &slice.inputs, deadline);
         self.smt_time += started.elapsed();
         let effort = self.smt.effort() - before;
         self.effort += effort;

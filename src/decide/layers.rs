@@ -78,6 +78,8 @@ pub enum Layer {
     Cache,
     /// Dynamic programming over many small inputs
     Sweep,
+    /// Intervals of floating-point numbers, and a search among them
+    Floats,
     /// Boolector
     Smt,
 }

@@ -14,6 +14,7 @@ mod cache;
 mod deadline;
 mod derive;
 mod facts;
+mod floats;
 mod guard;
 mod joint;
 mod ladder;

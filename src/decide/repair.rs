@@ -95,7 +95,7 @@ impl Push<'_> {
                     || self.towards(taken, wanted)
                     || (self.towards(a, (!holds).into()) && self.towards(other, wanted))
             }
-            Kind::Lazy => false,
+            Kind::Lazy | Kind::Float(_) | Kind::FloatFlags(_) => false,
             Kind::Lookup(table) => {
                 let range = self.solver.range(a);
                 let entries = self.solver.terms.table(table).iter().zip(0..);

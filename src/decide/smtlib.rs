@@ -62,19 +62,24 @@ fn declaration(name: &str, Domain { low, high, step }: Domain) -> String {
     text
 }
 
+fn symbol(value: Value, names: &HashMap<TermId, String>) -> String {
+    match value {
+        Value::Known(value) => constant(value),
+        Value::Term(term) => names[&term].clone(),
+    }
+}
+
 impl Solver {
     /// `inputs` has a symbol for each input.
-    pub fn to_smtlib(&self, inputs: &[(TermId, String)]) -> String {
-        let (terms, path, zero) = (&self.terms, &self.facts.path, constant(0));
+    pub fn to_smtlib(&mut self, inputs: &[(TermId, String)]) -> String {
+        let (terms, path, zero) = (&mut self.terms, &self.facts.path, constant(0));
+        let conditions = terms.without_floats(&Vec::from_iter(path.iter().map(|it| it.term)));
         let mut names: HashMap<TermId, String> = inputs.iter().cloned().collect();
         let mut text = "(set-option :produce-models true)\n(set-logic QF_BV)\n".to_owned();
-        for term in terms.postorder(path.iter().map(|literal| literal.term), |_| false) {
+        for term in terms.postorder(conditions.iter().filter_map(|it| it.term()), |_| false) {
             let (node, count) = (terms.node(term), names.len());
             let name = names.entry(term).or_insert_with(|| format!("t{count}")).clone();
-            let [a, b, c] = node.operands.map(|operand| match operand {
-                Value::Known(value) => constant(value),
-                Value::Term(child) => names[&child].clone(),
-            });
+            let [a, b, c] = node.operands.map(|operand| symbol(operand, &names));
             let body = match node.kind {
                 Kind::Input(input) => {
                     text += &declaration(&name, terms.domain(input));
@@ -94,13 +99,14 @@ impl Solver {
                 Kind::Concat(bits) => format!("(bvor (bvshl {a} {}) {b})", constant(bits.into())),
                 Kind::Select => format!("(ite (= {a} {zero}) {c} {b})"),
                 Kind::Lookup(table) => lookup(&a, &[terms.table(table), &[0]].concat(), 0),
+                Kind::Float(_) | Kind::FloatFlags(_) => unreachable!("they have been encoded"),
                 Kind::Lazy => unreachable!("skipped code is recovered before anything is assumed"),
             };
             text += &format!("(define-fun {name} () (_ BitVec 64) {body})\n");
         }
-        for literal in path {
+        for (literal, condition) in path.iter().zip(conditions) {
             let relation = if literal.holds { "distinct" } else { "=" };
-            text += &format!("(assert ({relation} {} {zero}))\n", names[&literal.term]);
+            text += &format!("(assert ({relation} {} {zero}))\n", symbol(condition, &names));
         }
         text + "(check-sat)\n"
     }

@@ -27,6 +27,7 @@ fn is_hard(kind: Kind, operands: [Value; 3]) -> bool {
     match kind {
         Kind::Binary(Mul) => !operands[..2].iter().any(is_sparse),
         Kind::Binary(MulHigh | MulHighUnsigned | UDiv | URem | SDiv | SRem) => true,
+        Kind::Float(operation) => operation.op.rounds(),
         _ => false,
     }
 }

@@ -14,6 +14,7 @@ mod collect;
 mod compare;
 mod division;
 mod evaluate;
+mod float;
 mod lazy;
 mod range;
 mod select;
@@ -29,7 +30,7 @@ pub use store::{Inputs, Terms};
 
 use serde::{Deserialize, Serialize};
 
-use crate::isa::{BinaryOp, low_mask, sign_extend};
+use crate::isa::{BinaryOp, Operation, low_mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TermId(u32);
@@ -133,6 +134,9 @@ pub enum Kind {
     /// Stands for what a piece of skipped code would have produced. The operands are the number of
     /// the piece and a serial number. No solver is ever asked about it.
     Lazy,
+    /// The result of a floating-point operation, and the flags that it raises.
+    Float(Operation),
+    FloatFlags(Operation),
 }
 
 /// An operation and its operands. Unused operands are zero.
@@ -168,6 +172,8 @@ impl Terms {
             Kind::Concat(bits) => a << bits | b,
             Kind::Select if a != 0 => b,
             Kind::Select => c,
+            Kind::Float(operation) => operation.result([a, b, c]),
+            Kind::FloatFlags(operation) => operation.compute([a, b, c]).1,
             Kind::Lookup(table) => self.table(table).get(a as usize).copied().unwrap_or(0),
         }
     }

@@ -177,6 +177,8 @@ impl Range {
     pub fn of(kind: Kind, [a, b, c]: [Self; 3]) -> Self {
         let range = match kind {
             Kind::Input(_) | Kind::Lookup(_) | Kind::Lazy => Self::ANY,
+            Kind::Float(operation) => Self::of_float(operation),
+            Kind::FloatFlags(_) => Self::wrapped(0, 31),
             Kind::Binary(op) => match (a.single(), b.single()) {
                 (Some(a), Some(b)) => Self::exactly(op.apply(a, b)),
                 _ => Self::binary(op, a, b),

@@ -91,6 +91,7 @@ pub struct Terms {
     nested: u32,
     /// Lazy values made so far.
     pub(super) lazy: u64,
+    pub(super) has_floats: bool,
 }
 
 impl Terms {
@@ -367,6 +368,7 @@ impl Terms {
                 self.concat(a, low, bits)
             }
             Kind::Select => self.select(a, b, c),
+            Kind::Float(_) | Kind::FloatFlags(_) => self.float_node(kind, [a, b, c]),
             Kind::Lazy => self.intern(Node { kind, operands: [a, b, c] }),
             Kind::Lookup(table) => self.lookup(a, &self.table_info(table).entries.clone()),
         }

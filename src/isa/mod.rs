@@ -19,7 +19,9 @@ mod tests;
 
 pub use decode::{decode, length, sweep};
 pub use disassemble::disassemble;
-pub use float::{FloatOp, Format, Integer, Rounding, float, float_bits};
+#[cfg(test)]
+pub use float::tests as float_tests;
+pub use float::{FloatOp, Format, Integer, Operation, Rounding, float, float_bits};
 pub use insn::{Alu, Amo, Cond, CsrOp, CsrSource, Extension, Insn, Op, Size};
 pub use register::Reg;
 pub use semantics::{alu, amo, condition, extend};

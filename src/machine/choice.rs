@@ -7,8 +7,6 @@ use crate::isa::{BinaryOp, Values};
 
 /// How many values of an unknown size, address or jump target are followed.
 const MOST_VALUES: u32 = 1024;
-/// How many are followed where there is no hope of following them all.
-pub const MOST_SAMPLES: u32 = 4;
 
 /// The instruction at `pc` cannot go on until one side of a condition is assumed.
 pub struct Fork {
@@ -127,10 +125,7 @@ impl Machine {
         if let [value @ Value::Term(_)] = *values {
             let greatest = self.solver.range(value).high;
             let is_greatest = self.solver.terms.equals(value, greatest);
-            if self.hart().refusals == 0
-                && most > MOST_SAMPLES
-                && self.settle(is_greatest, Cause::Pick)?
-            {
+            if self.hart().refusals == 0 && self.settle(is_greatest, Cause::Pick)? {
                 return Ok(vec![greatest]);
             }
         }

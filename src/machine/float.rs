@@ -1,13 +1,13 @@
 //! Floating point on unknown operands, and the control registers of user mode.
 //!
-//! Moves and comparisons are bit operations, and so exact. Arithmetic is exact where its operands
-//! have few enough values to tabulate it. Otherwise the path goes on with a few samples, and the
-//! run is incomplete.
+//! Arithmetic whose operands have few values becomes a table, which is easier on the SMT solver
+//! than a circuit. Any other operation is a term of its own.
 
-use super::choice::MOST_SAMPLES;
 use super::{Fault, Kind, Machine, Signal, Step};
 use crate::expr::Value;
-use crate::isa::{self, BinaryOp, CsrOp, CsrSource, FloatOp, Format, Insn, Reg, Rounding, Values};
+use crate::isa::{
+    self, BinaryOp, CsrOp, CsrSource, FloatOp, Format, Insn, Operation, Reg, Rounding, Values,
+};
 
 const FFLAGS: i64 = 1;
 const FRM: i64 = 2;
@@ -31,13 +31,20 @@ impl Machine {
         let operands = [insn.rs1, insn.rs2, insn.rs3].map(|register| self.hart().get(register));
         let [result, flags] = if let [Some(a), Some(b), Some(c)] = operands.map(Value::known) {
             compute([a, b, c]).map(Value::Known)
-        } else if let Some(exact) = isa::float_bits(&mut self.solver.terms, op, format, operands) {
-            exact.into()
-        } else if let Some(tabulated) = self.solver.tabulate(operands, compute) {
-            tabulated
+        } else if matches!(
+            op,
+            FloatOp::MoveToInteger | FloatOp::MoveFromInteger | FloatOp::Classify
+        ) && let Some(moved) =
+            isa::float_bits(&mut self.solver.terms, op, format, operands)
+        {
+            moved.into()
+        } else if !op.rounds() {
+            let rounding = Rounding::NearestEven;
+            self.solver.terms.float(Operation { op, format, rounding }, operands)
         } else {
-            let samples = self.sample(&operands, MOST_SAMPLES, "floating-point operand")?;
-            compute([samples[0], samples[1], samples[2]]).map(Value::Known)
+            (self.solver.tabulate(operands, compute)).unwrap_or_else(|| {
+                self.solver.terms.float(Operation { op, format, rounding }, operands)
+            })
         };
         self.core.hart.float_flags =
             self.solver.terms.binary(BinaryOp::Or, self.core.hart.float_flags, flags);

@@ -105,7 +105,7 @@ impl Members {
         let count = match node.kind {
             Kind::Input(_) | Kind::Lazy => return None,
             Kind::Select => states(0)? / 2 * (states(1)? + states(2)?),
-            _ => states(0)? * states(1)?,
+            _ => states(0)? * states(1)? * states(2)?,
         };
         (count <= MOST_STATES).then_some(count)
     }

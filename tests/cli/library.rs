@@ -70,7 +70,7 @@ fn what_cannot_be_followed_is_incomplete_by_name() {
         ("limited_memory", "unsupported-syscall", "limit"),
         ("many_mappings", "unsupported-syscall", "mappings"),
         ("vector_instruction", "unsupported-instruction", "c007057"),
-        ("wide_float", "concretized", "floating-point"),
+        ("wide_argument", "concretized", "argument of a call"),
     ] {
         let found = workspace.explore(&program, &format!("--sym-stdin 4 -- {scenario}"));
         found.assert_unknown(reason);

@@ -5,24 +5,26 @@ use std::fs;
 use crate::expect::{ABORTED, STATIC, example, read_json, source};
 use crate::support::Workspace;
 
-/// It aborts for one in some thousand pairs of the floats in `v`, which exploration only samples.
-fn sampled(workspace: &Workspace, reading: &str) -> String {
+/// With these options, no question about floats is answered.
+const HELPLESS: &str = "--without floats --solver-timeout 0";
+
+/// It aborts for one in some dozen pairs of the floats in `v`.
+fn with_floats(workspace: &Workspace, reading: &str) -> String {
     let text = format!(
         "#include <rvase.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n\
          int main(int count, char **args) {{ float v[2] = {{0}}; {reading}\n\
            float product = v[0] * v[1]; int bits; memcpy(&bits, &product, 4);\n\
-           if (product > 1 && product < 1e9 && bits % 97 == 53) abort(); }}"
+           if (product > 1 && product < 1e9 && bits % 7 == 3) abort(); }}"
     );
-    workspace.compile_text(STATIC, "sampled.c", &text)
+    workspace.compile_text(STATIC, "floats.c", &text)
 }
 
 #[test]
-fn the_fuzzer_takes_over_where_exploration_has_only_sampled() {
+fn the_fuzzer_takes_over_where_exploration_has_had_to_give_up() {
     let workspace = Workspace::new();
-    let program = workspace
-        .compile(&format!("{STATIC} -O2 -fbuiltin -fno-math-errno"), &source("hypotenuse.c"));
-    let options = "--sym-stdin 8 --max-time 120 --exit-on-error";
-    workspace.explore(&program, &format!("{options} --fuzz off")).assert_unknown("concretized");
+    let program = with_floats(&workspace, "fread(v, 4, 2, stdin);");
+    let options = &format!("--sym-stdin 8 --max-time 120 --exit-on-error {HELPLESS}");
+    workspace.explore(&program, &format!("{options} --fuzz off")).assert_unknown("solver-timeout");
     let found = workspace.explore(&program, options);
     let input = found.input(found.only_finding("abort"), "stdin");
     assert!(input.len() == 8 && !found.is_complete());
@@ -40,9 +42,9 @@ fn the_fuzzer_reaches_every_kind_of_input() {
         ("rvase_bytes(\"v\", v, 8);", ""),
     ] {
         let workspace = Workspace::new();
-        let program = sampled(&workspace, reading);
-        let found =
-            workspace.explore(&program, &format!("{inputs} --max-time 120 --exit-on-error"));
+        let program = with_floats(&workspace, reading);
+        let found = workspace
+            .explore(&program, &format!("{inputs} --max-time 120 --exit-on-error {HELPLESS}"));
         assert!(found.count("/fuzzing/executions") > 0, "{inputs}");
         let test = found.test_of(found.only_finding("abort"));
         assert_eq!(workspace.rvase(&["replay", &test], b"").code, 0, "{inputs}");
@@ -53,8 +55,11 @@ fn the_fuzzer_reaches_every_kind_of_input() {
 fn the_fuzzer_keeps_to_the_declared_lengths_and_proves_nothing() {
     let workspace = Workspace::new();
     let reading = "char more[9]; if (fread(more, 1, 9, stdin) != 8) abort();\n\
-                   memcpy(v, more, 8); return v[0] * v[1] > 7;";
-    let found = workspace.explore(&sampled(&workspace, reading), "--sym-stdin 8 --max-time 1");
+                   memcpy(v, more, 8); if (v[0] * v[1] > 7) puts(\"more\"); return 0;";
+    let found = workspace.explore(
+        &with_floats(&workspace, reading),
+        &format!("--sym-stdin 8 --max-time 1 {HELPLESS}"),
+    );
     assert!(found.summary["verdict"] == "unknown" && found.summary["seconds"].as_f64() > Some(0.9));
 }
 
@@ -136,7 +141,7 @@ fn the_log_says_what_was_decided_and_why_on_the_topics_that_are_named() {
     assert!(pruning.contains("prune: pruned at 0x") && !pruning.contains("turns:"));
     let skipping = log("chop_malloc", "--sym-stdin 4 --skip make_list --log=skip");
     assert!(skipping.contains("skipped a call of make_list") && skipping.contains("went back"));
-    assert!(!log("merge_count", "--sym-stdin 64").contains("merge"));
+    assert!(!log("merge_count", "--sym-stdin 64").contains("merge:"));
 }
 
 #[test]

@@ -18,9 +18,9 @@ use std::ops::Range;
 const ASSEMBLER: &str = "riscv64-linux-gnu-gcc -nostdlib -static -march=rv64gc_zba_zbb_zbs";
 const SOLVERS: [&str; 6] = ["auto", "ase-o1", "ase-o2", "pvi", "parti", "baseline"];
 /// The layers in front of Boolector.
-const LAYERS: [&str; 11] = [
+const LAYERS: [&str; 12] = [
     "known", "svi", "small", "witness", "order", "bounds", "repair", "linear", "boxes", "cache",
-    "sweep",
+    "sweep", "floats",
 ];
 
 /// The seeds of a random test, which by default tries `count`.

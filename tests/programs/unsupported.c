@@ -61,9 +61,7 @@ SCENARIO(vector_instruction) {
     return 0;
 }
 
-SCENARIO(wide_float) {
-    double value = input(4);
-    if (value * 1.5 == 4500000001.5)
-        abort();
+SCENARIO(wide_argument) {
+    lseek(0, 0, input(4));
     return 0;
 }

@@ -21,7 +21,7 @@ impl Step {
             Self::Input(domain, _) => domain == Domain::new(domain.low, domain.high, domain.step),
             Self::Lookup(..) => true,
             Self::Operation(kind, _) => match kind {
-                Kind::Binary(_) | Kind::Select => true,
+                Kind::Binary(_) | Kind::Select | Kind::Float(_) | Kind::FloatFlags(_) => true,
                 Kind::Extract { low, bits } => bits > 0 && low.saturating_add(bits) <= 64,
                 Kind::SignExtend(bits) | Kind::Concat(bits) => (1..64).contains(&bits),
                 Kind::Input(_) | Kind::Lookup(_) | Kind::Lazy => false,

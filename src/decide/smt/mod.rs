@@ -30,7 +30,7 @@ pub trait Backend {
     /// Whether all `literals` can hold, with each input in its declared domain.
     fn check(
         &mut self,
-        terms: &Terms,
+        terms: &mut Terms,
         literals: &[Literal],
         wanted: &[InputId],
         deadline: Deadline,
@@ -80,7 +80,7 @@ impl Boolector {
     /// None if the question was given up, which leaves the instance unfit for use.
     fn solve(
         &mut self,
-        terms: &Terms,
+        terms: &mut Terms,
         literals: &[Literal],
         wanted: &[InputId],
     ) -> Option<Outcome> {
@@ -117,7 +117,7 @@ impl Boolector {
 impl Backend for Boolector {
     fn check(
         &mut self,
-        terms: &Terms,
+        terms: &mut Terms,
         literals: &[Literal],
         wanted: &[InputId],
         deadline: Deadline,

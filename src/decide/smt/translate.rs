@@ -71,19 +71,24 @@ impl Translator {
         self.words.len()
     }
 
-    pub fn literal(&mut self, terms: &Terms, literal: Literal) -> Option<Bits> {
+    pub fn literal(&mut self, terms: &mut Terms, literal: Literal) -> Option<Bits> {
         let bit = self.word(terms, literal.term)?.low(1);
         Some(if literal.holds { bit } else { bit.not() })
     }
 
     /// None if the question is given up first.
-    pub fn word(&mut self, terms: &Terms, root: TermId) -> Option<Word> {
+    pub fn word(&mut self, terms: &mut Terms, root: TermId) -> Option<Word> {
         for term in terms.postorder([root], |term| self.words.contains_key(&Value::Term(term))) {
             if interrupt::gives_up() {
                 return None;
             }
             let (width, signed) = shape(terms.range(Value::Term(term)));
-            let bits = self.node(terms, terms.node(term), width);
+            let node = *terms.node(term);
+            let bits = match terms.encoded(node) {
+                Some(Value::Term(circuit)) => self.word(terms, circuit)?.low(width),
+                Some(Value::Known(constant)) => self.constant(constant, width),
+                None => self.node(terms, &node, width),
+            };
             self.words.insert(Value::Term(term), Word { bits, width, signed });
         }
         Some(self.words[&Value::Term(root)].clone())
@@ -118,6 +123,7 @@ impl Translator {
             Kind::Concat(bits) if width <= bits => b.low(width),
             Kind::Concat(bits) => a.low(width - bits).concat(&b.low(bits)),
             Kind::Select => a.low(1).cond_bv(&b.low(width), &c.low(width)),
+            Kind::Float(_) | Kind::FloatFlags(_) => unreachable!("they are encoded first"),
             Kind::Lazy => unreachable!("skipped code is recovered before the solver is asked"),
             Kind::Lookup(table) => self.lookup(&a, terms.table(table), width),
         }

@@ -41,7 +41,7 @@ pub(super) fn unboxed<V: Values>(v: &mut V, format: Format, register: V::Value) 
     v.select(is_boxed, low, nan)
 }
 
-fn boxed<V: Values>(v: &mut V, format: Format, bits: V::Value) -> V::Value {
+pub(super) fn boxed<V: Values>(v: &mut V, format: Format, bits: V::Value) -> V::Value {
     if format == Format::Double { bits } else { v.with(B::Or, bits, format.nan_box()) }
 }
 

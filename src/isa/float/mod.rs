@@ -1,15 +1,21 @@
 //! The F and D extensions, exact to the bit and to the flag.
 //!
 //! Operations that only inspect or move bits are written over [`Values`](super::Values), in
-//! `bits`, and so stay symbolic. Those that round need concrete operands, and are in `rounded`.
+//! `bits`, so they serve words and terms alike. Those that round are in `rounded` for words, and in
+//! `encoded` for a solver.
 
 mod bits;
+mod encoded;
+mod operation;
 mod rounded;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use bits::float_bits;
+pub use operation::Operation;
+
+use serde::{Deserialize, Serialize};
 
 use super::{Concrete, low_mask};
 
@@ -30,7 +36,7 @@ pub fn float(op: FloatOp, format: Format, rounding: Rounding, operands: [u64; 3]
 }
 
 /// A floating-point operation on `a`, `b` and `c`, which come from `rs1`, `rs2` and `rs3`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub enum FloatOp {
     Add,
     Sub,
@@ -67,6 +73,17 @@ pub enum FloatOp {
 }
 
 impl FloatOp {
+    /// How many operands it has.
+    pub const fn arity(self) -> usize {
+        use FloatOp::*;
+        match self {
+            MulAdd | MulSub | NegMulSub | NegMulAdd => 3,
+            Sqrt | Convert | ToInteger(_) | FromInteger(_) => 1,
+            Classify | MoveToInteger | MoveFromInteger => 1,
+            _ => 2,
+        }
+    }
+
     /// Whether the instruction has a rounding mode. [`float_bits`] handles those that do not.
     pub const fn rounds(self) -> bool {
         use FloatOp::*;
@@ -76,7 +93,7 @@ impl FloatOp {
 }
 
 /// The integer side of a conversion.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub enum Integer {
     I32,
     U32,
@@ -85,14 +102,14 @@ pub enum Integer {
 }
 
 /// IEEE 754's binary32 or binary64.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub enum Format {
     Single,
     Double,
 }
 
 impl Format {
-    const fn bits(self) -> u32 {
+    pub const fn bits(self) -> u32 {
         match self {
             Format::Single => 32,
             Format::Double => 64,
@@ -106,7 +123,7 @@ impl Format {
         }
     }
 
-    const fn sign_bit(self) -> u64 {
+    pub const fn sign_bit(self) -> u64 {
         1 << (self.bits() - 1)
     }
 
@@ -114,7 +131,7 @@ impl Format {
         1 << self.fraction_bits()
     }
 
-    const fn infinity(self) -> u64 {
+    pub const fn infinity(self) -> u64 {
         self.sign_bit() - self.smallest_normal()
     }
 
@@ -130,7 +147,7 @@ impl Format {
 }
 
 /// A rounding mode, in the order of its encoding.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub enum Rounding {
     NearestEven,
     TowardZero,

@@ -104,12 +104,7 @@ fn evaluate<F: Target>(op: FloatOp, format: Format, round: Round, raw: [u64; 3])
         _ => square_root(a, round),
     };
     // Reading an operand quiets a signalling NaN, and raises the flag for it.
-    let used = match op {
-        FloatOp::Sqrt => 1,
-        FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Div => 2,
-        _ => 3,
-    };
-    operands[..used]
+    operands[..op.arity()]
         .iter()
         .fold(result.status, |all, operand| all | operand.status)
         .and(result.value)
@@ -142,8 +137,7 @@ fn to_integer(a: Double, to: Integer, round: Round) -> (u64, u64) {
         _ => (value, 0),
     };
     // A 32-bit result is sign-extended even when it is unsigned.
-    let bits = if matches!(to, Integer::I32 | Integer::U32) { 32 } else { 64 };
-    (sign_extend(value as u64, bits), flags)
+    (sign_extend(value as u64, to.bits()), flags)
 }
 
 impl Integer {
@@ -156,7 +150,12 @@ impl Integer {
         }
     }
 
-    fn range(self) -> (i128, i128) {
+    pub const fn bits(self) -> u32 {
+        if matches!(self, Integer::I32 | Integer::U32) { 32 } else { 64 }
+    }
+
+    /// The least value and the greatest.
+    pub fn range(self) -> (i128, i128) {
         match self {
             Integer::I32 => (i32::MIN.into(), i32::MAX.into()),
             Integer::U32 => (0, u32::MAX.into()),

@@ -125,3 +125,57 @@ fn a_single_without_its_box_is_a_nan_to_all_but_moves() {
     assert_eq!(single(Add), 0xffff_ffff_7fc0_0000);
     assert_eq!(single(MoveToInteger), 0xffff_ffff_bf80_0000);
 }
+
+/// Every operation that rounds, and some that do not.
+pub fn any_operation(rng: &mut fastrand::Rng) -> Operation {
+    let integer = [Integer::I32, Integer::U32, Integer::I64, Integer::U64][rng.usize(..4)];
+    let (to, from) = (ToInteger(integer), FromInteger(integer));
+    let rounded =
+        [Add, Sub, Mul, Div, Sqrt, MulAdd, MulSub, NegMulSub, NegMulAdd, Convert, to, from];
+    let ops = [&rounded[..], &[Min, Max, SignCopy, SignNegate, SignXor, Eq, Less, LessEq]].concat();
+    Operation {
+        op: ops[rng.usize(..ops.len())],
+        format: if rng.bool() { Format::Single } else { Format::Double },
+        rounding: Rounding::from_bits(rng.u64(..8)).unwrap_or(NearestEven),
+    }
+}
+
+/// Most are near an end of the exponents, near 1 or near an integer's limit, and have long runs of
+/// equal bits, since that is where ties and carries are.
+pub fn any_number(rng: &mut fastrand::Rng, format: Format) -> u64 {
+    let (size, top) = (format.fraction_bits(), format.infinity() >> format.fraction_bits());
+    let near = [0, 0, top, top / 2, top / 2, top / 2 + 31, top / 2 + 63, top / 4, rng.u64(..top)];
+    let spread = [0, 2, 2, i64::from(size) + 3][rng.usize(..4)];
+    let field = near[rng.usize(..9)].saturating_add_signed(rng.i64(-spread..=spread)).min(top);
+    let mut run = || low_mask(rng.u32(..=size));
+    let fraction = [0, u64::MAX, run() ^ run(), run() ^ !run(), rng.u64(..)][rng.usize(..5)];
+    u64::from(rng.bool()) * format.sign_bit() | field << size | fraction & low_mask(size)
+}
+
+pub fn any_operands(rng: &mut fastrand::Rng, operation: Operation) -> [u64; 3] {
+    let Some(format) = operation.operand_format() else {
+        let bits = rng.u64(..) >> rng.u32(..64) << rng.u32(..40) ^ low_mask(rng.u32(..=64));
+        return [if rng.bool() { bits } else { bits.wrapping_neg() }, 0, 0];
+    };
+    let [a, b, mut c] = [(); 3].map(|()| any_number(rng, format));
+    if rng.bool() {
+        // The sum then cancels.
+        let product = Operation { op: Mul, format, ..operation }.compute([a, b, 0]).0;
+        c = product ^ rng.u64(..4) ^ (c & format.sign_bit());
+    }
+    [a, b, c]
+}
+
+#[test]
+fn the_circuits_and_the_host_agree_with_the_soft_float() {
+    let times: u64 = std::env::var("RVASE_SOAK").map_or(1, |it| it.parse().unwrap());
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..30_000 * times {
+        let operation = any_operation(&mut rng);
+        let operands = any_operands(&mut rng, operation);
+        let expected = operation.compute(operands);
+        let encoded = operation.encode(&mut Concrete, operands);
+        assert_eq!(encoded, expected, "{operation:?} of {operands:x?}");
+        assert_eq!(operation.result(operands), expected.0, "{operation:?} of {operands:x?}");
+    }
+}

@@ -1,4 +1,4 @@
-/* The first path to the product has too many values to follow. The second has one, which aborts. */
+/* The first path to the call has too many values to follow. The second has one, which aborts. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,7 +9,7 @@ int main(void)
     read(0, &input, 6);
     if ((input.first == 'c') == SIDE && input.number != 12345)
         return 0;
-    if (input.second == 'k' && input.number * 0.5 == 6172.5)
+    if (input.second == 'k' && alarm(input.number) == 0 && input.number == 12345)
         abort();
     return 0;
 }
