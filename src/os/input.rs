@@ -117,8 +117,32 @@ fn float_literal(bits: u64, size: Size) -> String {
     sign.to_owned() + &digits.to_lowercase()
 }
 
-#[derive(Clone, PartialEq, Eq)]
-pub struct Drawn {
+/// The values that a path has drawn, the latest first. Paths share their beginnings.
+#[derive(Clone, Default)]
+pub struct Draws(rpds::List<Drawn>);
+
+impl Draws {
+    fn push(&mut self, drawn: Drawn) {
+        self.0.push_front_mut(drawn);
+    }
+
+    fn in_order(&self) -> impl Iterator<Item = &Drawn> {
+        Vec::from_iter(&self.0).into_iter().rev()
+    }
+}
+
+/// It looks only as far back as where the paths have parted.
+impl PartialEq for Draws {
+    fn eq(&self, other: &Self) -> bool {
+        let mut own = self.0.iter().zip(&other.0).take_while(|&(a, b)| !std::ptr::eq(a, b));
+        self.0.len() == other.0.len() && own.all(|(a, b)| a == b)
+    }
+}
+
+impl Eq for Draws {}
+
+#[derive(PartialEq, Eq)]
+struct Drawn {
     name: Option<Rc<str>>,
     parts: Parts,
     /// The size of the floating-point number that a word holds.
@@ -237,11 +261,7 @@ impl Guest {
                 let bytes = (0..length).map(|_| self.draw(Domain::BYTE, 1).map(low_byte));
                 let bytes: Rc<[Byte]> = bytes.collect::<Step<_>>()?;
                 self.machine.poke_bytes(address, bytes.iter().copied());
-                Rc::make_mut(&mut self.process.values).push(Drawn {
-                    name,
-                    parts: Parts::Bytes(bytes),
-                    float: None,
-                });
+                self.process.values.push(Drawn { name, parts: Parts::Bytes(bytes), float: None });
             }
             ASSUME => self.assume(self.machine.hart().argument(0))?,
             _ => return Ok(None),
@@ -276,7 +296,7 @@ impl Guest {
         let value = self.draw(domain, 8)?;
         let parts =
             Parts::Word { value, is_signed: (domain.low as i64) < 0 && domain.low > domain.high };
-        Rc::make_mut(&mut self.process.values).push(Drawn { name, parts, float: None });
+        self.process.values.push(Drawn { name, parts, float: None });
         Ok(value)
     }
 
@@ -284,7 +304,7 @@ impl Guest {
     pub(super) fn draw_float(&mut self, size: Size) -> Step<Value> {
         let value = self.draw(Domain::new(0, low_mask(size.bits()), 1), 8)?;
         let parts = Parts::Word { value, is_signed: false };
-        Rc::make_mut(&mut self.process.values).push(Drawn { name: None, parts, float: Some(size) });
+        self.process.values.push(Drawn { name: None, parts, float: Some(size) });
         Ok(value)
     }
 
@@ -354,7 +374,8 @@ impl Guest {
             input.files.push((name, bytes));
         }
         let mut named = Vec::new();
-        for (index, Drawn { name, parts, float }) in self.process.values.clone().iter().enumerate()
+        for (index, Drawn { name, parts, float }) in
+            self.process.values.clone().in_order().enumerate()
         {
             let value = match parts {
                 Parts::Word { value, is_signed } => {
@@ -383,7 +404,7 @@ impl Guest {
                 Parts::Bytes(bytes) => bytes.iter().filter_map(|byte| byte.term()).collect(),
             }
         };
-        self.process.values.iter().flat_map(terms)
+        self.process.values.in_order().flat_map(terms)
     }
 
     /// The bytes of stdin, on a path of its own for each length.

@@ -93,7 +93,7 @@ pub struct Process {
     allocations: u64,
     /// Mentions each piece of skipped code that may have changed the process.
     unsettled: Option<TermId>,
-    values: Rc<Vec<input::Drawn>>,
+    values: input::Draws,
     tree: Rc<files::Tree>,
     descriptors: Rc<files::Descriptors>,
     mappings: Rc<linux::Mappings>,
