@@ -136,6 +136,9 @@ pub struct Explore {
     /// Which inputs to write
     #[arg(long, default_value = "coverage", help_heading = "Output")]
     tests: Tests,
+    /// At the end, also write the tests as a Test-Comp suite
+    #[arg(long, value_name = "DIR", hide_short_help = true, help_heading = "Output")]
+    pub test_comp: Option<PathBuf>,
     /// Print the summary as JSON
     #[arg(long, help_heading = "Output")]
     pub json: bool,

@@ -11,7 +11,7 @@ use super::{Exit, Failure, print, tell};
 use crate::report::{self, Joined, Lcov, Listing, Sources, Test, describe, export};
 use crate::text;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Report {
     /// Output folders of one program. The work units inside one are taken too
     #[arg(value_name = "OUT_DIR", required = true)]
@@ -60,6 +60,12 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
 }
 
 impl Report {
+    /// Writes the tests of one output folder as a Test-Comp suite.
+    pub fn write_suite(folder: &Path, program: Option<&Path>, suite: &Path) -> Result<(), Failure> {
+        let report = Self { test_comp: Some(suite.into()), ..Self::default() };
+        report.export_tests(&Joined::read(&[folder.into()], program)?)
+    }
+
     fn write_pages(&self, joined: &Joined) -> Result<(), Failure> {
         let listing = (self.html.is_some() || self.lcov.is_some())
             .then(|| Listing::new(&joined.program, &joined.coverage));

@@ -13,7 +13,7 @@ use crate::engine;
 use crate::report::{Argument, Folder, Options, Test};
 
 /// The options that a later command line decides anew.
-const OF_THE_SITTING: [&str; 13] = [
+const OF_THE_SITTING: [&str; 14] = [
     "resume",
     "program",
     "sysroot",
@@ -24,6 +24,7 @@ const OF_THE_SITTING: [&str; 13] = [
     "jobs",
     "checkpoint_every",
     "exit_on_error",
+    "test_comp",
     "json",
     "fail_on",
     "log",

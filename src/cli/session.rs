@@ -12,6 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::explore::{Explore, FailOn};
 use super::inputs::DEFAULT_STDIN;
+use super::report::Report;
 use super::resume::lasting_options;
 use super::{Exit, Failure, catch_interrupts, load, print, tell};
 use crate::campaign::{self, Checkpoint, Overseer, Results};
@@ -197,6 +198,9 @@ impl Session {
             }
         }
         stored.map_err(engine::Error::from)?;
+        if let Some(suite) = &options.test_comp {
+            Report::write_suite(&folder.path, options.start.program.as_deref(), suite)?;
+        }
         Ok(FailOn::code(&options.fail_on, summary.verdict, summary.complete, &summary.scope.unread))
     }
 }

@@ -23,7 +23,7 @@ fn shows(shown: &str, line: &str) -> bool {
 /// Runs each `$` line in order. It must succeed, and print the lines that follow it among others.
 fn follow(page: &str, bin: &Path) {
     let (workspace, page) = (Workspace::new(), fs::read_to_string(repository(page)).unwrap());
-    for folder in ["examples", "selfie-programs"] {
+    for folder in ["examples", "include", "selfie-programs"] {
         std::os::unix::fs::symlink(repository(folder), workspace.path(folder)).unwrap();
     }
     // cargo works in the checkout, and installs the debug build, which saves minutes.
@@ -61,6 +61,11 @@ fn the_commands_of_the_readme_do_what_it_shows() {
 #[test]
 fn the_commands_of_the_tutorial_do_what_it_shows() {
     follow("docs/tutorial.md", Path::new(RVASE).parent().unwrap());
+}
+
+#[test]
+fn the_commands_for_a_task_of_sv_comp_do_what_its_page_shows() {
+    follow("docs/sv-comp.md", Path::new(RVASE).parent().unwrap());
 }
 
 #[test]

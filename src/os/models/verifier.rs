@@ -20,8 +20,12 @@ pub fn model(name: &str) -> Option<Model> {
         },
         _ => match name.strip_prefix("nondet_")? {
             "bool" | "_Bool" => |guest| unsigned(guest, 1),
-            // A plain `char` is unsigned on RISC-V.
-            "char" | "uchar" | "u8" => |guest| unsigned(guest, 8),
+            // It is unsigned on RISC-V, unless `verifier.c` has been told otherwise.
+            "char" => |guest| match guest.machine.modules.symbol("rvase_char_is_signed") {
+                Some(_) => signed(guest, 8),
+                None => unsigned(guest, 8),
+            },
+            "uchar" | "u8" => |guest| unsigned(guest, 8),
             "schar" => |guest| signed(guest, 8),
             "short" => |guest| signed(guest, 16),
             "ushort" | "u16" => |guest| unsigned(guest, 16),
