@@ -80,6 +80,8 @@ table! {
         scout_start: u64 = 10_000_000,
         /// The mutator joins after so much.
         fuzz_start: u64 = 40_000_000,
+        /// What a strategy with a small share gets before a hard question is asked again.
+        stuck_trial: u64 = 100_000_000,
         /// Below so many forks, there is nothing for pruning to save.
         few_forks: u64 = 64,
         /// The share of a strategy that does not pay.
@@ -334,6 +336,18 @@ table! {
         leads: u64 = 32,
         /// All that it passes on may take one of so many parts of the memory.
         memory_parts: u64 = 32,
+        /// The most keys from one table, and operands of comparisons from one machine.
+        words: usize = 256,
+        /// One of so many mutations puts such a word into an input.
+        word_parts: u32 = 8,
+        /// An address of fewer operations is an index, and no hash.
+        hash_size: usize = 12,
+        /// How many lookups are searched for keys. A checksum has one for each byte.
+        lookups: usize = 16,
+        /// The bytes behind a pointer that are searched for a key, or for another pointer.
+        node: u64 = 48,
+        /// Shorter texts come last, since most are parts of numbers.
+        likely_key: usize = 4,
         /// How often AFL++'s queues are read.
         sync: Duration = Duration::from_millis(500),
     }

@@ -81,7 +81,8 @@ impl Solver {
         guard.literals.iter().for_each(|&literal| self.assume_witnessed(literal, None));
     }
 
-    pub(super) fn move_witness(&mut self, to: &Assignment) {
+    /// Whoever breaks the path condition by it must move it back before the next question.
+    pub fn move_witness(&mut self, to: &Assignment) {
         to.iter().for_each(|&(input, value)| self.facts.record(Change::Witness(input, value)));
     }
 

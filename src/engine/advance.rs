@@ -13,6 +13,7 @@ impl Worker<'_> {
     pub fn advance(&mut self) -> Result<(), Error> {
         let turn = self.run_slice();
         let was_productive = self.record_coverage();
+        self.share_keys();
         match turn {
             Turn::Ended(ending) => self.finish(ending)?,
             Turn::Covered => self.drop_covered(),
@@ -79,6 +80,21 @@ impl Worker<'_> {
         self.techniques[holder].holds(&mut self.frontier, leaf, Site::Paused);
         self.switch();
         self.techniques.iter_mut().for_each(|it| it.resumed(&mut self.frontier));
+    }
+
+    /// Gives the fuzzer what the slice has guessed.
+    fn share_keys(&mut self) {
+        let guest = &mut self.frontier.guest;
+        if guest.machine.keys.words.is_empty() {
+            return;
+        }
+        self.shared.book().add_words(guest.machine.keys.words.drain(..));
+        for guess in mem::take(&mut guest.machine.keys.guesses) {
+            let witness = guest.machine.solver.witness_of(guess.iter().map(|it| it.0));
+            guest.machine.solver.move_witness(&guess);
+            self.shared.add_lead(guest.machine.hart().steps, || guest.witness().0);
+            guest.machine.solver.move_witness(&witness);
+        }
     }
 
     /// Whether the slice covered anything new.

@@ -71,6 +71,8 @@ pub struct Book {
     pub corpus: Vec<Input>,
     /// The bytes of those that paths have added, and the most steps of such a path.
     pub leads: (u64, u64),
+    /// What the fuzzer may put into them: keys of tables, and operands of comparisons.
+    pub words: Vec<Vec<u8>>,
     /// The seeds that have yet to be run, the next one last.
     pub seeds: Vec<Vec<u8>>,
     /// The functions in which a stored input hangs.
@@ -98,6 +100,7 @@ impl Book {
             notes,
             corpus,
             leads,
+            words: Vec::new(),
             seeds,
             hangs,
             tests,
@@ -118,6 +121,14 @@ impl Book {
         let point = is_new.then(|| (self.elapsed().as_secs_f64(), instructions, branches));
         self.progress.extend(point);
         is_new
+    }
+
+    pub fn add_words(&mut self, words: impl Iterator<Item = Vec<u8>>) {
+        for word in words {
+            if self.words.len() < 4 * TUNING.fuzz.words && !self.words.contains(&word) {
+                self.words.push(word);
+            }
+        }
     }
 
     pub fn add_notes(&mut self, notes: &[String]) {

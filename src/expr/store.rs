@@ -113,6 +113,11 @@ impl Terms {
         self.inputs[input.index()].2
     }
 
+    /// This one and those that were made after it, as the bytes of a stream are.
+    pub fn inputs_from(&self, first: InputId) -> impl Iterator<Item = InputId> {
+        (first.0..self.inputs.len() as u32).map(InputId)
+    }
+
     pub fn find_input(&self, domain: Domain, ordinal: u64) -> Option<TermId> {
         self.interned
             .find(FixedState::default().hash_one((domain, ordinal)), |&term| {

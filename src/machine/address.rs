@@ -58,6 +58,7 @@ impl Machine {
             self.solver.remember(address, at);
             return Ok(self.peek(at, size));
         }
+        self.guess_keys(address, &targets);
         let contents: Vec<Value> = targets.iter().map(|&at| self.peek(at, size)).collect();
         let progression = Progression::covering(&targets);
         let terms = &mut self.solver.terms;

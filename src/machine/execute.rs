@@ -88,7 +88,10 @@ impl Machine {
         let condition = isa::condition(&mut self.solver.terms, cond, a, b);
         match self.unmerge(condition)? {
             Value::Known(holds) => Ok(holds != 0),
-            Value::Term(condition) => self.split(condition, Cause::Branch),
+            Value::Term(condition) => {
+                [a, b].into_iter().for_each(|operand| self.keys.note_operand(operand));
+                self.split(condition, Cause::Branch)
+            }
         }
     }
 

@@ -22,6 +22,7 @@ mod footprint;
 mod hart;
 mod heap;
 mod inspect;
+mod keys;
 mod layout;
 mod leaks;
 mod members;
@@ -103,6 +104,7 @@ pub struct Machine {
     pub memory_limit: u64,
     pub footprint: footprint::Footprint,
     pub following: Option<Following>,
+    pub keys: keys::Keys,
     pub tripwires: tripwires::Tripwires,
     core: Box<threaded::Core>,
     code: code::Code,
@@ -123,6 +125,7 @@ impl Machine {
             memory_limit: u64::MAX,
             footprint: Default::default(),
             following: None,
+            keys: Default::default(),
             tripwires: Default::default(),
             core: Box::default(),
             code: code::Code::default(),

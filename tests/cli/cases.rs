@@ -94,6 +94,11 @@ fn cases_get_their_verdict_with_no_options() {
 }
 
 #[test]
+fn cases_about_floats_and_hashes_get_their_verdict() {
+    check_verdicts("cases/solving", "-O2 -fno-math-errno", |_| Some(String::new()));
+}
+
+#[test]
 fn cases_about_linux_get_their_verdict() {
     let is_plain = |case: &Case| !case.words.contains_key("build") && !case.path.contains("churn");
     check_verdicts("cases/linux", "-O2 -w", |case| is_plain(case).then(String::new));

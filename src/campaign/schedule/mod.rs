@@ -182,6 +182,7 @@ impl View<'_> {
             ),
             (Role::Pruner, situation.may_prune && is_long && has_forked, "paths multiply"),
             (Role::Probe, is_stuck, "a question is hard"),
+            (Role::Mutator, situation.may_fuzz && is_stuck, "a question is hard"),
             (Role::Mutator, situation.may_fuzz && after(tuning.fuzz_start), "the run is long"),
         ];
         let again = [
@@ -197,9 +198,9 @@ impl View<'_> {
     }
 
     fn exploring(&self, main: &Progress) -> Decision {
-        // The probe goes first, since any other may be about to wait for its question.
+        // The mutator and the probe go first, since any other may be about to wait for a question.
         let others =
-            [Role::Probe, Role::Seeded, Role::Scout, Role::Mutator, Role::Discharge, Role::Pruner];
+            [Role::Mutator, Role::Probe, Role::Seeded, Role::Scout, Role::Discharge, Role::Pruner];
         for role in others.into_iter().filter(|&role| self.is_busy(role)) {
             let (allowance, why) = self.allowance(role);
             if (self.spent(role) as f64) < allowance {
@@ -220,6 +221,7 @@ impl View<'_> {
         let (tuning, clock) = (&TUNING.schedule, self.clock() as f64);
         let total = self.seats[role].as_ref().map(Seat::total).unwrap_or_default();
         let earned = |first: u64| clock.min((first + total.discoveries * tuning.reward) as f64);
+        let waiting = if self.is_vacant(Role::Probe) { 0.0 } else { tuning.stuck_trial as f64 };
         match role {
             _ if self.situation.is_stressed => (tuning.stressed_share * clock, "it is under test"),
             Role::Probe => (tuning.probe as f64 + tuning.probe_share * clock, "a question is hard"),
@@ -229,9 +231,10 @@ impl View<'_> {
                 tuning.idle_share * clock + earned(tuning.scout_trial),
                 "it has a share, and more as it covers",
             ),
-            Role::Mutator => {
-                (tuning.idle_share * clock + earned(0), "it has a share, and more as it covers")
-            }
+            Role::Mutator => (
+                tuning.idle_share * clock + earned(0) + waiting,
+                "it has a share, and more as it covers",
+            ),
             Role::Discharge => (tuning.discharge_share * clock, "skipped code rules out a verdict"),
             _ => (
                 tuning.prune_trial as f64 + self.pruning_share() * clock,

@@ -92,7 +92,9 @@ fn merging_that_never_ends_adds_a_part_to_plain_exploration() {
             _ => idler(spent),
         });
         assert!(!play.seats.progress(Role::Hedge).unwrap().is_busy);
-        assert!((play.total as f64) < 1.6 * needed as f64, "{} for {needed}", play.total);
+        // Its head start, 60% of what the hedge needs, and the small shares of two others.
+        let most = 4 * MILLION + needed * 175 / 100;
+        assert!(play.total < most, "{} for {needed}", play.total);
     }
 }
 
@@ -182,12 +184,12 @@ fn skipped_code_is_run_for_a_while_or_for_the_time_that_is_left() {
 }
 
 #[test]
-fn a_hard_question_gives_the_probe_the_next_turns() {
-    let play = Play::new(&automatic(), Some(Role::Main), 100 * MILLION, |role, spent| Progress {
+fn a_hard_question_gives_the_mutator_and_the_probe_the_next_turns() {
+    let play = Play::new(&automatic(), Some(Role::Main), 400 * MILLION, |role, spent| Progress {
         is_stuck: role == Role::Main,
         ..idler(spent)
     });
-    assert_eq!(play.share(Role::Probe), 1.0);
+    assert_eq!([Role::Mutator, Role::Probe].map(|role| play.share(role)), [0.25, 0.75]);
 }
 
 #[test]

@@ -45,6 +45,14 @@ pub fn mutate(rng: &mut Rng, bytes: &mut Vec<u8>, other: &[u8], longest: usize) 
     }
 }
 
+/// Inserts `word`, or writes it over what is there. Places near the start are the likeliest.
+pub fn place(rng: &mut Rng, bytes: &mut Vec<u8>, word: &[u8], longest: usize) {
+    let at = rng.usize(..=bytes.len()) >> (4 * rng.u32(..3));
+    let end = if rng.bool() { at } else { bytes.len().min(at + word.len()) };
+    drop(bytes.splice(at..end, word.iter().copied()));
+    bytes.truncate(longest);
+}
+
 /// Moves the number at the start of `bytes` a little, or to an edge.
 fn change_number(rng: &mut Rng, bytes: &mut [u8]) {
     let (width, is_big_endian) = (bytes.len().min(1 << rng.u32(..4)), rng.bool());

@@ -129,6 +129,7 @@ impl<'a> Mutator<'a> {
 
     fn mutate(&mut self) -> Result<(), Error> {
         let streams = scope::streams(&self.shared.job, &self.shared.book().reads);
+        let words = self.shared.book().words.clone();
         self.progress.is_busy = !streams.is_empty();
         let until = self.progress.spent + TUNING.schedule.turn;
         while self.progress.spent < until
@@ -137,7 +138,7 @@ impl<'a> Mutator<'a> {
             // The later of two draws, since new inputs have had the fewest turns.
             let [first, second, other] = [(); 3].map(|()| self.rng.usize(..self.corpus.len()));
             let mut input = self.corpus[first.max(second)].clone();
-            stream.mutate(&mut self.rng, &mut input, &self.corpus[other]);
+            stream.mutate(&mut self.rng, &mut input, &self.corpus[other], &words);
             self.execute(input, Source::Mutation)?;
         }
         Ok(())

@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 
-use super::mutate::mutate;
+use super::mutate::{mutate, place};
 use crate::config::Job;
 use crate::os::{Input, Reads, Source, Stdin, main_of};
 use crate::tuning::TUNING;
@@ -57,14 +57,17 @@ impl Stream {
         }
     }
 
-    /// Changes this stream of `input`, perhaps with pieces of `other`'s.
-    pub fn mutate(self, rng: &mut Rng, input: &mut Input, other: &Input) {
+    /// Changes this stream of `input`, perhaps with pieces of `other`'s or with one of the `words`.
+    pub fn mutate(self, rng: &mut Rng, input: &mut Input, other: &Input, words: &[Vec<u8>]) {
         let is_string = match self.source {
             Source::File(at) => input.files[at].0.variable().is_some(),
             source => matches!(source, Source::Arg(_)),
         };
         let bytes = self.of_mut(input);
-        mutate(rng, bytes, self.of(other), self.most);
+        match rng.choice(words).filter(|_| rng.u32(..TUNING.fuzz.word_parts) == 0) {
+            Some(word) => place(rng, bytes, word, self.most),
+            None => mutate(rng, bytes, self.of(other), self.most),
+        }
         bytes.resize(bytes.len().max(self.least), 0);
         if let (true, Some(end)) = (is_string, bytes.iter().position(|&it| it == 0)) {
             bytes.truncate(end);
