@@ -20,13 +20,15 @@ need clang clang
 need lld ld.lld
 need llvm llvm-dwp
 need dwz dwz
-need g++-riscv64-linux-gnu riscv64-linux-gnu-g++
+need csmith csmith
+need libcsmith-dev /usr/include/csmith
 need shellcheck shellcheck
 need afl++ afl-fuzz
 need chromium chromium
 need lcov genhtml
 need parallel parallel
 need z3 z3
+need valgrind valgrind
 
 if ((${#missing[@]})); then
     if ! command -v apt-get >/dev/null; then
@@ -45,7 +47,7 @@ cargo run --locked --quiet --example find_crash | grep open
 
 # A term collection at every fork shows any term that is in use but not a root. The skipped tests
 # walk thousands of paths or follow long seeds, which would take minutes this way, or do it anyway.
-slow=(cases_get_their_kind_of_bug paths_that_are_likely generated::
+slow=(cases_get_their_kind_of_bug paths_that_are_likely generated:: planted::
     budgets:: depth:: fuzzing:: long_runs:: manual:: mutants::)
 RVASE_STRESS_COLLECTOR=1 cargo test --locked --test '*' -- "${slow[@]/#/--skip=}" "$@"
 

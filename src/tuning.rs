@@ -489,4 +489,27 @@ table! {
         /// How many terms from earlier calls cost one unit.
         old_terms: u64 = 16,
     }
+
+    /// Looking for a state that repeats. Steps are counted from a path's last fork.
+    watchdog: Watchdog {
+        /// The steps before the first look at a path that asks many questions. A loop over terms is
+        /// slow, and gets slower as they grow.
+        first_look: u64 = 1 << 10,
+        /// How many questions those are.
+        many_questions: u64 = 32,
+        /// The steps before the first look at any other path.
+        patience: u64 = 1 << 16,
+        /// One in so many steps is taken block by block, which is far slower.
+        share: u64 = 1024,
+        /// The same with the `endless-loop` check on, where finding one is the point.
+        share_if_checked: u64 = 128,
+        /// The fewest steps of a look: a few laps of a small loop.
+        shortest_look: u64 = 256,
+        /// How often one look may read all of memory in vain.
+        most_pictures: u32 = 8,
+        /// How many bytes it may read however short the path is. A dynamic program has fewer.
+        small_memory: u64 = 4 << 20,
+        /// How many more for each step, so that reading costs less than running has.
+        bytes_per_step: u64 = 16,
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -- [SECTION…] [--peer EXECUTABLE --peer-programs DIR] [--programs DIR --seconds S]`
 
+mod checks;
 mod engine;
 mod fuzzing;
 mod measure;
@@ -17,6 +18,8 @@ use clap::{Parser, ValueEnum};
 enum Section {
     /// Concrete execution against qemu, and the cost of a trivial program
     Speed,
+    /// Time and memory with and without the checks that need shadows
+    Checks,
     /// Time per path and memory as the paths grow ninefold
     Scaling,
     /// Two jobs against one
@@ -68,6 +71,7 @@ fn main() {
     for section in Section::value_variants().iter().filter(is_wanted) {
         match (section, &options.peer, &options.peer_programs) {
             (Section::Speed, ..) => engine::speed(&bench),
+            (Section::Checks, ..) => checks::checks(&bench),
             (Section::Scaling, ..) => engine::scaling(&bench),
             (Section::Jobs, ..) => engine::jobs(&bench),
             (Section::Libc, ..) => solver::libc(&bench),

@@ -16,6 +16,7 @@ const MOST_REPEATS: usize = 21;
 
 pub struct Run {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub mebibytes: f64,
     pub stdout: String,
 }
@@ -36,6 +37,7 @@ impl Run {
         let usage = child.wait4().expect("the child can be waited for").rusage;
         Self {
             seconds: started.elapsed().as_secs_f64(),
+            cpu_seconds: (usage.utime + usage.stime).as_secs_f64(),
             mebibytes: usage.maxrss as f64 / f64::from(1 << 20),
             stdout: String::from_utf8_lossy(&stdout).into_owned(),
         }

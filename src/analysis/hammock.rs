@@ -22,7 +22,8 @@ pub struct Hammock {
     pub end: u64,
     /// Each with whether it is a branch.
     pub instructions: Vec<(u64, bool)>,
-    /// One bit for each register that some way writes.
+    /// One bit for each register that some way reads, and that some way writes.
+    pub reads: u64,
     pub writes: u64,
     pub accesses: Vec<Access>,
 }
@@ -55,6 +56,7 @@ impl Hammock {
                 _ => return None,
             }
             add(&mut hammock.instructions, (pc, next[1].is_some()));
+            hammock.reads |= insn.rs1.bit() | insn.rs2.bit();
             if insn.rd != Reg::ZERO {
                 hammock.writes |= insn.rd.bit();
                 sums.get_mut(insn.rd.index()).into_iter().for_each(|sum| *sum = result);

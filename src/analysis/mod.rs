@@ -6,6 +6,7 @@ mod flow;
 mod hammock;
 mod liveness;
 mod order;
+mod pointers;
 
 pub use distance::Distances;
 pub use effects::{Allocation, Allows, Effects, Extent, Length, Start, Subject, Summary, Until};
@@ -13,6 +14,7 @@ pub use flow::{Flow, Flows, Transfer};
 pub use hammock::Hammock;
 pub use liveness::{Place, is_live};
 pub use order::Rank;
+pub use pointers::{Address, Base, Function, Pointers, Purpose, Use};
 
 use crate::isa::Insn;
 

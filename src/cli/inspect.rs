@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Exit, print};
-use crate::os::Launch;
+use crate::os::{self, Launch};
 use crate::program::{Libc, Program};
 use crate::{isa, text};
 
@@ -56,6 +56,9 @@ pub fn info(program: &Program) -> Exit {
         writeln!(out, "checks      {}", checks.join(", "))?;
         if let Some(why) = launch.why_no_heap() {
             writeln!(out, "unchecked   the heap: {why}")?;
+        }
+        for (name, address) in os::recognised(program) {
+            writeln!(out, "recognised  {address:#x} {name}")?;
         }
         writeln!(
             out,

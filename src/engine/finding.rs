@@ -181,7 +181,8 @@ impl Run {
 impl Case {
     /// The witness of the path that has just ended.
     pub fn new(guest: &mut Guest, ending: &Ending) -> Self {
-        let (input, values) = guest.witness();
+        let (mut input, values) = guest.witness();
+        input.proof = ending.proof();
         let (steps, outcome) =
             (guest.machine.hart().steps, Outcome::new(&mut guest.machine, ending));
         Self { input, values, was_stdin_read: guest.was_stdin_read(), outcome, steps }

@@ -92,8 +92,7 @@ impl Machine {
         address: u64,
         length: Value,
     ) -> Fault {
-        let length = self.solver.example(length);
-        let what = format!("{access} of {length} byte{}", if length == 1 { "" } else { "s" });
+        let what = self.describe(access, length);
         let sp = self.solver.example(self.hart().get(Reg::SP));
         match kind {
             Kind::BadJump => Fault::new(
@@ -112,6 +111,11 @@ impl Machine {
             },
             _ => self.near_block(kind, &what, address),
         }
+    }
+
+    pub(super) fn describe(&mut self, access: Access, length: Value) -> String {
+        let length = self.solver.example(length);
+        format!("{access} of {length} byte{}", if length == 1 { "" } else { "s" })
     }
 
     fn is_past_stack(&self, address: u64, sp: u64) -> bool {
@@ -160,7 +164,8 @@ impl Machine {
 
     /// Ends the path if guest memory, with `more` bytes, would pass its limit.
     pub fn check_room(&self, more: u64) -> Step {
-        let used = self.core.memory.footprint() + self.heap.footprint();
+        let used =
+            self.core.memory.footprint() + self.heap.footprint() + self.core.shadows.footprint();
         let fits = used.saturating_add(more) <= self.memory_limit;
         if fits { Ok(()) } else { Err(Reason::MaxMemory.into()) }
     }
@@ -177,21 +182,22 @@ impl Machine {
             match status {
                 Status::Faults(kind) => return Err(self.fault(kind, access, at, length).into()),
                 Status::Sized(block) => {
-                    self.core.memory.open(
-                        at,
-                        block.start..block.start + block.least,
-                        access == Access::Write,
-                    );
+                    self.open(at, block.start..block.start + block.least, access);
                     return self.check_size(block, Value::Known(at), length, access);
                 }
                 Status::Allowed if access != Access::Execute => {
-                    self.core.memory.open(at, range.clone(), access == Access::Write);
+                    self.open(at, range.clone(), access);
                 }
                 _ => {}
             }
             at = range.end;
         }
         Ok(())
+    }
+
+    fn open(&mut self, address: u64, range: Range<u64>, access: Access) {
+        let is_watched = self.starts_unwritten(address);
+        self.core.memory.open(address, range, access == Access::Write, is_watched);
     }
 
     /// Whether a byte can be read, whatever the inputs are.

@@ -51,16 +51,29 @@ impl Machine {
         if address.known().is_some() {
             return self.load(address, size);
         }
+        let places = self.places_to_load(address, size)?;
+        Ok(self.gather(address, &places, size))
+    }
+
+    pub(super) fn places_to_load(&mut self, address: Value, size: Size) -> Step<Vec<u64>> {
         let targets = self.targets(address, size, Access::Read)?;
         if targets.len() == 1 || self.is_cursor(&targets) {
             let at =
                 if let [only] = targets[..] { only } else { self.concretize(address, "address")? };
             self.solver.remember(address, at);
-            return Ok(self.peek(at, size));
+            return Ok(vec![at]);
+        }
+        Ok(targets)
+    }
+
+    /// The contents at `address`, which is one of `targets`.
+    pub(super) fn gather(&mut self, address: Value, targets: &[u64], size: Size) -> Value {
+        if let [only] = *targets {
+            return self.peek(only, size);
         }
         self.guess_keys(address, &targets);
         let contents: Vec<Value> = targets.iter().map(|&at| self.peek(at, size)).collect();
-        let progression = Progression::covering(&targets);
+        let progression = Progression::covering(targets);
         let terms = &mut self.solver.terms;
 
         // Known contents go into one table, if it is dense enough; the rest are chosen by address.
@@ -84,7 +97,7 @@ impl Machine {
                 result = terms.select(here, value, result);
             }
         }
-        Ok(result)
+        result
     }
 
     /// Whether the candidates hold raw input, as they do under a parser's cursor. A choice among
@@ -104,30 +117,38 @@ impl Machine {
             return self.store(address, size, value);
         }
         let targets = self.targets(address, size, Access::Write)?;
-        if let [only] = targets[..] {
-            self.poke(only, size, value);
-            return Ok(());
-        }
-        for at in targets {
-            let (here, old) = (self.solver.terms.equals(address, at), self.peek(at, size));
-            let new = self.solver.terms.select(here, value, old);
-            self.poke(at, size, new);
+        for &at in &targets {
+            let here = self.is_at(address, at, &targets);
+            self.poke_if(here, at, size, value);
         }
         Ok(())
+    }
+
+    /// Whether `address`, which is one of `targets`, is `at`.
+    pub(super) fn is_at(&mut self, address: Value, at: u64, targets: &[u64]) -> Value {
+        if targets.len() == 1 { Value::ONE } else { self.solver.terms.equals(address, at) }
+    }
+
+    pub(super) fn poke_if(&mut self, condition: Value, at: u64, size: Size, mut value: Value) {
+        if condition != Value::ONE {
+            let old = self.peek(at, size);
+            value = self.solver.terms.select(condition, value, old);
+        }
+        self.poke(at, size, value);
     }
 
     /// A jump's target. Each valid one is a path of its own.
     pub(super) fn jump_target(&mut self, target: Value) -> Step<u64> {
         let target = self.unmerge(target)?;
         if target.known().is_none() {
-            self.confine(target, Size::Half, Access::Execute)?;
+            self.confine(target, 2, Access::Execute)?;
         }
         self.concretize(target, "jump target")
     }
 
     /// Valid addresses in ascending order, among which is every value of `address`.
-    fn targets(&mut self, address: Value, size: Size, access: Access) -> Step<Vec<u64>> {
-        let valid = self.confine(address, size, access)?;
+    pub(super) fn targets(&mut self, address: Value, size: Size, access: Access) -> Step<Vec<u64>> {
+        let valid = self.confine(address, size.bytes(), access)?;
         self.check_alignment(address, size, access)?;
         let window = if access == Access::Write { STORE_WINDOW } else { LOAD_WINDOW };
         if let Some(mut candidates) = self.solver.candidates(address, LOAD_WINDOW) {
@@ -181,9 +202,14 @@ impl Machine {
 
     /// Splits the path until every value of `address` fares alike, and faults if they do. Returns
     /// a range of valid addresses that holds them all.
-    fn confine(&mut self, address: Value, size: Size, access: Access) -> Step<Range<u64>> {
-        let length = Value::Known(size.bytes());
-        let starts = |range: &Range<u64>| range.start..range.end.saturating_sub(size.bytes() - 1);
+    pub(super) fn confine(
+        &mut self,
+        address: Value,
+        size: u64,
+        access: Access,
+    ) -> Step<Range<u64>> {
+        let length = Value::Known(size);
+        let starts = |range: &Range<u64>| range.start..range.end.saturating_sub(size - 1);
         let bounds = self.solver.range(address);
         let Extent { mut range, mut status } = self.extent(bounds.low, access);
         if !starts(&range).contains(&bounds.high) {

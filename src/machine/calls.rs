@@ -50,7 +50,13 @@ impl Calls {
     /// Where the innermost of `depth` calls returns to.
     #[inline(always)]
     pub fn expected(&self, depth: usize) -> Option<u64> {
-        Some(self.frames.get(depth.wrapping_sub(1))?.0.return_to)
+        Some(self.frame(depth)?.return_to)
+    }
+
+    /// The innermost of `depth` calls.
+    #[inline(always)]
+    pub fn frame(&self, depth: usize) -> Option<&Frame> {
+        Some(&self.frames.get(depth.wrapping_sub(1))?.0)
     }
 
     pub fn seal(&mut self) -> impl Iterator<Item = (usize, Frame)> {
@@ -122,6 +128,7 @@ impl Machine {
         if self.checks.has(Kind::BadJump) && self.is_overwritten(target) {
             return Err(overwritten_return(target).into());
         }
+        self.core.hart.has_unwound = true;
         if let Value::Known(sp) = self.hart().get(Reg::SP) {
             // A handler's stack may lie anywhere, and is left for the thread's own.
             let stack = &self.hart().stack;

@@ -101,6 +101,14 @@ impl Machine {
         !matches!(self.decide_now(condition), Ok(false))
     }
 
+    /// Whether `condition` is known to be true for some input. This never forks.
+    pub(super) fn is_surely_possible(&mut self, condition: Value) -> bool {
+        match self.decide_now(condition) {
+            Err(Stop::Fork(fork)) => fork.sides[1].is_some(),
+            settled => matches!(settled, Ok(true)),
+        }
+    }
+
     /// For a question that would not be asked again if it were put off.
     fn decide_now(&mut self, condition: Value) -> Step<bool> {
         let allowance = self.solver.allowance.take();

@@ -5,6 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use super::shadow::DutyId;
 use super::threaded::Threaded;
 use super::{Access, Machine, Reason, Step};
 use crate::analysis;
@@ -32,6 +33,7 @@ pub struct Source {
     pub ordinal: u8,
     /// Whether those have been recorded as covered.
     pub is_covered: bool,
+    pub duties: Option<DutyId>,
 }
 
 #[derive(Default)]
@@ -58,7 +60,7 @@ impl Code {
     }
 
     fn push(&mut self, item: Item, pc: u64, ordinal: u8) {
-        self.sources.push(Source { item, pc, ordinal, is_covered: false });
+        self.sources.push(Source { item, pc, ordinal, is_covered: false, duties: None });
     }
 }
 
@@ -123,7 +125,10 @@ impl Machine {
 
     fn decode_block(&mut self, start: u64) -> Step<usize> {
         let mut next = Some(self.fetch_with(start, Self::settle_code)?);
-        let first = self.code.sources.len();
+        let (first, has_shadows) = (self.code.sources.len(), self.core.shadows.is_on);
+        if has_shadows {
+            self.survey(start);
+        }
         if self.code.watched.contains(&start) {
             self.code.push(Item::Watch, start, 0);
         }
@@ -142,7 +147,11 @@ impl Machine {
             next = if goes_on { self.fetch(pc).ok() } else { None };
         }
         let Code { threaded, sources, blocks, .. } = &mut self.code;
-        threaded.extend(&sources[first..]);
+        for source in &mut sources[first..] {
+            let is_instruction = matches!(source.item, Item::Instruction(_));
+            source.duties = self.core.duties_at(source.pc).filter(|_| is_instruction);
+        }
+        threaded.extend(&sources[first..], has_shadows);
         blocks.insert(start, first as u32);
         self.core.memory.code_changed |= sources.len() > MOST_INSTRUCTIONS;
         Ok(first)

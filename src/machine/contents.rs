@@ -111,7 +111,7 @@ impl Machine {
     /// Sets every byte of `range` to the low byte of `value`, with no check.
     pub fn fill(&mut self, range: Range<u64>, value: Value) {
         match value {
-            Value::ZERO => self.clear(range),
+            Value::ZERO if !self.starts_unwritten(range.start) => self.clear(range),
             Value::Known(byte) => {
                 let bytes = vec![byte as u8; PAGE.min(range.end - range.start) as usize];
                 for start in range.clone().step_by(PAGE as usize) {
@@ -126,15 +126,6 @@ impl Machine {
     pub fn copy(&mut self, to: u64, from: u64, length: u64) {
         self.note_read(from, length);
         self.note_write(to, length);
-        let memory = &mut self.core.memory;
-        // A large block of unknown size is mostly pages that nothing has touched.
-        if length > 16 * PAGE && to.abs_diff(from) >= length {
-            memory.clear(to..to + length);
-            for part in memory.touched(from..from + length) {
-                memory.copy(to + (part.start - from), part);
-            }
-        } else {
-            memory.copy(to, from..from + length);
-        }
+        self.copy_with_shadows(to, from..from + length);
     }
 }

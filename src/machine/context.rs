@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::calls::Frame;
+use super::shadow::Tag;
 use super::{Hart, Machine, Step};
 use crate::expr::{Marks, Roots, Value};
 use crate::isa::{Reg, Size, Values};
@@ -14,6 +15,7 @@ const SAVED: u64 = 64 * 8 + 4;
 #[derive(Clone, PartialEq, Eq)]
 pub struct Context {
     registers: [Value; 64],
+    tags: [Tag; 64],
     pc: u64,
     float_flags: Value,
     rounding: u64,
@@ -34,7 +36,7 @@ impl Context {
         let mut new = Self { pc: self.pc + 4, frames: Vec::new(), ..self };
         let values = [(Reg::A0, Some(0)), (Reg::SP, Some(stack.end)), (Reg::x(4), thread_pointer)];
         for (register, value) in values.into_iter().filter_map(|(at, it)| Some((at.index(), it?))) {
-            new.registers[register] = Value::Known(value);
+            (new.registers[register], new.tags[register]) = (Value::Known(value), Tag::NONE);
         }
         Self { stack, ..new }
     }
@@ -58,6 +60,7 @@ impl Machine {
         Reg::all().for_each(|register| registers[register.index()] = hart.get(register));
         Context {
             registers,
+            tags: hart.tags,
             pc: hart.pc,
             float_flags: hart.float_flags,
             rounding: hart.rounding,
@@ -70,9 +73,11 @@ impl Machine {
         for (depth, &frame) in context.frames.iter().enumerate() {
             self.core.calls.put(depth, frame);
         }
+        self.core.shadows.add_stacks([&self.core.hart.stack, &context.stack]);
         let hart = &mut self.core.hart;
         for register in Reg::all() {
             hart.set(register, context.registers[register.index()]);
+            hart.set_tag(register, context.tags[register.index()]);
         }
         (hart.float_flags, hart.rounding) = (context.float_flags, context.rounding);
         hart.stack = context.stack.clone();
@@ -88,11 +93,7 @@ impl Machine {
         // The interrupted function gets a frame as if it had made a call of no length.
         self.enter(pc, 0)?;
         for register in Reg::all() {
-            self.poke(
-                address + 8 * register.index() as u64,
-                Size::Double,
-                self.hart().get(register),
-            );
+            self.spill(register, address + 8 * register.index() as u64);
         }
         self.poke(address, Size::Double, Value::Known(pc));
         let status =
@@ -122,8 +123,7 @@ impl Machine {
         let (pc, rounding) =
             (self.concretize(pc, "jump target")?, self.concretize(rounding, "rounding mode")?);
         for register in Reg::all() {
-            let value = self.peek(address + 8 * register.index() as u64, Size::Double);
-            self.core.hart.set(register, value);
+            self.unspill(register, address + 8 * register.index() as u64);
         }
         self.core.hart.float_flags = self.solver.terms.extract(status, 0, 5);
         // A handler may make it look as if the interrupted instruction had been a call.

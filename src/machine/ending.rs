@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
+use super::Proof;
 use crate::expr::Value;
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,12 @@ pub enum Ending {
     Excluded,
     /// We cannot say how the path goes on. This is never a bug of the program.
     Incomplete(Reason),
+}
+
+impl Ending {
+    pub fn proof(&self) -> Option<Proof> {
+        if let Self::Fault(fault) = self { fault.proof } else { None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +37,8 @@ pub struct Fault {
     /// For a heap block: the backtraces of the calls that made it and that freed it.
     pub allocated: Vec<u64>,
     pub freed: Vec<u64>,
+    /// What a replay must be told, to see this fault.
+    pub proof: Option<Proof>,
 }
 
 /// The variable or heap block that a fault is about.
@@ -43,8 +52,8 @@ pub struct Object {
 
 impl Fault {
     pub fn new(kind: Kind, signal: Option<Signal>, detail: impl Into<String>) -> Self {
-        let (address, object, allocated, freed) = Default::default();
-        Self { kind, signal, detail: detail.into(), address, object, allocated, freed }
+        let (address, object, allocated, freed, proof) = Default::default();
+        Self { kind, signal, detail: detail.into(), address, object, allocated, freed, proof }
     }
 }
 
@@ -106,6 +115,13 @@ pub enum Kind {
 
 impl Kind {
     pub(crate) const HEAP: [Self; 3] = [Self::HeapOverflow, Self::UseAfterFree, Self::InvalidFree];
+    /// Those that rest on the habits of C compilers.
+    pub(crate) const SHADOWED: [Self; 4] = [
+        Self::StackBufferOverflow,
+        Self::GlobalOverflow,
+        Self::UseAfterReturn,
+        Self::Uninitialized,
+    ];
 }
 
 impl fmt::Display for Kind {

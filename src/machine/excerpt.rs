@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::calls::Frame;
 use super::heap::Block;
 use super::trace::{Change, Segment};
-use super::{Byte, Hart, Machine};
+use super::{Byte, Hart, Machine, Shadow};
 use crate::decide::Guard;
 
 /// One aligned word of memory.
@@ -16,6 +16,8 @@ pub struct Excerpt {
     pub(super) hart: Hart,
     /// Each word that was written, as it was in the ancestor and as it is now.
     pub(super) words: BTreeMap<u64, (Word, Word)>,
+    /// The same for their shadows, if there are any.
+    pub(super) shadows: BTreeMap<u64, (Shadow, Shadow)>,
     /// The frames on top of those that the ancestor has too.
     pub(super) frames: Vec<Frame>,
     pub(super) allocated: Vec<Block>,
@@ -29,9 +31,12 @@ impl Machine {
     /// `segments` are in effect, and lead from the ancestor to now.
     pub fn excerpt(&self, segments: &[&Segment]) -> Excerpt {
         let memory = &self.core.memory;
-        let mut words = BTreeMap::new();
+        let (mut words, mut shadows) = (BTreeMap::new(), BTreeMap::new());
         for entry in segments.iter().flat_map(|segment| &segment.words) {
-            let (address, before) = memory.decode(entry);
+            let (address, before, shadow) = memory.decode(entry);
+            if self.core.shadows.is_on {
+                shadows.entry(address).or_insert_with(|| (shadow, memory.shadow(address)));
+            }
             words.entry(address).or_insert_with(|| (before, memory.word(address)));
         }
         let (mut kept_frames, mut older_blocks) = (self.hart().depth, self.heap.blocks.len());
@@ -40,9 +45,9 @@ impl Machine {
             match *change {
                 Change::Frame(depth, _) => kept_frames = kept_frames.min(depth),
                 Change::Layout(_) => has_mapped = true,
-                Change::Block(_) => older_blocks -= 1,
+                Change::Grown(ref growth) => older_blocks -= growth.blocks,
                 Change::Freed(index) => freed.push(index),
-                Change::Quarantined(_) => {}
+                Change::Block(_) | Change::Quarantined(_) => {}
             }
         }
         freed.retain(|&index| index < older_blocks);
@@ -50,6 +55,7 @@ impl Machine {
         Excerpt {
             hart: self.hart().clone(),
             words,
+            shadows,
             frames: self.frames().skip(kept_frames).copied().collect(),
             allocated: self.heap.blocks[older_blocks..].to_vec(),
             freed,

@@ -145,7 +145,9 @@ impl Machine {
     pub fn return_from_call(&mut self, result: Value) -> Step {
         let target = self.concretize(self.hart().get(Reg::RA), "return address")? & !1;
         self.leave(target)?;
+        let origin = self.core.shadows.is_on.then(|| self.origin_of_result(result));
         self.core.hart.set(Reg::A0, result);
+        self.core.hart.set_tag(Reg::A0, origin.unwrap_or_default());
         self.resume_at(target);
         Ok(())
     }

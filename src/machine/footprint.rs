@@ -10,7 +10,7 @@ use std::ops::Range;
 use foldhash::fast::FixedState;
 
 use super::excerpt::Word;
-use super::{Byte, Hart, Machine};
+use super::{Byte, Hart, Machine, Shadow};
 use crate::expr::{Marks, Roots, TermId, Value};
 
 #[derive(Clone)]
@@ -20,10 +20,13 @@ pub enum Touch {
         word: u64,
         mask: u8,
         contents: Contents,
+        shadow: Shadow,
     },
     Wrote(Range<u64>),
     /// What the path knows of this term has been consulted.
     Term(TermId),
+    /// What the path has learnt about the objects of its pointers has been consulted.
+    Lessons,
     /// Something that cannot be put in these terms.
     Unknown,
 }
@@ -56,7 +59,7 @@ impl Roots for Touch {
         match self {
             Self::Read { contents, .. } => contents.bytes().mark(marks),
             Self::Term(term) => marks.term(*term),
-            Self::Wrote(_) | Self::Unknown => {}
+            Self::Wrote(_) | Self::Lessons | Self::Unknown => {}
         }
     }
 }
@@ -114,6 +117,13 @@ impl Machine {
         }
     }
 
+    /// The shadows of `range` have been read, though perhaps not its contents.
+    pub(super) fn note_shadows(&self, range: Range<u64>) {
+        if self.footprint.is_on {
+            self.note_words(range);
+        }
+    }
+
     #[inline(never)]
     fn note_words(&self, range: Range<u64>) {
         /// A larger copy would take more memory to note than it is worth.
@@ -126,6 +136,7 @@ impl Machine {
                 word,
                 mask,
                 contents: Contents::new(self.core.memory.consult(word)),
+                shadow: self.shadow(word),
             });
         }
     }
@@ -144,8 +155,13 @@ impl Machine {
     pub fn context(&self) -> u64 {
         let state = FixedState::default();
         let hart = self.hart();
-        let start =
-            state.hash_one((&self.layout, hart.rounding, hart.reservation, hart.is_preemptible()));
+        let start = state.hash_one((
+            &self.layout,
+            hart.rounding,
+            hart.reservation,
+            hart.is_preemptible(),
+            hart.has_unwound,
+        ));
         self.frames().fold(start, |hash, frame| state.hash_one((hash, frame.return_to, frame.sp)))
     }
 
@@ -161,7 +177,7 @@ impl Machine {
 
     /// Each word that has been written, on any path, since the first fork, as it was then. A word
     /// is listed once, in the call after its first write.
-    pub fn newly_varied(&mut self) -> Vec<(u64, Word)> {
+    pub fn newly_varied(&mut self) -> Vec<(u64, Word, Shadow)> {
         self.core.memory.newly_varied()
     }
 }

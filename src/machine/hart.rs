@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::members::Members;
+use super::shadow::{Lessons, Tag};
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Reg;
 
@@ -13,6 +14,12 @@ pub struct Hart {
     pub(super) registers: [u64; 64],
     /// One bit for each register that holds a term.
     pub(super) symbolic: u64,
+    pub(super) tags: [Tag; 64],
+    /// One bit for each register whose tag is a blur.
+    pub(super) blurred: u64,
+    pub(super) lessons: Lessons,
+    /// Whether a return has gone elsewhere than to its call, as by `longjmp`.
+    pub(super) has_unwound: bool,
     pub pc: u64,
     /// Where the running thread's stack is, to tell its overflow from other faults.
     pub stack: Range<u64>,
@@ -50,6 +57,10 @@ impl Default for Hart {
         Self {
             registers: [0; 64],
             symbolic: 0,
+            tags: [Tag::NONE; 64],
+            blurred: 0,
+            lessons: Lessons::default(),
+            has_unwound: false,
             pc: 0,
             stack: 0..0,
             slice_end: u64::MAX,
@@ -92,7 +103,31 @@ impl Hart {
             let at = register.index();
             self.registers[at] = word;
             self.symbolic = self.symbolic & !(1 << at) | tag << at;
+            self.set_tag(register, Tag::NONE);
         }
+    }
+
+    pub fn tag(&self, register: Reg) -> Tag {
+        self.tags[register.index()]
+    }
+
+    #[inline]
+    pub(super) fn set_tag(&mut self, register: Reg, tag: Tag) {
+        if register != Reg::ZERO {
+            let at = register.index();
+            self.tags[at] = tag;
+            self.blurred = self.blurred & !(1 << at) | u64::from(tag.is_blur()) << at;
+        }
+    }
+
+    /// One bit for each register that may have unwritten bits.
+    pub fn blurred(&self) -> u64 {
+        self.blurred
+    }
+
+    /// A hash of what the path has learnt about the objects of its pointers.
+    pub fn lessons(&self) -> u64 {
+        self.lessons.digest()
     }
 
     /// How many calls are in progress.

@@ -14,7 +14,7 @@ use foldhash::fast::FixedState;
 
 use super::stacks::{Stack, Stacks};
 use super::trace::Change;
-use super::{Fault, Kind, Machine, Object, Step};
+use super::{Fault, Kind, Machine, Object, PAGE, Step};
 use crate::expr::{Marks, Roots, Terms, Value};
 
 /// No mapping is ever put here.
@@ -31,6 +31,8 @@ pub struct Block {
     pub least: u64,
     pub most: u64,
     pub freed: bool,
+    /// Whether its bytes count as written from the start.
+    pub is_zeroed: bool,
     pub allocated: Stack,
 }
 
@@ -41,8 +43,8 @@ impl Block {
 
     pub fn digest(&self, terms: &Terms) -> u64 {
         let size = terms.structural_hash(self.size);
-        let Self { start, least, most, freed, allocated, .. } = *self;
-        FixedState::default().hash_one((start, size, least, most, freed, allocated))
+        let Self { start, least, most, freed, is_zeroed, allocated, .. } = *self;
+        FixedState::default().hash_one((start, size, least, most, freed, is_zeroed, allocated))
     }
 }
 
@@ -71,7 +73,7 @@ impl Heap {
     /// The bytes that it takes to keep track of the blocks, freed ones too.
     pub fn footprint(&self) -> u64 {
         let freed = self.quarantine.len() * size_of::<Quarantined>();
-        (self.blocks.len() * (size_of::<Block>() + size_of::<Change>()) + freed) as u64
+        (self.blocks.len() * size_of::<Block>() + freed) as u64
     }
 
     /// The addresses of the blocks and the gaps around them.
@@ -129,7 +131,8 @@ impl Machine {
         let most = range.high.min(most);
         (start < AREA.end - 2 * most).then(|| {
             let (least, allocated) = (range.low.min(most), self.current_stack());
-            let block = Block { start, size, least, most, freed: false, allocated };
+            let block =
+                Block { start, size, least, most, freed: false, is_zeroed: false, allocated };
             self.record(Change::Block(Some(block)));
             start
         })
@@ -141,6 +144,24 @@ impl Machine {
         let start = self.allocate(Value::Known(size), size, 1);
         self.heap.stacks = stacks;
         start
+    }
+
+    /// Lets the zeros of the block that has just been allocated count as written.
+    pub fn zero_newest(&mut self) {
+        if let Some(block) = self.heap.blocks.last_mut() {
+            self.heap.digest ^= block.digest(&self.solver.terms);
+            block.is_zeroed = true;
+            self.heap.digest ^= block.digest(&self.solver.terms);
+        }
+    }
+
+    /// Copies `length` bytes of the block at `old` to the one that has just been allocated at `new`.
+    pub fn move_block(&mut self, new: u64, old: u64, length: u64) {
+        // Marking all the zeros of a large block as written would make each of its pages.
+        if length > 16 * PAGE && !self.starts_unwritten(old) {
+            self.zero_newest();
+        }
+        self.copy(new, old, length);
     }
 
     /// The size of the live block at `address`, and a bound on it. If there is none, that is a
@@ -177,7 +198,8 @@ impl Machine {
             self.heap.quarantine.partition_point(|entry| entry.before + QUARANTINE < freed)
         });
         for at in first..end {
-            self.discard(self.heap.blocks[self.heap.quarantine[at].index].span());
+            let Range { start, end } = self.heap.blocks[self.heap.quarantine[at].index].span();
+            self.discard(start..end.next_multiple_of(8));
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Machine;
 use super::access::{Access, Status};
 use crate::analysis::{Allows, Extent};
-use crate::isa::Size;
+use crate::isa::{Reg, Size};
 
 impl Machine {
     /// The stretch around `address` that allows the same accesses for some input.
@@ -26,6 +26,21 @@ impl Machine {
         let fits =
             address.is_multiple_of(size.bytes()) && extent.range.end - address >= size.bytes();
         fits && matches!(extent.status, Status::Allowed)
+    }
+
+    /// Whether an access through `base` is surely inside the object of that register.
+    pub fn surely_reaches(&self, base: Reg, address: u64, size: Size) -> bool {
+        self.core.admits(self.hart().tag(base), address, size).is_some()
+    }
+
+    /// Whether the instruction at `pc` indexes a variable, and may leave that.
+    pub fn is_indexed(&self, pc: u64) -> bool {
+        self.core.is_indexed(pc)
+    }
+
+    /// Whether the bytes of an aligned word that `mask` has bits for are written for every input.
+    pub fn is_written(&self, word: u64, mask: u8) -> bool {
+        self.shadow(word).written & mask == mask
     }
 
     /// The starts of the live heap blocks from `low` to `high`.

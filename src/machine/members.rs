@@ -155,8 +155,10 @@ impl Machine {
     fn restore(&mut self) {
         self.footprint.note(|| Touch::Unknown);
         for register in Reg::all() {
-            let value = self.specialise(self.hart().get(register));
+            let (value, tag) =
+                (self.specialise(self.hart().get(register)), self.hart().tag(register));
             self.core.hart.set(register, value);
+            self.core.hart.set_tag(register, tag);
         }
         let members = self.hart().members.all().iter().cloned();
         let (settled, open): (Vec<_>, Vec<_>) =
@@ -177,7 +179,9 @@ impl Machine {
                 known => known,
             });
             if new != old {
+                let shadow = self.core.memory.shadow(address);
                 self.put_word(address, &new);
+                self.core.memory.set_shadow(address, shadow);
             }
         }
     }

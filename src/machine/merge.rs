@@ -3,6 +3,7 @@
 //! The result is exact: even a dead register or stack slot keeps both its values, since a program
 //! that reads what it never wrote must still be seen to crash.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::excerpt::Word;
@@ -67,15 +68,17 @@ impl Excerpt {
             self.hart.obstacle(&other.hart)
         }
     }
+}
 
-    /// Each word that either has written, as each of them has it.
-    fn words_beside<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (u64, [Word; 2])> {
-        let own = self.words.iter().map(|(&address, &(before, now))| {
-            (address, [now, other.words.get(&address).map_or(before, |theirs| theirs.1)])
-        });
-        let rest = other.words.iter().filter(|(address, _)| !self.words.contains_key(address));
-        own.chain(rest.map(|(&address, &(before, now))| (address, [before, now])))
-    }
+/// Each word that either of two paths has written, as each of them has it.
+fn beside<'a, T: Copy>(
+    [first, second]: [&'a BTreeMap<u64, (T, T)>; 2],
+) -> impl Iterator<Item = (u64, [T; 2])> {
+    let own = first.iter().map(|(&address, &(before, now))| {
+        (address, [now, second.get(&address).map_or(before, |theirs| theirs.1)])
+    });
+    let rest = second.iter().filter(|(address, _)| !first.contains_key(address));
+    own.chain(rest.map(|(&address, &(before, now))| (address, [before, now])))
 }
 
 /// Whether the bytes were stored together, as the low bytes of one term.
@@ -108,7 +111,7 @@ impl Machine {
             (Location::Register(register), [first.hart.get(register), second.hart.get(register)])
         };
         let mut places: Vec<(Location, [Value; 2])> = Reg::all().map(of_register).collect();
-        for (address, words) in first.words_beside(second) {
+        for (address, words) in beside([&first.words, &second.words]) {
             parts(&words, 0..8, &mut |span| {
                 let sizes = [Size::Byte, Size::Half, Size::Word, Size::Double];
                 places.push((
@@ -162,6 +165,10 @@ impl Machine {
                     words.push(address & !7);
                 }
             }
+        }
+        if self.core.shadows.is_on {
+            let shadows = beside(paths.map(|path| &path.shadows));
+            self.merge_shadows(is_first, paths.map(|path| &path.hart), shadows);
         }
         if let (Merging::Reversible, Value::Term(selector)) = (merging, is_first) {
             let witnesses = [second, first]

@@ -31,6 +31,7 @@ mod merge;
 mod modules;
 mod repeat;
 mod run;
+mod shadow;
 mod skip;
 mod stacks;
 #[cfg(test)]
@@ -55,6 +56,7 @@ pub use merge::{Difference, Location, Merging, Obstacle};
 pub use modules::{Module, Modules};
 pub use repeat::Picture;
 pub use run::{Event, Observer};
+pub use shadow::{Proof, Shadow, Tag};
 
 use crate::decide::Solver;
 use crate::expr::TermId;
@@ -111,6 +113,7 @@ pub struct Machine {
     layout: layout::Layout,
     heap: heap::Heap,
     journal: Vec<trace::Change>,
+    growth: trace::Growth,
 }
 
 impl Machine {
@@ -132,7 +135,14 @@ impl Machine {
             layout: layout::Layout::default(),
             heap: heap::Heap::default(),
             journal: Vec::new(),
+            growth: Default::default(),
         }
+    }
+
+    /// Has origins and unwritten bits followed, if a check needs them. Nothing must have run yet.
+    pub fn keep_shadows(&mut self) {
+        let kinds = Kind::SHADOWED.into_iter().chain([Kind::HeapOverflow]);
+        self.core.shadows.is_on = kinds.into_iter().any(|kind| self.checks.has(kind));
     }
 
     pub fn hart(&self) -> &Hart {

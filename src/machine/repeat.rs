@@ -60,6 +60,7 @@ impl Machine {
         let is_known = |pair: [Value; 2]| pair.iter().all(|value| value.known().is_some());
         place(self.hart()) == place(then)
             && !self.registers_beside(then).any(is_known)
+            && (self.hart().tags, &self.hart().lessons) == (then.tags, &then.lessons)
             && self.agree_for_witness(&Vec::from_iter(self.registers_beside(then)))
     }
 

@@ -60,7 +60,7 @@ impl Machine {
             if !OBSERVED || self.hart().depth >= self.core.floor {
                 at = self.code.threaded.run(&mut self.core, at, fuel);
             }
-            let Source { item, pc, ordinal, .. } = self.code.sources[at];
+            let Source { item, pc, ordinal, duties, .. } = self.code.sources[at];
             let hart = &mut self.core.hart;
             if before != (at, hart.steps) {
                 hart.refusals = 0;
@@ -69,7 +69,10 @@ impl Machine {
             let (flow, length) = match item {
                 Item::Instruction(insn) => {
                     observer.iter_mut().for_each(|observer| observer.executes(self, &insn));
-                    (self.execute(&insn), insn.len)
+                    match self.core.shadows.is_on {
+                        true => (self.execute_shadowed(&insn, duties), insn.len),
+                        false => (self.execute(&insn), insn.len),
+                    }
                 }
                 Item::Watch if std::mem::take(&mut hart.watch_passed) => (Ok(Flow::Next), 0),
                 Item::Watch => return Ok(Event::Watched),

@@ -114,3 +114,44 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn every_path_sees_its_own_blocks() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut machine =
+        Machine::new(Solver::new(Settings::default()), Kind::HEAP.into_iter().collect());
+    let (mut tree, mut waiting) = (Tree::default(), Vec::new());
+    // The address of each block, and its first word unless it is freed.
+    let mut plain: Vec<(u64, Option<u64>)> = Vec::new();
+    for _ in 0..3000 {
+        match rng.u8(..10) {
+            0..4 => {
+                // The large ones push others out of the quarantine.
+                let (size, word) = (if rng.bool() { 24 } else { 300_000 }, rng.u64(..));
+                let address = machine.allocate(Value::Known(size), size, 1).unwrap();
+                machine.poke(address, Size::Double, Value::Known(word));
+                plain.push((address, Some(word)));
+            }
+            4..8 => {
+                let live: Vec<_> = plain.iter_mut().filter(|block| block.1.is_some()).collect();
+                if let Some((address, word)) = rng.choice(live) {
+                    machine.free(*address);
+                    *word = None;
+                }
+            }
+            8 => waiting.push((tree.fork(&mut machine), plain.clone(), machine.heap_digest())),
+            _ => {
+                waiting.push((tree.current(), plain, machine.heap_digest()));
+                let (leaf, digest);
+                (leaf, plain, digest) = waiting.swap_remove(rng.usize(..waiting.len()));
+                tree.switch(&mut machine, leaf);
+                assert_eq!(machine.heap_digest(), digest);
+            }
+        }
+        assert_eq!(machine.heap.blocks.len(), plain.len());
+        for &(address, word) in &plain {
+            let loaded = machine.load(Value::Known(address), Size::Double).ok();
+            assert_eq!(loaded.and_then(Value::known), word);
+        }
+    }
+}

@@ -17,6 +17,17 @@ pub enum Change {
     Block(Option<Block>),
     Freed(usize),
     Quarantined(Option<Quarantined>),
+    Grown(Box<Growth>),
+}
+
+/// What one epoch has added to the heap's lists. It stands for their entries, and for the freeing of
+/// the new blocks, so that a loop of `malloc` and `free` adds nothing to the journal.
+#[derive(Default)]
+pub struct Growth {
+    pub(super) blocks: usize,
+    quarantined: usize,
+    /// While it is not in effect: what was added, last first.
+    undone: (Vec<Block>, Vec<Quarantined>),
 }
 
 #[derive(Default)]
@@ -64,7 +75,28 @@ impl Machine {
     pub(super) fn record(&mut self, mut change: Change) {
         self.swap(&mut change);
         if self.core.memory.is_journalling() {
-            self.journal.push(change);
+            match change {
+                Change::Block(_) => self.growth.blocks += 1,
+                Change::Quarantined(_) => self.growth.quarantined += 1,
+                Change::Freed(index) if index + self.growth.blocks >= self.heap.blocks.len() => {}
+                _ => self.journal.push(change),
+            }
+        }
+    }
+
+    fn swap_growth(&mut self, growth: &mut Growth) {
+        let (blocks, quarantined) = &mut growth.undone;
+        if blocks.is_empty() && quarantined.is_empty() {
+            for _ in 0..growth.blocks {
+                blocks.extend(self.heap.blocks.last());
+                self.swap(&mut Change::Block(None));
+            }
+            let kept = self.heap.quarantine.len() - growth.quarantined;
+            quarantined.extend(self.heap.quarantine.drain(kept..).rev());
+        } else {
+            let (blocks, quarantined) = std::mem::take(&mut growth.undone);
+            blocks.into_iter().rev().for_each(|block| self.swap(&mut Change::Block(Some(block))));
+            self.heap.quarantine.extend(quarantined.into_iter().rev());
         }
     }
 
@@ -79,6 +111,9 @@ impl Machine {
                 let moved = block.as_ref().or(self.heap.blocks.last());
                 self.heap.digest ^= moved.map_or(0, |block| block.digest(&self.solver.terms));
                 swap_top(&mut self.heap.blocks, block);
+                let new = self.heap.blocks.last().filter(|_| block.is_none());
+                let new = new.map(|block| (block.start, block.least));
+                self.core.shadows.set_blocks(self.heap.blocks.len(), new);
                 block.iter().for_each(|gone| self.core.memory.close(gone.span()));
             }
             Change::Freed(index) => {
@@ -89,6 +124,7 @@ impl Machine {
                 self.core.memory.close(block.span());
             }
             Change::Quarantined(entry) => swap_top(&mut self.heap.quarantine, entry),
+            Change::Grown(growth) => self.swap_growth(growth),
         }
     }
 
@@ -98,6 +134,7 @@ impl Machine {
             holders(marks);
             self.core.hart.mark(marks);
             self.core.memory.mark(marks);
+            self.core.shadows.mark(marks);
             self.heap.blocks.mark(marks);
         });
     }
@@ -109,6 +146,9 @@ impl Trailed for Machine {
     fn seal(&mut self, segment: &mut Segment) {
         self.core.memory.seal(&mut segment.words);
         segment.changes.append(&mut self.journal);
+        if self.growth.blocks + self.growth.quarantined > 0 {
+            segment.changes.push(Change::Grown(Box::new(std::mem::take(&mut self.growth))));
+        }
         segment
             .changes
             .extend(self.core.calls.seal().map(|(depth, old)| Change::Frame(depth, old)));
@@ -117,6 +157,7 @@ impl Trailed for Machine {
     }
 
     fn undo(&mut self, segment: &mut Segment) {
+        self.core.close_windows();
         segment.words.iter_mut().rev().for_each(|entry| self.core.memory.swap(entry));
         segment.changes.iter_mut().rev().for_each(|change| self.swap(change));
         self.solver.undo(&mut segment.facts);
@@ -135,8 +176,8 @@ impl Roots for Segment {
         self.facts.0.mark(marks);
         self.facts.1.mark(marks);
         for change in &self.changes {
-            if let Change::Block(block) = change {
-                block.mark(marks);
+            if let Change::Grown(growth) = change {
+                growth.undone.0.mark(marks);
             }
         }
     }

@@ -7,7 +7,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::{Launch, StartError, models};
 use crate::machine::{Checks, Kind};
-use crate::program::{Platform, Program};
+use crate::program::{Language, Platform, Program};
 
 /// A value of `--check` or `--no-check`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,8 +109,17 @@ impl Launch {
                 };
                 image.interpreter.is_some() || image.libc.is_some() || has_copies()
             }
+            _ if Kind::SHADOWED.contains(&kind) && !self.has_shadows() => false,
+            Kind::GlobalOverflow => image.has_globals(),
             _ => true,
         }
+    }
+
+    /// They rest on the habits of C and C++ compilers. Selfie's has neither arrays nor addresses of
+    /// variables.
+    pub(super) fn has_shadows(&self) -> bool {
+        matches!(self.program.platform, Platform::Linux | Platform::BareMetal)
+            && self.program.image.language() == Language::C
     }
 
     /// Puts those of `checks` in force that can work.

@@ -14,7 +14,7 @@ use super::{Bytes, Errno, Guest, Launch, Reads, Slot, Source, main_of};
 use crate::decide::Solver;
 use crate::expr::{Domain, TermId, Value};
 use crate::isa::{Size, low_mask};
-use crate::machine::{Access, Byte, Ending, Reason, Step};
+use crate::machine::{Access, Byte, Ending, Proof, Reason, Step};
 
 pub const INTERVAL: u64 = 0x5256_0001;
 pub const BYTES: u64 = 0x5256_0002;
@@ -87,6 +87,9 @@ pub struct Input {
     /// Which allocation returns null, counted from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed_allocation: Option<u64>,
+    /// What the run that found it knew of the object of one access.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
 }
 
 /// A drawn value, for people to read.
@@ -195,7 +198,7 @@ impl Inputs {
                 let sent = |(bytes, number): (Vec<u8>, _)| (Slot::Socket(number), bytes.into());
                 inputs.files = peers.into_iter().zip(1..).map(sent).collect();
             }
-            Feed::Given(Input { stdin, args, files, values, failed_allocation }) => {
+            Feed::Given(Input { stdin, args, files, values, failed_allocation, .. }) => {
                 inputs.failing_allocation = failed_allocation.map(Value::Known);
                 inputs.stdin = Some(stdin.into());
                 inputs.args = args

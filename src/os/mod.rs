@@ -29,6 +29,7 @@ pub use host::Console;
 pub use input::{Feed, Input, MOST_UNKNOWN_BYTES, NamedValue, Stdin, Unknowns};
 pub use launch::{Launch, Purpose, StartError};
 pub use linux::SCHEDULE;
+pub use models::recognised;
 pub use reads::{Reads, Source};
 pub use skipped::Skippable;
 pub use slot::{Slot, main_of};
@@ -184,6 +185,12 @@ impl Guest {
         let mut machine = Machine::new(Solver::new(settings), launch.checks);
         machine.memory_limit = launch.memory_limit;
         machine.has_moving_stacks = launch.program.image.language() == Language::Go;
+        if launch.has_shadows() {
+            machine.keep_shadows();
+        }
+        if let Feed::Given(input) = &feed {
+            machine.assume_proof(input.proof);
+        }
         if purpose != Purpose::Explore || launch.checks.has(Kind::Leak) {
             machine.remember_allocations();
         }
@@ -289,6 +296,7 @@ impl Guest {
     fn system_call(&mut self) -> Step {
         let number =
             self.machine.concretize(self.machine.hart().get(isa::Reg::A7), "system call number")?;
+        self.machine.hart().take_consulted();
         self.settle_before(number)?;
         match self.header_call(number)? {
             Some(result) => self.finish_call(result),
@@ -297,6 +305,7 @@ impl Guest {
     }
 
     fn finish_call(&mut self, result: Value) -> Step {
+        self.machine.check_consulted("is an argument of a system call")?;
         self.machine.hart_mut().set(isa::Reg::A0, result);
         self.machine.retire(4);
         Ok(())
@@ -309,6 +318,9 @@ impl Guest {
 
     /// Ends the path with the low byte of `code` as its status.
     fn exit(&mut self, code: Value) -> Stop {
+        if let Err(stop) = self.machine.check_consulted("is the exit status") {
+            return stop;
+        }
         let status = self.machine.solver.terms.extract(code, 0, 8);
         if self.machine.checks.has(Kind::Leak)
             && let Err(stop) = self.machine.check_leaks(self.process.threads.contexts())

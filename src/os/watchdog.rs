@@ -14,23 +14,7 @@ use std::rc::Rc;
 use super::{Guest, Process, Purpose};
 use crate::expr::{Marks, Roots};
 use crate::machine::{Event, Fault, Hart, Kind, Picture, Step};
-
-/// The steps after a fork at which a path is first looked at, if it has asked so many questions: a
-/// loop over terms is slow, and gets slower as they grow.
-const FIRST_LOOK: u64 = 1 << 10;
-const MANY_QUESTIONS: u64 = 32;
-/// The same for any other path.
-const PATIENCE: u64 = 1 << 16;
-/// One in so many steps is taken block by block, which is some ten times slower; with the check on,
-/// one in so many. But a look is never shorter than this.
-const SHARE: u64 = 1024;
-const SHARE_IF_CHECKED: u64 = 128;
-const SHORTEST_LOOK: u64 = 256;
-/// How often one look may read all of memory, and how much there may be of it: so many bytes, and so
-/// many more for each step since the fork.
-const MOST_PICTURES: u32 = 8;
-const SMALL_MEMORY: u64 = 4 << 20;
-const BYTES_PER_STEP: u64 = 16;
+use crate::tuning::TUNING;
 
 /// A moment to compare later ones with.
 struct Moment {
@@ -112,7 +96,7 @@ impl Guest {
         let Some(start) = self.process.watchdog.start else {
             // A run goes on for as long as the program does.
             let is_on = is_checked || self.world.purpose != Purpose::Run;
-            let next = if is_on { steps + FIRST_LOOK } else { u64::MAX };
+            let next = if is_on { steps + TUNING.watchdog.first_look } else { u64::MAX };
             self.process.watchdog = Watchdog { start: Some(steps), next, stage: Stage::Waiting };
             return Ok(());
         };
@@ -120,11 +104,20 @@ impl Guest {
             Stage::Waiting | Stage::Listening(_) => {
                 let run = steps - start;
                 self.process.watchdog.next = steps + run;
-                if run < PATIENCE && self.machine.solver.queries.total() < MANY_QUESTIONS {
+                if run < TUNING.watchdog.patience
+                    && self.machine.solver.queries.total() < TUNING.watchdog.many_questions
+                {
                     return Ok(());
                 }
-                let share = if is_checked { SHARE_IF_CHECKED } else { SHARE };
-                Stage::Stepping(self.moment(None), steps + SHORTEST_LOOK.max(run / share))
+                let share = if is_checked {
+                    TUNING.watchdog.share_if_checked
+                } else {
+                    TUNING.watchdog.share
+                };
+                Stage::Stepping(
+                    self.moment(None),
+                    steps + TUNING.watchdog.shortest_look.max(run / share),
+                )
             }
             Stage::Stepping(_, end) if steps > end => Stage::Listening(None),
             Stage::Stepping(moment, end) => self.compare(moment, |it| Stage::Stepping(it, end)),
@@ -167,8 +160,9 @@ impl Guest {
             return going_on(moment);
         }
         let run = steps - self.process.watchdog.start.unwrap_or(steps);
-        let is_costly = self.machine.picture_size() > SMALL_MEMORY + run * BYTES_PER_STEP;
-        if is_costly || moment.pictures.get() == MOST_PICTURES {
+        let is_costly = self.machine.picture_size()
+            > TUNING.watchdog.small_memory + run * TUNING.watchdog.bytes_per_step;
+        if is_costly || moment.pictures.get() == TUNING.watchdog.most_pictures {
             return Stage::Waiting;
         }
         let Some((picture, process)) = &moment.rest else {

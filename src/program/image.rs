@@ -14,6 +14,7 @@ use hashbrown::HashMap;
 
 use super::debug::DebugInfo;
 use super::sections::{self, Section};
+use super::variables::Variables;
 use super::{Language, Libc, LoadError, Symbols, elf};
 use crate::isa::{self, Insn};
 
@@ -41,6 +42,7 @@ pub struct Image {
     pub(super) language: OnceLock<Language>,
     /// The answers of [`Image::is_users_source`], each of which takes a search.
     pub(super) users_sources: Mutex<HashMap<u64, bool>>,
+    pub(super) variables: Variables,
     /// Where the file is on the host, with links resolved, if that is known.
     pub(super) path: Option<PathBuf>,
     pub(super) debug: DebugInfo,
@@ -127,6 +129,7 @@ impl Image {
             user_code: OnceLock::new(),
             language: OnceLock::new(),
             users_sources: Mutex::default(),
+            variables: Variables::default(),
             path: None,
             debug: DebugInfo::default(),
             bytes,

@@ -18,6 +18,7 @@ mod sections;
 mod start;
 mod symbols;
 mod user_code;
+mod variables;
 
 #[cfg(test)]
 mod tests;
@@ -34,6 +35,7 @@ pub use lines::Place;
 pub use names::stable_name;
 pub use platform::Platform;
 pub use symbols::Symbols;
+pub use variables::{Locals, Variable};
 
 use crate::disk;
 

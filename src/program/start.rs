@@ -104,7 +104,7 @@ impl Image {
     }
 
     /// The pointer at `slot`, as the dynamic loader would leave it with a bias of zero.
-    pub(super) fn pointer_at(&self, slot: u64) -> Option<u64> {
+    pub fn pointer_at(&self, slot: u64) -> Option<u64> {
         let mut relocations = self.section(".rela.dyn").chunks_exact(24);
         let relocated = relocations.find_map(|relocation| {
             let mut fields = elf::words(relocation);

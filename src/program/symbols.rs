@@ -210,6 +210,11 @@ impl Symbols {
         self.functions.iter().flat_map(aliases)
     }
 
+    /// Every variable and every label outside the code, by address.
+    pub(super) fn data(&self) -> impl Iterator<Item = &Symbol> {
+        self.all.iter().filter(|symbol| symbol.kind == Kind::Data)
+    }
+
     /// Up to three names that someone who asked for `name` may have meant, the nearest first.
     pub fn similar(&self, name: &str) -> Vec<String> {
         let wanted = name.to_lowercase();

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::stored::{self, ReadError, read_file};
 use crate::engine::{Case, Outcome};
-use crate::machine::Kind;
+use crate::machine::{Kind, Proof};
 use crate::os::{Heap, Input, Launch, NamedValue, Slot};
 use crate::program::Program;
 use crate::text;
@@ -90,6 +90,8 @@ pub struct Test {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     failed_allocation: Option<u64>,
     values: Vec<NamedValue>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    proof: Option<Proof>,
     pub steps: u64,
     pub ending: Outcome,
 }
@@ -126,6 +128,7 @@ impl Test {
             heap: launch.heap.clone(),
             failed_allocation: None,
             values: Vec::new(),
+            proof: None,
             steps: 0,
             ending: Outcome::Excluded,
         }
@@ -161,6 +164,7 @@ impl Test {
             files: case.input.files.iter().map(|(name, _)| name.clone()).collect(),
             failed_allocation: case.input.failed_allocation,
             values: case.values.clone(),
+            proof: case.input.proof,
             steps: case.steps,
             ending: case.outcome.clone(),
             ..self.clone()
@@ -189,6 +193,7 @@ impl Test {
             Ok((name.clone(), read(&place)?))
         };
         let input = Input {
+            proof: test.proof,
             stdin: read("stdin".as_ref())?,
             args: (1..=test.input_args)
                 .map(|number| read(format!("arg{number}").as_ref()))

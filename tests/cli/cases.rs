@@ -19,14 +19,16 @@ impl Case {
     }
 
     fn all_in(folder: &str, key: &str) -> Vec<Self> {
-        let read = |entry: std::io::Result<fs::DirEntry>| {
-            let path = entry.unwrap().path().display().to_string();
+        let read = |path: String| {
             let text = fs::read_to_string(&path).unwrap();
             let words = text.lines().next().unwrap().split(' ').filter_map(|w| w.split_once('='));
             Self { path, words: words.map(|(key, value)| (key.into(), value.into())).collect() }
         };
-        let mut cases: Vec<_> = fs::read_dir(source(folder)).unwrap().map(read).collect();
-        cases.retain(|case| case.path.ends_with(".c") && case.words.contains_key(key));
+        let paths = fs::read_dir(source(folder))
+            .unwrap()
+            .map(|it| it.unwrap().path().display().to_string());
+        let mut cases: Vec<_> = paths.filter(|path| path.ends_with(".c")).map(read).collect();
+        cases.retain(|case| case.words.contains_key(key));
         cases.sort_by(|left, right| left.path.cmp(&right.path));
         assert!(!cases.is_empty());
         cases
@@ -139,6 +141,26 @@ fn cases_about_pruning_get_their_verdict_with_it() {
     check_both_levels(|case| {
         case.path.contains("/prune_").then(|| "--all-paths --prune on".to_owned())
     });
+}
+
+#[test]
+fn cases_about_memory_get_their_answer_at_their_place() {
+    let workspace = Workspace::new();
+    for (case, flags) in Case::all_in("cases/memory", "stdin")
+        .iter()
+        .flat_map(|it| [(it, "-O0 -static"), (it, "-O2")])
+    {
+        println!("{} {flags}", case.path);
+        let program =
+            workspace.compile(&format!("riscv64-linux-gnu-gcc -g -w {flags}"), &case.path);
+        let found = workspace.explore(&program, &case.input_options());
+        let Some(kind) = case.words.get("kind") else {
+            found.assert_safe();
+            continue;
+        };
+        let function = &found.only_finding(kind)["function"];
+        assert!(case.words.get("in").is_none_or(|name| function == name), "{function}");
+    }
 }
 
 #[test]

@@ -159,3 +159,17 @@ fn any_one_allocation_may_fail_on_request() {
         }
     }
 }
+
+#[test]
+fn a_folder_goes_on_with_the_checks_that_it_was_made_under() {
+    let (workspace, program) = build(STATIC, "overlaps.c");
+    let found = workspace.explore(&program, "--sym-stdin 1 --max-time 0");
+    // As an earlier release wrote it: the same command, and fewer checks.
+    let path = found.out.join("run.json");
+    let mut manifest = read_json(&path);
+    manifest["template"]["checks"] = json!(["invalid-access", "heap-overflow"]);
+    std::fs::write(path, manifest.to_string()).unwrap();
+    let resumed = workspace.json(&format!("explore --resume {}", found.out.display()));
+    assert_eq!(resumed["scope"]["checks"], manifest["template"]["checks"]);
+    assert_eq!(resumed["verdict"], "safe");
+}

@@ -50,3 +50,23 @@ fn a_listing_ends_quietly_when_its_reader_leaves() {
     let args = ["-c", r#""$0" disasm "$1" | head -n 3"#, env!("CARGO_BIN_EXE_rvase"), &program];
     assert_eq!(workspace.execute("sh", &args, b"").stderr, "");
 }
+
+#[test]
+fn what_is_recognised_in_a_stripped_program_is_what_its_symbols_said() {
+    let (workspace, program) = build(&format!("{STATIC} -lm"), "agree_library.c");
+    let symbols = workspace.execute("riscv64-linux-gnu-nm", &[&program], b"").text();
+    assert_eq!(workspace.execute("riscv64-linux-gnu-strip", &[&program], b"").code, 0);
+    let info = workspace.rvase(&["info", &program], b"").text();
+    let lines =
+        info.lines().filter_map(|line| line.strip_prefix("recognised  0x")?.split_once(' '));
+    let recognised: Vec<(&str, &str)> = lines.collect();
+    for (address, name) in &recognised {
+        let is_it = |line: &str| line.contains(&format!("0{address} ")) && line.contains(name);
+        assert!(symbols.lines().any(is_it), "{name} at {address}");
+    }
+    for name in
+        "malloc calloc realloc free memalign strlen strcspn memcmp memcpy memmove".split(' ')
+    {
+        assert!(recognised.iter().any(|function| function.1 == name), "{name}:\n{info}");
+    }
+}

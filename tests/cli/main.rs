@@ -8,6 +8,7 @@ mod expect;
 
 mod api;
 mod bad_input;
+mod bounds;
 mod budgets;
 mod cases;
 mod containment;

@@ -8,8 +8,10 @@ mod support;
 
 mod benchmarks;
 mod calls;
+mod csmith;
 mod generated;
 mod isa;
+mod planted;
 mod sequences;
 mod world;
 

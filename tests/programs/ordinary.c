@@ -115,7 +115,9 @@ SCENARIO(trusts_fopen) {
 
 SCENARIO(overwrites_its_return_address) {
     char buffer[8];
-    memset(buffer, 'A', input(1) == 'o' ? 64 : 8);
+    // A pointer that is put together from halves has no origin, so only the return shows it.
+    char *volatile halves = (char *)((unsigned long)buffer >> 32 << 32 | (unsigned)(long)buffer);
+    memset(halves, 'A', input(1) == 'o' ? 64 : 8);
     return 0;
 } // finds bad-jump SIGSEGV
 

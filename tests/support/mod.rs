@@ -67,6 +67,14 @@ impl Workspace {
         program
     }
 
+    /// gcc links, because clang takes the bare-metal gcc for the Linux one when both are installed.
+    pub fn compile_with_clang(&self, flags: &str, source: &str) -> String {
+        let clang = "clang --target=riscv64-linux-gnu -isystem /usr/riscv64-linux-gnu/include -c";
+        let object = self.compile(&format!("{clang} {flags}"), source);
+        fs::rename(&object, format!("{object}.o")).unwrap();
+        self.compile("riscv64-linux-gnu-gcc", &format!("{object}.o"))
+    }
+
     /// Writes `text` to the file `name`, whose extension gives the language, and compiles it.
     pub fn compile_text(&self, compiler: &str, name: &str, text: &str) -> String {
         self.write(name, text);

@@ -1,10 +1,10 @@
 //! What a page holds, in a form that can be compared with a later one.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::quality::FixedState;
 
-use super::page::SYMBOLIC;
+use super::page::{SYMBOLIC, TAGGED};
 use super::{Memory, PAGE};
 
 impl Memory {
@@ -13,7 +13,7 @@ impl Memory {
         self.pages.within(&(0..u64::MAX - PAGE)).into_iter().map(|(address, _)| address)
     }
 
-    /// A hash of the concrete words of the page at `address`, or None if it is blank. The addresses
+    /// A hash of the shadows and concrete words of the page at `address`, or None if it is blank. The addresses
     /// of the other words are added to `symbolic`.
     pub fn digest(&self, address: u64, symbolic: &mut Vec<u64>) -> Option<u64> {
         let page = self.pages.find(address).filter(|page| !page.is_blank())?;
@@ -25,6 +25,9 @@ impl Memory {
             first = 8 * (word + 1);
         }
         hasher.write(&page.data[first..]);
+        hasher.write(&page.written);
+        let tagged = page.flags.iter().enumerate().filter(|(_, flags)| *flags & TAGGED != 0);
+        tagged.for_each(|(word, _)| (word, page.tag(word)).hash(&mut hasher));
         Some(hasher.finish())
     }
 }

@@ -13,6 +13,7 @@
 mod digest;
 mod page;
 mod pages;
+mod shadow;
 
 pub use page::Byte;
 
@@ -23,10 +24,12 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
+use super::shadow::Shadow;
+use super::words;
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Size;
 use crate::program::Image;
-use page::{CODE, Page, SYMBOLIC, UNJOURNALLED, UNREADABLE, UNWRITABLE, WHOLE};
+use page::{CODE, Page, SYMBOLIC, TAGGED, UNJOURNALLED, UNREADABLE, UNWRITABLE, WATCHED, WHOLE};
 use pages::Pages;
 
 pub const PAGE: u64 = 4096;
@@ -48,7 +51,7 @@ impl Roots for Entry {
 struct Variation {
     seen: HashSet<u64>,
     /// Those not yet reported, with the contents that their first entry holds.
-    new: Vec<(u64, [Byte; 8])>,
+    new: Vec<(u64, [Byte; 8], Shadow)>,
     /// How much of the journal has been looked at.
     scanned: usize,
     /// Words read from young pages. They may be zero again before they get an entry.
@@ -121,7 +124,7 @@ impl Memory {
     #[inline(always)]
     pub fn store_fast(&mut self, address: u64, size: Size, value: u64) -> Option<()> {
         let page = self.pages.cached_mut(address, size)?;
-        if page.flags[word_of(address)] != 0 {
+        if page.flags[word_of(address)] & !WATCHED != 0 {
             return None;
         }
         let length = size.bytes() as usize;
@@ -188,8 +191,8 @@ impl Memory {
     }
 
     /// The address of an entry's word, and the contents that the entry holds.
-    pub fn decode(&self, entry: &Entry) -> (u64, [Byte; 8]) {
-        (entry.address, entry.contents.bytes())
+    pub fn decode(&self, entry: &Entry) -> (u64, [Byte; 8], Shadow) {
+        (entry.address, entry.contents.bytes(), entry.contents.shadow())
     }
 
     /// Whether swapping the entry with memory would change nothing.
@@ -242,10 +245,14 @@ impl Memory {
             let (index, offset) = (self.materialise(address), offset_of(address, Size::Byte));
             let page = &mut self.pages[index];
             let flags = &page.flags[offset / 8..(offset + part.len()).div_ceil(8)];
-            if flags.iter().fold(0, |all, flags| all | flags) & (SYMBOLIC | UNJOURNALLED | CODE)
+            if flags.iter().fold(0, |all, flags| all | flags)
+                & (SYMBOLIC | UNJOURNALLED | CODE | TAGGED)
                 == 0
             {
                 page.data[offset..][..part.len()].copy_from_slice(part);
+                for (word, bytes) in words(address..address + part.len() as u64) {
+                    page.written[word_of(word)] |= bytes;
+                }
             } else {
                 self.put_words(address, part);
             }
@@ -315,18 +322,21 @@ impl Memory {
     pub fn discard(&mut self, range: Range<u64>) {
         // The last page is mostly the latest, whose removal moves no other.
         for part in self.touched(range).into_iter().rev() {
-            self.put_slice(part.start, &[0; PAGE as usize][..(part.end - part.start) as usize]);
+            self.reset(part.clone());
             self.pages.remove_if_blank(part.start);
         }
     }
 
     /// Lets later accesses skip the checks, for the whole words of `range` on `address`'s page.
-    pub fn open(&mut self, address: u64, range: Range<u64>, to_write: bool) {
+    pub fn open(&mut self, address: u64, range: Range<u64>, to_write: bool, is_watched: bool) {
         let (index, base) = (self.materialise(address), address & !(PAGE - 1));
         let first = range.start.saturating_sub(base).div_ceil(8) as usize;
         let end = (range.end.saturating_sub(base).min(PAGE) / 8) as usize;
         let keep = !if to_write { UNWRITABLE } else { UNREADABLE };
-        self.pages[index].flags[first.min(end)..end].iter_mut().for_each(|flags| *flags &= keep);
+        let unwatched = if is_watched { 0 } else { WATCHED };
+        for flags in &mut self.pages[index].flags[first.min(end)..end] {
+            *flags &= keep & !if *flags & TAGGED == 0 { unwatched } else { 0 };
+        }
     }
 
     pub fn close(&mut self, range: Range<u64>) {
@@ -335,7 +345,7 @@ impl Memory {
             let end = (range.end - start).min(PAGE).div_ceil(8);
             for flags in &mut self.pages[index].flags[first as usize..end as usize] {
                 self.code_changed |= *flags & CODE != 0;
-                *flags |= UNREADABLE | UNWRITABLE;
+                *flags |= UNREADABLE | UNWRITABLE | WATCHED;
             }
         }
     }
@@ -355,7 +365,7 @@ impl Memory {
     }
 
     /// The first call must come before the first seal.
-    pub fn newly_varied(&mut self) -> Vec<(u64, [Byte; 8])> {
+    pub fn newly_varied(&mut self) -> Vec<(u64, [Byte; 8], Shadow)> {
         self.age();
         self.scan_journal();
         mem::take(&mut self.variation.get_or_insert_default().new)
@@ -365,7 +375,7 @@ impl Memory {
     pub fn consult(&self, address: u64) -> [Byte; 8] {
         let word = self.word(address);
         if let Some(variation) = &self.variation
-            && word != [Byte::Known(0); 8]
+            && (word != [Byte::Known(0); 8] || self.shadow(address) != Shadow::default())
             && self.pages.young.contains(&(address & !(PAGE - 1)))
         {
             variation.consulted.borrow_mut().push(address);
@@ -381,7 +391,7 @@ impl Memory {
             let index = self.materialise(start);
             let page = &mut self.pages[index];
             for (word, address) in (start..start + PAGE).step_by(8).enumerate() {
-                if page.word(word) == page::Word::default() {
+                if page.is_fresh(word) {
                     page.flags[word] |= UNJOURNALLED;
                 } else {
                     self.journal.push(Entry { address, contents: page::Word::default() });
@@ -398,7 +408,9 @@ impl Memory {
         variation.new.extend(first.map(|entry| self.decode(entry)));
         let consulted = variation.consulted.get_mut().drain(..);
         let first = consulted.filter(|&address| variation.seen.insert(address));
-        variation.new.extend(first.map(|address| (address, [Byte::Known(0); 8])));
+        variation
+            .new
+            .extend(first.map(|address| (address, [Byte::Known(0); 8], Shadow::default())));
         self.variation = Some(variation);
     }
 
@@ -442,6 +454,6 @@ impl Roots for Memory {
     fn mark(&self, marks: &mut Marks) {
         self.journal.mark(marks);
         self.pages.mark(marks);
-        self.variation.iter().flat_map(|it| &it.new).for_each(|(_, word)| word.mark(marks));
+        self.variation.iter().flat_map(|it| &it.new).for_each(|(_, word, _)| word.mark(marks));
     }
 }

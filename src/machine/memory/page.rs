@@ -4,10 +4,13 @@
 //! byte naming a byte of some term. So moving values through memory never makes a new term.
 
 use std::mem;
+use std::ops::Range;
 
 use super::PAGE;
+use super::shadow::bytes_of;
 use crate::expr::{Marks, Roots, TermId};
 use crate::isa::Size;
+use crate::machine::shadow::{Shadow, Tag};
 
 pub const WORDS: usize = PAGE as usize / 8;
 
@@ -21,6 +24,10 @@ pub const UNWRITABLE: u8 = 8;
 pub const UNJOURNALLED: u8 = 16;
 /// It has been decoded as an instruction.
 pub const CODE: u8 = 32;
+/// Its tag is not empty.
+pub const TAGGED: u8 = 64;
+/// Its written bits may count. Like the permission flags, this is a cache that starts out set.
+pub const WATCHED: u8 = 128;
 
 /// What a byte of memory or of a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,10 +81,16 @@ fn whole(data: [u8; 8]) -> TermId {
 pub struct Word {
     data: [u8; 8],
     form: u8,
+    written: u8,
+    tag: Tag,
     lanes: Lanes,
 }
 
 impl Word {
+    pub fn shadow(&self) -> Shadow {
+        Shadow { written: self.written, tag: self.tag }
+    }
+
     pub fn bytes(&self) -> [Byte; 8] {
         std::array::from_fn(|at| match (self.form, unpack(self.lanes[at])) {
             (0, _) | (SYMBOLIC, None) => Byte::Known(self.data[at]),
@@ -102,19 +115,87 @@ impl Roots for Word {
 pub struct Page {
     pub data: [u8; PAGE as usize],
     pub flags: [u8; WORDS],
+    pub written: [u8; WORDS],
+    /// Most pages of data never hold a pointer.
+    tags: Option<Box<[Tag; WORDS]>>,
     /// Meaningful for mixed words only. Most pages never have one.
     lanes: Option<Box<[Lanes; WORDS]>>,
 }
 
 impl Page {
     pub fn new(flags: u8) -> Self {
-        Self { data: [0; PAGE as usize], flags: [flags; WORDS], lanes: None }
+        let (data, flags, written) = ([0; PAGE as usize], [flags; WORDS], [0; WORDS]);
+        Self { data, flags, written, tags: None, lanes: None }
     }
 
     /// Whether nothing would be lost with the page.
     pub fn is_blank(&self) -> bool {
         self.data == [0; PAGE as usize]
-            && self.flags.iter().fold(0, |all, flags| all | flags) & (SYMBOLIC | CODE) == 0
+            && self.written == [0; WORDS]
+            && self.flags.iter().fold(0, |all, flags| all | flags) & (SYMBOLIC | CODE | TAGGED) == 0
+    }
+
+    /// Whether the word is as on a new page.
+    #[inline]
+    pub fn is_fresh(&self, word: usize) -> bool {
+        self.flags[word] & (SYMBOLIC | TAGGED) | self.written[word] == 0
+            && self.data(word) == [0; 8]
+    }
+
+    /// Makes words fresh, unless one of them would need a trace entry.
+    #[inline(always)]
+    pub fn reset(&mut self, words: Range<usize>) -> Option<()> {
+        for word in words {
+            if self.flags[word] & (SYMBOLIC | UNJOURNALLED | CODE) != 0 {
+                self.is_fresh(word).then_some(())?;
+            } else {
+                self.replace_tag(word, Tag::NONE)?;
+                self.set_data(word, [0; 8]);
+                self.written[word] = 0;
+            }
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn tag(&self, word: usize) -> Tag {
+        self.tags.as_ref().map_or(Tag::NONE, |tags| tags[word])
+    }
+
+    /// Sets a tag that is no blur, unless the page would have to make room for it.
+    #[inline(always)]
+    pub fn replace_tag(&mut self, word: usize, tag: Tag) -> Option<()> {
+        match &mut self.tags {
+            Some(tags) => tags[word] = tag,
+            None => return (tag == Tag::NONE).then_some(()),
+        }
+        self.flags[word] = self.flags[word] & !TAGGED | if tag == Tag::NONE { 0 } else { TAGGED };
+        Some(())
+    }
+
+    #[inline]
+    pub fn shadow(&self, word: usize) -> Shadow {
+        Shadow { written: self.written[word], tag: self.tag(word) }
+    }
+
+    #[inline]
+    pub fn set_shadow(&mut self, word: usize, Shadow { written, tag }: Shadow) {
+        if tag != Tag::NONE {
+            self.tags.get_or_insert_with(|| Box::new([Tag::NONE; WORDS]));
+            self.flags[word] |= if tag.is_blur() { WATCHED } else { 0 };
+        }
+        self.replace_tag(word, tag);
+        self.written[word] = written;
+    }
+
+    /// Some bytes of a word have been stored. A blur still speaks of the others.
+    #[inline]
+    pub fn note_stored(&mut self, word: usize, bytes: u8) {
+        self.written[word] |= bytes;
+        let is_tagged = self.flags[word] & TAGGED != 0;
+        if is_tagged && (self.written[word] == u8::MAX || !self.tag(word).is_blur()) {
+            self.replace_tag(word, Tag::NONE);
+        }
     }
 
     #[inline]
@@ -160,6 +241,8 @@ impl Page {
         Word {
             data: self.data(word),
             form,
+            written: self.written[word],
+            tag: self.tag(word),
             lanes: if form == SYMBOLIC { self.lanes(word) } else { [0; 8] },
         }
     }
@@ -173,6 +256,9 @@ impl Page {
         }
         self.set_data(word, mem::replace(&mut other.data, data));
         self.set_form(word, mem::replace(&mut other.form, form));
+        let own = self.shadow(word);
+        self.set_shadow(word, other.shadow());
+        (other.written, other.tag) = (own.written, own.tag);
     }
 
     #[inline]
@@ -207,6 +293,7 @@ impl Page {
     #[inline]
     pub fn put_known(&mut self, offset: usize, size: Size, value: u64) {
         let (word, length) = (offset / 8, size.bytes() as usize);
+        self.note_stored(word, bytes_of(offset as u64, size));
         if size == Size::Double {
             self.set_form(word, 0);
         } else if self.form(word) != 0 {
@@ -224,6 +311,7 @@ impl Page {
     #[inline]
     pub fn put_term(&mut self, offset: usize, size: Size, term: TermId, first: u8) {
         let word = offset / 8;
+        self.note_stored(word, bytes_of(offset as u64, size));
         if size == Size::Double {
             self.set_data(word, (term.index() as u64).to_le_bytes());
             return self.set_form(word, SYMBOLIC | WHOLE);

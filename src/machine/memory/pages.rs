@@ -12,7 +12,7 @@ use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::PAGE;
-use super::page::{Page, UNJOURNALLED, UNREADABLE, UNWRITABLE};
+use super::page::{Page, UNJOURNALLED, UNREADABLE, UNWRITABLE, WATCHED};
 use crate::isa::Size;
 use crate::program::Image;
 
@@ -102,7 +102,7 @@ impl Pages {
             }
             let dormant = self.dormant.remove(&(address / PAGE));
             let fresh = if self.is_journalled && dormant.is_some() { UNJOURNALLED } else { 0 };
-            self.pages.push(Page::new(UNREADABLE | UNWRITABLE | fresh));
+            self.pages.push(Page::new(UNREADABLE | UNWRITABLE | WATCHED | fresh));
             self.addresses.push(address & !(PAGE - 1));
             if let Some((image, offset)) = dormant {
                 self.pages[index].data.copy_from_slice(&image.bytes[offset..][..PAGE as usize]);

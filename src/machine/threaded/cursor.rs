@@ -11,6 +11,7 @@ use std::marker::PhantomData;
 
 use super::{Core, Entry, Kind, translate};
 use crate::machine::code::Source;
+use crate::machine::shadow::DutyId;
 
 const JUMP_ENTRIES: usize = 1024;
 pub(super) const UNLINKED: i32 = 1;
@@ -28,19 +29,26 @@ impl Jumps {
 
 pub struct Threaded {
     entries: Vec<Entry>,
+    /// For each entry, where shadows are kept.
+    duties: Vec<Option<DutyId>>,
     jumps: Box<Jumps>,
 }
 
 impl Default for Threaded {
     fn default() -> Self {
-        Self { entries: Vec::new(), jumps: Box::new(Jumps([(0, 0); JUMP_ENTRIES])) }
+        Self {
+            entries: Vec::new(),
+            duties: Vec::new(),
+            jumps: Box::new(Jumps([(0, 0); JUMP_ENTRIES])),
+        }
     }
 }
 
 impl Threaded {
     /// Adds one block.
-    pub fn extend(&mut self, block: &[Source]) {
-        let entries = translate::block(block);
+    pub fn extend(&mut self, block: &[Source], has_shadows: bool) {
+        let entries = translate::block(block, has_shadows);
+        self.duties.extend(block.iter().map(|source| source.duties).filter(|_| has_shadows));
         assert!(entries.last().is_some_and(|last| !last.kind().falls_through()));
         assert!(entries.iter().all(|entry| entry.links == [UNLINKED; 2]));
         self.entries.extend(entries);
@@ -75,11 +83,21 @@ impl Threaded {
     #[inline]
     pub fn run(&self, core: &mut Core, at: usize, fuel: u64) -> usize {
         assert!(at < self.entries.len());
-        let (start, symbolic) = (self.cursor(at), core.hart.symbolic);
+        let (start, special) = (self.cursor(at), core.hart.symbolic | core.hart.blurred);
         core.fuel = fuel;
-        let end = (start.entry().handler)(core, start, symbolic, self);
+        let end = (start.entry().handler)(core, start, special, self);
         core.hart.steps += fuel - core.fuel;
-        (end.0.addr() - self.entries.as_ptr().addr()) / size_of::<Entry>()
+        self.index(end)
+    }
+
+    #[inline(always)]
+    fn index(&self, at: Cursor) -> usize {
+        (at.0.addr() - self.entries.as_ptr().addr()) / size_of::<Entry>()
+    }
+
+    #[inline(always)]
+    pub(super) fn duties(&self, at: Cursor) -> Option<DutyId> {
+        *self.duties.get(self.index(at))?
     }
 
     #[inline(always)]

@@ -5,8 +5,9 @@ use super::{Core, Entry, FUSED, KINDS, Kind, Linkage, STRAIGHT, Threaded};
 use crate::expr::Value;
 use crate::isa::{self, Alu, Concrete, Reg, Size, low_mask};
 use crate::machine::calls::Frame;
+use crate::machine::shadow::Tag;
 
-/// Takes the registers that are symbolic. Returns the entry that the general interpreter must do.
+/// Takes the registers that are symbolic or blurred. Returns the entry that the general interpreter must do.
 pub(super) type Handler = for<'a> fn(&mut Core, Cursor<'a>, u64, &'a Threaded) -> Cursor<'a>;
 
 /// The instances of a handler for so many rows of eight kinds.
@@ -25,76 +26,131 @@ macro_rules! instances {
 /// By whether the second takes the first's result, then by its kind.
 type Pairs = [[[Handler; 8]; FUSED / 8]; 2];
 
-const fn pairs<const FIRST: usize>() -> Pairs {
-    [instances!(pair [false, FIRST,] 0 1 2), instances!(pair [true, FIRST,] 0 1 2)]
+/// By whether they keep shadows.
+const fn pairs<const FIRST: usize>() -> [Pairs; 2] {
+    [
+        [
+            instances!(pair [false, false, FIRST,] 0 1 2),
+            instances!(pair [false, true, FIRST,] 0 1 2),
+        ],
+        [instances!(pair [true, false, FIRST,] 0 1 2), instances!(pair [true, true, FIRST,] 0 1 2)],
+    ]
 }
 
-static SINGLES: [[Handler; 8]; KINDS.len() / 8] =
-    instances!(single [] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
+static SINGLES: [[[Handler; 8]; KINDS.len() / 8]; 2] = [
+    instances!(single [false,] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19),
+    instances!(single [true,] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19),
+];
 
 #[rustfmt::skip]
-static PAIRS: [Pairs; STRAIGHT] = [
+static PAIRS: [[Pairs; 2]; STRAIGHT] = [
     pairs::<0>(), pairs::<1>(), pairs::<2>(), pairs::<3>(),
     pairs::<4>(), pairs::<5>(), pairs::<6>(), pairs::<7>(),
     pairs::<8>(), pairs::<9>(), pairs::<10>(), pairs::<11>(),
     pairs::<12>(), pairs::<13>(), pairs::<14>(), pairs::<15>(),
 ];
 
-pub(super) fn plain(kind: u8) -> Handler {
-    SINGLES.as_flattened()[usize::from(kind)]
+pub(super) fn plain(kind: u8, has_shadows: bool) -> Handler {
+    SINGLES[usize::from(has_shadows)].as_flattened()[usize::from(kind)]
 }
 
-pub(super) fn fused(first: u8, second: u8, is_chained: bool) -> Option<Handler> {
-    let seconds = &PAIRS.get(usize::from(first))?[usize::from(is_chained)];
+pub(super) fn fused(
+    [first, second]: [u8; 2],
+    is_chained: bool,
+    has_shadows: bool,
+) -> Option<Handler> {
+    let seconds =
+        &PAIRS.get(usize::from(first))?[usize::from(has_shadows)][usize::from(is_chained)];
     seconds.as_flattened().get(usize::from(second)).copied()
 }
 
-fn single<'a, const KIND: usize>(
+fn single<'a, const SHADOWED: bool, const KIND: usize>(
     core: &mut Core,
     at: Cursor<'a>,
     mut symbolic: u64,
     code: &'a Threaded,
 ) -> Cursor<'a> {
-    match perform::<false, KIND>(core, at, &mut symbolic, &mut 0, code) {
+    match perform::<SHADOWED, false, KIND>(core, at, &mut symbolic, &mut Default::default(), code) {
         Some(next) => (next.entry().handler)(core, next, symbolic, code),
-        None => fall_back::<KIND>(core, at, symbolic, code),
+        None => fall_back::<SHADOWED, KIND>(core, at, symbolic, code),
     }
 }
 
 /// In a chained pair the result goes to the second instruction directly. Reading it back from the
 /// register file would take several times as long as the operation itself.
-fn pair<'a, const CHAINED: bool, const FIRST: usize, const SECOND: usize>(
+fn pair<'a, const SHADOWED: bool, const CHAINED: bool, const FIRST: usize, const SECOND: usize>(
     core: &mut Core,
     at: Cursor<'a>,
     mut symbolic: u64,
     code: &'a Threaded,
 ) -> Cursor<'a> {
-    let mut result = 0;
-    let Some(at) = perform::<false, FIRST>(core, at, &mut symbolic, &mut result, code) else {
-        return fall_back::<FIRST>(core, at, symbolic, code);
+    let mut result = (0, Tag::NONE);
+    let Some(at) = perform::<SHADOWED, false, FIRST>(core, at, &mut symbolic, &mut result, code)
+    else {
+        return fall_back::<SHADOWED, FIRST>(core, at, symbolic, code);
     };
-    match perform::<CHAINED, SECOND>(core, at, &mut symbolic, &mut result, code) {
+    match perform::<SHADOWED, CHAINED, SECOND>(core, at, &mut symbolic, &mut result, code) {
         Some(next) => (next.entry().handler)(core, next, symbolic, code),
-        None => fall_back::<SECOND>(core, at, symbolic, code),
+        None => fall_back::<SHADOWED, SECOND>(core, at, symbolic, code),
     }
 }
 
 /// Moving a term needs no solver, and neither does a first write. Anything else leaves.
 #[cold]
 #[inline(never)]
-fn fall_back<'a, const KIND: usize>(
+fn fall_back<'a, const SHADOWED: bool, const KIND: usize>(
     core: &mut Core,
     at: Cursor<'a>,
     symbolic: u64,
     code: &'a Threaded,
 ) -> Cursor<'a> {
-    core.hart.symbolic = symbolic;
-    if move_value(const { KINDS[KIND] }, core, at.entry()).is_none() {
+    let (kind, entry) = (const { KINDS[KIND] }, at.entry());
+    core.settle(symbolic);
+    let moved = match SHADOWED {
+        true => move_tagged(kind, core, entry, core.hart.tag(entry.rs2)),
+        false => move_value(kind, core, entry),
+    };
+    if moved.is_none() {
         return at;
     }
     // SAFETY: the kinds that `move_value` accepts fall through.
     let next = unsafe { at.next() };
-    (next.entry().handler)(core, next, core.hart.symbolic, code)
+    (next.entry().handler)(core, next, core.hart.symbolic | core.hart.blurred, code)
+}
+
+impl Core {
+    /// Only `special` registers are still symbolic or blurred. The others have been overwritten.
+    #[inline(always)]
+    pub(super) fn settle(&mut self, special: u64) {
+        self.hart.symbolic &= special;
+        self.hart.blurred &= special;
+    }
+}
+
+/// [`move_value`] with shadows. `stored` is the tag of what a store stores.
+#[inline(always)]
+pub(super) fn move_tagged(kind: Kind, core: &mut Core, entry: &Entry, stored: Tag) -> Option<()> {
+    let [first, second] = [entry.rs1, entry.rs2].map(|register| core.hart.tag(register));
+    let address = core.hart.registers[entry.rs1.index()].wrapping_add(entry.word);
+    let tag = match kind {
+        Kind::Store(size) if size == Size::Double || !stored.is_blur() => {
+            core.admits(first, address, size)?;
+            let shadow = core.shadows.of_word(stored)?;
+            move_value(kind, core, entry)?;
+            if size == Size::Double && stored != Tag::NONE {
+                core.memory.set_shadow(address, shadow);
+            }
+            return Some(());
+        }
+        Kind::Load(size, _) => {
+            core.admits(first, address, size)?;
+            core.memory.loaded_tag(address, size)?
+        }
+        Kind::Store(_) => return None,
+        _ if entry.rs1 == Reg::ZERO => second,
+        _ => first,
+    };
+    move_value(kind, core, entry).map(|()| core.hart.set_tag(entry.rd, tag))
 }
 
 #[inline(always)]
@@ -119,11 +175,11 @@ fn move_value(kind: Kind, Core { hart, memory, .. }: &mut Core, entry: &Entry) -
 /// Executes the entry and returns the next, or returns None having changed nothing. `KIND` must be
 /// the entry's own.
 #[inline]
-fn perform<'a, const CHAINED: bool, const KIND: usize>(
+fn perform<'a, const SHADOWED: bool, const CHAINED: bool, const KIND: usize>(
     core: &mut Core,
     at: Cursor<'a>,
     symbolic: &mut u64,
-    latest: &mut u64,
+    latest: &mut (u64, Tag),
     code: &'a Threaded,
 ) -> Option<Cursor<'a>> {
     let (kind, entry) = (const { KINDS[KIND] }, at.entry());
@@ -131,8 +187,9 @@ fn perform<'a, const CHAINED: bool, const KIND: usize>(
     if reads && entry.reads & *symbolic != 0 {
         return None;
     }
-    let (a, b) = (core.hart.registers[entry.rs1.index()], core.hart.registers[entry.rs2.index()]);
-    let (a, b) = match kind {
+    let operand = |it: Reg| (core.hart.registers[it.index()], core.hart.tags[it.index()]);
+    let (a, b) = (operand(entry.rs1), operand(entry.rs2));
+    let ((a, origin), (b, second)) = match kind {
         _ if !CHAINED => (a, b),
         Kind::Store(_) => (a, *latest),
         _ => (*latest, b),
@@ -140,6 +197,13 @@ fn perform<'a, const CHAINED: bool, const KIND: usize>(
     // SAFETY: the kind falls through.
     let following = kind.falls_through().then(|| unsafe { at.next() });
     let return_to = entry.word.wrapping_add(entry.length.into());
+    let mut tag = match kind {
+        Kind::Alu(op) if SHADOWED => core.shadows.derive(op, [origin, second], [a, b]),
+        Kind::AluImm(op) if SHADOWED => {
+            core.shadows.derive(op, [origin, Tag::NONE], [a, entry.word])
+        }
+        _ => Tag::NONE,
+    };
     let (result, next) = match kind {
         Kind::Alu(op) if op.divisor_bits().is_some_and(|bits| b & low_mask(bits) == 0) => {
             return None;
@@ -148,8 +212,20 @@ fn perform<'a, const CHAINED: bool, const KIND: usize>(
         Kind::AluImm(op) => (isa::alu(&mut Concrete, op, a, entry.word), following),
         Kind::Constant => (entry.word, following),
         Kind::Load(size, extension) => {
-            let raw = core.memory.load_fast(a.wrapping_add(entry.word), size)?;
+            let address = a.wrapping_add(entry.word);
+            let raw;
+            (raw, tag) = match SHADOWED {
+                true => core
+                    .admits(origin, address, size)
+                    .and(core.memory.load_tagged(address, size))?,
+                false => (core.memory.load_fast(address, size)?, tag),
+            };
             (isa::extend(&mut Concrete, raw, size, extension), following)
+        }
+        Kind::Store(size) if SHADOWED => {
+            let address = a.wrapping_add(entry.word);
+            core.admits(origin, address, size)?;
+            return core.memory.store_tagged(address, size, b, second).and(following);
         }
         Kind::Store(size) => {
             return core.memory.store_fast(a.wrapping_add(entry.word), size, b).and(following);
@@ -180,7 +256,10 @@ fn perform<'a, const CHAINED: bool, const KIND: usize>(
         Kind::Nothing => return following,
         Kind::Defer => return None,
     };
-    (core.hart.registers[entry.rd.index()], *latest) = (result, result);
+    (core.hart.registers[entry.rd.index()], *latest) = (result, (result, tag));
+    if SHADOWED {
+        core.hart.tags[entry.rd.index()] = tag;
+    }
     *symbolic &= !(1 << entry.rd.index());
     next
 }

@@ -6,6 +6,7 @@
 //! effect, and the general interpreter executes that one instruction.
 
 mod cursor;
+mod duties;
 mod handlers;
 mod translate;
 
@@ -14,6 +15,7 @@ pub use cursor::Threaded;
 use super::calls::Calls;
 use super::hart::Hart;
 use super::memory::Memory;
+use super::shadow::Shadows;
 use crate::isa::{Alu, Cond, Extension, Reg, Size};
 
 /// Everything that the handlers touch.
@@ -22,6 +24,7 @@ pub struct Core {
     pub hart: Hart,
     pub memory: Memory,
     pub calls: Calls,
+    pub shadows: Shadows,
     /// A return from this depth or less is left to the general interpreter.
     pub floor: usize,
     /// Instructions left in this burst, counted at the end of each block.
@@ -113,6 +116,6 @@ const KINDS: [Kind; 160] = {
 
 impl Entry {
     fn kind(&self) -> Kind {
-        KINDS[usize::from(self.kind)]
+        KINDS.as_slice()[usize::from(self.kind)]
     }
 }

@@ -1,16 +1,18 @@
 //! From decoded instructions to entries of threaded code.
 
 use super::cursor::UNLINKED;
-use super::{Entry, KINDS, Kind, Linkage, handlers};
+use super::{Entry, KINDS, Kind, Linkage, duties, handlers};
 use crate::isa::{Alu, Cond, Insn, Op, Reg};
 use crate::machine::code::{Item, Source};
 
-pub(super) fn block(sources: &[Source]) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = sources.iter().map(entry).collect();
-    for at in 1..entries.len() {
+pub(super) fn block(sources: &[Source], has_shadows: bool) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = sources.iter().map(|it| entry(it, has_shadows)).collect();
+    let is_plain = |&at: &usize| sources[at - 1].duties.is_none() && sources[at].duties.is_none();
+    for at in (1..entries.len()).filter(is_plain) {
         let (produced, second) = (entries[at - 1].rd, &mut entries[at]);
         let is_chained = produced != Reg::ZERO && chain(second, produced);
-        if let Some(fused) = handlers::fused(entries[at - 1].kind, entries[at].kind, is_chained) {
+        let kinds = [entries[at - 1].kind, entries[at].kind];
+        if let Some(fused) = handlers::fused(kinds, is_chained, has_shadows) {
             entries[at - 1].handler = fused;
         }
     }
@@ -30,7 +32,7 @@ fn chain(entry: &mut Entry, register: Reg) -> bool {
     register == if let Kind::Store(_) = entry.kind() { entry.rs2 } else { entry.rs1 }
 }
 
-fn entry(&Source { item, pc, ordinal, .. }: &Source) -> Entry {
+fn entry(&Source { item, pc, ordinal, duties, .. }: &Source, has_shadows: bool) -> Entry {
     let ((kind, word), insn) = match item {
         Item::Instruction(insn) => (classify(&insn, pc), Some(insn)),
         Item::Watch => ((Kind::Defer, 0), None),
@@ -39,7 +41,11 @@ fn entry(&Source { item, pc, ordinal, .. }: &Source) -> Entry {
     let kind = KINDS.iter().position(|&other| other == kind).expect("every kind is listed") as u8;
     let [rd, rs1, rs2] = insn.map_or([Reg::ZERO; 3], |insn| [insn.rd, insn.rs1, insn.rs2]);
     Entry {
-        handler: handlers::plain(kind),
+        handler: if duties.is_some() {
+            duties::perform
+        } else {
+            handlers::plain(kind, has_shadows)
+        },
         reads: 1 << rs1.index() | 1 << rs2.index(),
         word,
         links: [UNLINKED; 2],

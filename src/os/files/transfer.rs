@@ -169,6 +169,7 @@ impl Guest {
             let wanted = self.at_most(size, MOST_AT_ONCE - bytes.len() as u64)?;
             let count = self.mapped_part(address, wanted, Access::Read)?;
             self.machine.check_room(count)?;
+            self.check_given(address, Value::Known(count))?;
             bytes.append(&self.machine.peek_bytes(address..address + count).collect());
             if count < wanted {
                 refuse_if(bytes.is_empty(), Errno::FAULT)?;
@@ -212,6 +213,7 @@ impl Guest {
             Channel::Console(_) if !self.world.host.shows_output() && !self.is_in_loader() => {
                 for buffer in buffers {
                     self.check_buffer(buffer.address, buffer.size, Access::Read)?;
+                    self.check_given(buffer.address, buffer.size)?;
                 }
             }
             Channel::Device(Device::Null | Device::Zero) => {}

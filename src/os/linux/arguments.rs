@@ -47,8 +47,13 @@ impl Guest {
         length: Value,
         access: Access,
     ) -> Call<()> {
-        let checked = self.machine.check(address, length, access);
+        let checked = self.machine.check_argument(address, length, access);
         checked.map_err(|stop| unmapped_at(&stop).map_or(stop.into(), |_| Errno::FAULT.into()))
+    }
+
+    /// Faults if the kernel is given bytes that were never written.
+    pub(in crate::os) fn check_given(&mut self, address: u64, length: Value) -> Step {
+        self.machine.check_buffer_written(address, length, "is given to a system call")
     }
 
     /// How many of `length` bytes come before the first that is not mapped.
@@ -58,7 +63,7 @@ impl Guest {
         length: u64,
         access: Access,
     ) -> Step<u64> {
-        let Err(stop) = self.machine.check(address, Value::Known(length), access) else {
+        let Err(stop) = self.machine.check_argument(address, Value::Known(length), access) else {
             return Ok(length);
         };
         Ok(unmapped_at(&stop).ok_or(stop)?.map_or(0, |end| end - address))
@@ -117,7 +122,9 @@ impl Guest {
     pub(super) fn string_at(&mut self, address: u64, limit: u64) -> Call<Bytes> {
         let mut string = Vec::new();
         for at in address..address.saturating_add(limit) {
+            self.machine.check_bounds(address, at - address, Value::ONE, Access::Read)?;
             let byte = self.copy_in(at, 1)?.at(0);
+            self.check_given(at, Value::ONE)?;
             if self.is_byte(byte, 0)? {
                 break;
             }

@@ -56,7 +56,11 @@ impl Guest {
 
     /// The loader prints and exits only when it cannot go on, which says nothing of the program.
     pub(in crate::os) fn is_in_loader(&self) -> bool {
-        let module = self.machine.modules.containing(self.machine.hart().pc);
-        module.is_some_and(|module| module.bias == LOADER_BASE)
+        let modules = &self.machine.modules;
+        let loader = modules.containing(self.machine.hart().pc).filter(|it| it.bias == LOADER_BASE);
+        // musl's is the C library too, and loads under this one function.
+        let is_loading =
+            |stage| self.machine.backtrace().any(|pc| modules.function(pc) == Some(stage));
+        loader.is_some_and(|loader| loader.symbol("__dls3").is_none_or(is_loading))
     }
 }

@@ -110,7 +110,11 @@ fn calloc(guest: &mut Guest) -> Step<Effect> {
         return Ok(guest.out_of_memory());
     }
     let size = guest.machine.solver.terms.binary(BinaryOp::Mul, count, each);
-    guest.allocate(size, 1)
+    let effect = guest.allocate(size, 1)?;
+    if matches!(effect, Effect::Return(block) if block != Value::ZERO) {
+        guest.machine.zero_newest();
+    }
+    Ok(effect)
 }
 
 /// The block always moves, so that a stale pointer is caught.
@@ -136,7 +140,7 @@ fn realloc(guest: &mut Guest) -> Step<Effect> {
         let kept =
             if shrinks { guest.machine.concretize(size, "size of a shrunk block")? } else { most };
         new = guest.new_block(size, 1)?;
-        guest.machine.copy(new, old, kept.min(guest.machine.solver.range(size).high));
+        guest.machine.move_block(new, old, kept.min(guest.machine.solver.range(size).high));
     }
     guest.machine.free(old);
     Ok(Effect::Return(Value::Known(new)))

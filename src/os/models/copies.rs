@@ -51,7 +51,7 @@ impl Guest {
     fn checked_length(&mut self, buffers: &[(u64, Access)]) -> Step<u64> {
         let length = self.machine.hart().argument(2);
         for &(address, access) in buffers {
-            self.machine.check(address, length, access)?;
+            self.machine.check_argument(address, length, access)?;
         }
         let length = self.machine.sample(&[length], MOST_LENGTHS, "length of a copy")?[0];
         self.machine.check_room(length).map(|()| length)
@@ -89,7 +89,7 @@ fn copy(guest: &mut Guest, function: &str, returns: Returns) -> Step<Effect> {
 fn copy_string(guest: &mut Guest, function: &str, returns: Returns) -> Step<Effect> {
     let (to, from) = (guest.argument(0)?, guest.argument(1)?);
     let (length, _) = guest.position(from, Value::ZERO, NO_LIMIT)?;
-    guest.machine.check(to, Value::Known(length + 1), Access::Write)?;
+    guest.machine.check_argument(to, Value::Known(length + 1), Access::Write)?;
     if to.abs_diff(from) <= length {
         return guest.overlapping(function, to, from..from + length + 1);
     }

@@ -5,7 +5,7 @@
 //! allows more than the program can do, so `safe` still holds, and replay weeds out the rest.
 
 use crate::expr::{Domain, Terms, Value};
-use crate::isa::{BinaryOp, Reg, Size, Values};
+use crate::isa::{BinaryOp, Reg, Values};
 use crate::machine::Step;
 use crate::os::Guest;
 use crate::program::Libc;
@@ -92,7 +92,7 @@ impl Guest {
             Arguments::Memory(address) => address,
         };
         *arguments = Arguments::Memory(address.wrapping_add(8));
-        self.machine.load(Value::Known(address), Size::Double)
+        self.machine.load_argument(address)
     }
 
     /// A width or precision: digits, or `*` for a signed argument.

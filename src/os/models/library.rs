@@ -4,7 +4,7 @@ use super::{Effect, Model, allocator, copies, function, logging, strings, summar
 use crate::analysis::Summary;
 use crate::expr::Value;
 use crate::isa::{self, Op, Reg, Size};
-use crate::machine::{Module, Step};
+use crate::machine::{Kind, Module, Step};
 use crate::os::{Guest, Purpose, StartError};
 use crate::program::Libc;
 
@@ -125,7 +125,12 @@ impl Guest {
         // picolibc's word-wise comparison does not return the difference of the bytes.
         let comparisons = (strings::IF_WORD_WISE.iter())
             .filter(|(name, _)| has_strings && libc != Libc::Picolibc && is_word_wise(name));
-        for &(name, model) in chosen.chain(comparisons) {
+        let is_printed =
+            !explores && libc != Libc::Musl && self.machine.checks.has(Kind::Uninitialized);
+        let printing = (logging::MODELS.iter()).filter(|(name, _)| {
+            is_printed && matches!(summaries::of(name), Summary::Prints { .. })
+        });
+        for &(name, model) in chosen.chain(comparisons).chain(printing) {
             if let Some(address) = address(name) {
                 self.install_with(address, model, self.summary_of(name));
             } else if let Some(resolver) = module.image.library_resolver(name).map(biased) {

@@ -134,8 +134,8 @@ impl Guest {
             if !self.machine.is_readable(at) && !self.machine.decide(goes_on)? {
                 break;
             }
-            let (byte, terms) =
-                (self.machine.load(Value::Known(at), Size::Byte)?, &mut self.machine.solver.terms);
+            let byte = self.machine.read_byte(address, length, goes_on)?;
+            let terms = &mut self.machine.solver.terms;
             match terms.equals(byte, 0) {
                 Value::ONE => break,
                 Value::ZERO => {}
@@ -209,7 +209,8 @@ fn put_bytes(guest: &mut Guest) -> Step<Effect> {
     let (address, each, count) =
         (guest.argument(0)?, guest.machine.hart().argument(1), guest.machine.hart().argument(2));
     let length = guest.machine.solver.terms.binary(BinaryOp::Mul, each, count);
-    guest.machine.check(address, length, Access::Read)?;
+    guest.machine.check_argument(address, length, Access::Read)?;
+    guest.machine.check_buffer_written(address, length, "is printed")?;
     let terms = &mut guest.machine.solver.terms;
     let is_empty = terms.equals(each, 0);
     Ok(Effect::Return(terms.select(is_empty, Value::ZERO, count)))

@@ -23,7 +23,7 @@ use super::{Guest, Purpose, StartError};
 use crate::analysis::Summary;
 use crate::expr::Value;
 use crate::isa::Reg;
-use crate::machine::{Fault, Kind, Module, Reason, Step};
+use crate::machine::{Ending, Fault, Kind, Module, Reason, Step, Stop};
 use crate::program::{Libc, Platform};
 
 enum Effect {
@@ -120,9 +120,37 @@ impl Guest {
         Ok(())
     }
 
+    /// Where output is wanted, the real code prints. The model then is asked only about shadows. Unwritten values
+    /// would otherwise wait in a buffer and be blamed on whatever flushes it.
+    fn carry_out(&mut self, model: Model) -> Step<Effect> {
+        let effect = model(self).and_then(|effect| match effect {
+            Effect::Return(_) => self
+                .machine
+                .check_consulted("is an argument of a library function")
+                .map(|()| effect),
+            _ => Ok(effect),
+        });
+        let is_real = self.world.purpose != Purpose::Explore
+            && matches!(
+                self.world.models.summary(self.machine.hart().pc),
+                Some(Summary::Prints { .. })
+            );
+        match effect {
+            Err(Stop::End(ending)) if matches!(&*ending, Ending::Fault(it) if Kind::SHADOWED.contains(&it.kind)) => {
+                Err(Stop::End(ending))
+            }
+            _ if is_real => {
+                self.process.has_skipped_output = false;
+                Ok(Effect::Decline)
+            }
+            effect => effect,
+        }
+    }
+
     pub(super) fn run_model(&mut self) -> Step {
         let model = self.world.models.by_address.get(&self.machine.hart().pc).copied();
-        match model.map_or(Ok(Effect::Decline), |model| model(self))? {
+        self.machine.hart().take_consulted();
+        match model.map_or(Ok(Effect::Decline), |model| self.carry_out(model))? {
             Effect::Return(result) => {
                 self.machine.hart_mut().steps += 1;
                 return self.machine.return_from_call(result);

@@ -38,7 +38,7 @@ pub fn known(value: u64) -> Step<Effect> {
 
 impl Guest {
     fn byte_at(&mut self, address: u64, offset: u64) -> Step<Value> {
-        self.machine.load(Value::Known(address.wrapping_add(offset)), Size::Byte)
+        self.machine.read_byte(address, offset, Value::ONE)
     }
 
     pub(super) fn character(&mut self) -> Value {
@@ -185,6 +185,7 @@ fn compare(guest: &mut Guest) -> Step<Effect> {
     let (left, right) = (guest.argument(0)?, guest.argument(1)?);
     // Both objects must be as long as is claimed, even if they differ in their first byte.
     for address in [left, right] {
+        guest.machine.check_bounds(address, 0, guest.machine.hart().argument(2), Access::Read)?;
         if guest.machine.is_heap(address) {
             guest.machine.check(address, guest.machine.hart().argument(2), Access::Read)?;
         }

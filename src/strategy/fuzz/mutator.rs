@@ -260,7 +260,7 @@ impl<'a> Mutator<'a> {
         let guest = &mut self.executor.guest;
         let (drawn, values) = guest.witness();
         Case {
-            input: Input { values: drawn.values, ..input.clone() },
+            input: Input { values: drawn.values, proof: ending.proof(), ..input.clone() },
             values,
             was_stdin_read: guest.was_stdin_read(),
             outcome: Outcome::new(&mut guest.machine, ending),

@@ -7,8 +7,9 @@
 use bitvec::vec::BitVec;
 use hashbrown::HashMap;
 
+use super::relevant::Cell;
 use crate::expr::{Marks, Roots};
-use crate::machine::{Machine, Word};
+use crate::machine::Machine;
 
 /// Some of the words, by their numbers.
 #[derive(Clone, Default)]
@@ -37,7 +38,7 @@ impl ConstantSet {
 pub struct Late {
     pub number: usize,
     pub word: u64,
-    pub first: Word,
+    first: Cell,
 }
 
 #[derive(Default)]
@@ -47,9 +48,17 @@ pub struct Constants {
     late: Vec<Late>,
 }
 
+impl Late {
+    /// Its first contents. Which bytes start out written depends on the blocks that a path has.
+    pub fn cell(&self, machine: &Machine) -> Cell {
+        Cell { shadow: machine.normalised(self.word, self.first.shadow), ..self.first }
+    }
+}
+
 impl Constants {
     pub fn update(&mut self, machine: &mut Machine) {
-        for (word, first) in machine.newly_varied() {
+        for (word, bytes, shadow) in machine.newly_varied() {
+            let first = Cell { mask: u8::MAX, bytes, shadow };
             let count = self.numbers.len();
             let (number, is_written) = self.numbers.entry(word).or_insert((count, true));
             if !std::mem::replace(is_written, true) {

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::Pruner;
-use super::log::{Class, Passage};
+use super::log::{Class, Passage, Reach};
 use crate::analysis::{Flows, Hammock};
 use crate::isa::{Insn, Op, Reg};
-use crate::machine::{Access, Event, Machine, Observer, Touch};
+use crate::machine::{Access, Event, Machine, Observer, Touch, words};
 use crate::tuning::TUNING;
 
 /// By branch.
@@ -26,21 +26,30 @@ impl Hammocks {
             let end = self.flows.of(machine, entry, pc).post_dominator(pc)?;
             let hammock = Hammock::new(machine, pc, end)?;
             let is_watched = hammock.instructions.iter().any(|&(pc, _)| machine.is_watched(pc));
-            (!is_watched).then(|| Rc::new(hammock))
+            let is_indexed = hammock.instructions.iter().any(|&(pc, _)| machine.is_indexed(pc));
+            (!is_watched && !is_indexed).then(|| Rc::new(hammock))
         };
         self.known.entry(pc).or_insert_with(find).clone()
     }
 
     /// A run through the hammock of the branch at `pc`, if none of its accesses can fail.
     fn passage(&mut self, machine: &mut Machine, first: usize) -> Option<Passage> {
-        let hammock = self.at(machine)?;
+        let hammock = self.at(machine).filter(|it| it.reads & machine.hart().blurred() == 0)?;
         let accesses = hammock.accesses.iter().map(|access| {
             let address = machine.hart().get(access.base).known()?.wrapping_add(access.offset);
             let kind = if access.is_store { Access::Write } else { Access::Read };
             // A store to code would change what the other ways do.
             let is_code = access.is_store && machine.is_decoded(address);
-            (machine.surely_allows(address, access.size, kind) && !is_code)
-                .then(|| (address..address + access.size.bytes(), access.is_store))
+            let is_safe = machine.surely_allows(address, access.size, kind)
+                && machine.surely_reaches(access.base, address, access.size);
+            let range = (is_safe && !is_code).then(|| address..address + access.size.bytes())?;
+            let is_written =
+                words(range.clone()).all(|(word, mask)| machine.is_written(word, mask));
+            (is_written || access.is_store).then_some(Reach {
+                range,
+                is_store: access.is_store,
+                is_written,
+            })
         });
         Some(Passage { accesses: accesses.collect::<Option<_>>()?, hammock, first })
     }

@@ -12,7 +12,7 @@ use super::record::Record;
 use super::relevant::Cell;
 use crate::expr::{Marks, Roots};
 use crate::isa::Reg;
-use crate::machine::{Byte, Machine};
+use crate::machine::{Byte, Machine, Shadow};
 use crate::tuning::TUNING;
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,9 @@ impl Location {
             Self::Register(register) => {
                 FixedState::default().hash_one(machine.hart().get(register))
             }
-            Self::Bytes { word, mask } => hash_of(Cell { mask, bytes: machine.word(word) }),
+            Self::Bytes { word, mask } => {
+                hash_of(Cell { mask, bytes: machine.word(word), shadow: Shadow::PLAIN })
+            }
         }
     }
 

@@ -40,8 +40,15 @@ pub struct Passage {
     pub hammock: Rc<Hammock>,
     /// The index of the branch's step.
     pub first: usize,
-    /// What it may access, whichever way it goes, and whether by a store.
-    pub accesses: Vec<(Range<u64>, bool)>,
+    /// What it may access, whichever way it goes.
+    pub accesses: Vec<Reach>,
+}
+
+pub struct Reach {
+    pub range: Range<u64>,
+    pub is_store: bool,
+    /// Whether those bytes were written before the branch.
+    pub is_written: bool,
 }
 
 #[derive(Default)]

@@ -164,7 +164,7 @@ impl Pruner {
             if let Some(record) = sound.find(machine, matches) {
                 let (pc, paths) = (machine.hart().pc, record.paths);
                 tracing::debug!(target: "prune", "pruned at {pc:#x}: a record has its {paths} paths");
-                let future = (record.relevant(&self.constants), record.paths);
+                let future = (record.relevant(machine, &self.constants), record.paths);
                 if let Some(stretch) = cursor.stretch.take() {
                     self.complete(stretch, future, machine);
                 }

@@ -5,7 +5,7 @@ use super::relevant::{Cell, Relevant};
 use crate::decide::{InputSet, Literal};
 use crate::expr::{Marks, Roots, Value};
 use crate::isa::Reg;
-use crate::machine::{Hart, Machine};
+use crate::machine::{Hart, Machine, Tag};
 use crate::os::Process;
 
 /// A state at a point where a record will be made, apart from its memory.
@@ -41,6 +41,11 @@ impl Roots for Point {
 
 pub struct Record {
     pub registers: Vec<(Reg, Value)>,
+    /// Of those registers.
+    tags: Vec<Tag>,
+    lessons: Option<u64>,
+    /// The only registers that may be unwritten, and the bytes that must not be.
+    written: Option<(u64, Vec<(u64, u8)>)>,
     /// In ascending order.
     pub memory: Vec<(u64, Cell)>,
     literals: Vec<Literal>,
@@ -68,6 +73,11 @@ impl Record {
             relevant.memory.iter().map(|(&word, &cell)| (word, cell)).collect();
         memory.sort_unstable_by_key(|&(word, _)| word);
         Self {
+            tags: registers.iter().map(|&(register, _)| point.hart.tag(register)).collect(),
+            lessons: relevant.lessons.then(|| point.hart.lessons()),
+            written: (relevant.written.as_ref()).map(|bytes| {
+                (point.hart.blurred(), bytes.iter().map(|(&word, &mask)| (word, mask)).collect())
+            }),
             registers,
             memory,
             literals: machine.solver.literals_about(&mut inputs, point.assumed),
@@ -81,6 +91,7 @@ impl Record {
 
     pub fn bytes(&self) -> usize {
         let lists = size_of_val(&self.registers[..]) + size_of_val(&self.memory[..]);
+        let lists = lists + self.written.as_ref().map_or(0, |it| size_of_val(&it.1[..]));
         size_of::<Self>() + lists + size_of_val(&self.literals[..]) + self.constants.bytes()
     }
 
@@ -88,11 +99,17 @@ impl Record {
     pub fn matches(&self, machine: &mut Machine, process: &Process, constants: &Constants) -> bool {
         let hart = machine.hart();
         self.registers.iter().all(|&(register, value)| hart.get(register) == value)
+            && self.registers.iter().zip(&self.tags).all(|(it, &tag)| hart.tag(it.0) == tag)
+            && self.lessons.is_none_or(|lessons| lessons == hart.lessons())
+            && self.written.as_ref().is_none_or(|(blurred, bytes)| {
+                hart.blurred() & !blurred == 0
+                    && bytes.iter().all(|&(word, mask)| machine.is_written(word, mask))
+            })
             && self.heap.is_none_or(|heap| heap == machine.heap_digest())
-            && self.memory.iter().all(|(word, cell)| cell.agrees_with(&machine.word(*word)))
+            && self.memory.iter().all(|(word, cell)| cell.is_at(machine, *word))
             && constants
                 .late_among(&self.constants)
-                .all(|late| machine.word(late.word) == late.first)
+                .all(|late| late.cell(machine).is_at(machine, late.word))
             && self
                 .process
                 .as_ref()
@@ -101,7 +118,7 @@ impl Record {
     }
 
     /// What the future of a state that matches depends on: the paper's slicing across paths.
-    pub fn relevant(&self, constants: &Constants) -> Relevant {
+    pub fn relevant(&self, machine: &Machine, constants: &Constants) -> Relevant {
         let mut relevant = Relevant {
             registers: self.registers.iter().fold(0, |set, (register, _)| set | register.bit()),
             memory: self.memory.iter().copied().collect(),
@@ -109,11 +126,13 @@ impl Record {
             inputs: self.inputs.clone(),
             heap: self.heap.is_some(),
             process: self.process.is_some(),
+            lessons: self.lessons.is_some(),
+            written: self.written.as_ref().map(|(_, bytes)| bytes.iter().copied().collect()),
             is_unknown: false,
         };
         // This path may have written such a word, and then what it wrote matters.
         for late in constants.late_among(&self.constants) {
-            relevant.add_cell(late.word, Cell { mask: u8::MAX, bytes: late.first });
+            relevant.add_cell(late.word, late.cell(machine));
             relevant.constants.set(late.number, false);
         }
         relevant

@@ -15,13 +15,14 @@ use super::log::{Class, Log, Passage};
 use crate::decide::InputSet;
 use crate::expr::{Marks, Roots, TermId};
 use crate::isa::Reg;
-use crate::machine::{Byte, HEAP_AREA, Machine, Touch, Word, words};
+use crate::machine::{Byte, HEAP_AREA, Kind, Machine, Shadow, Tag, Touch, Word, words};
 
 /// Some bytes of an aligned word, and what they held.
 #[derive(Clone, Copy)]
 pub struct Cell {
     pub mask: u8,
     pub bytes: Word,
+    pub shadow: Shadow,
 }
 
 impl Cell {
@@ -29,8 +30,16 @@ impl Cell {
         self.bytes.into_iter().enumerate().filter(|(at, _)| self.mask >> at & 1 == 1)
     }
 
-    pub fn agrees_with(&self, word: &Word) -> bool {
+    fn agrees_with(&self, word: &Word) -> bool {
         self.held().all(|(at, byte)| word[at] == byte)
+    }
+
+    /// Whether the machine has the same at the aligned `address`.
+    pub fn is_at(&self, machine: &Machine, address: u64) -> bool {
+        let [own, now] = [self.shadow, machine.shadow(address)];
+        self.agrees_with(&machine.word(address))
+            && (own.written ^ now.written) & self.mask == 0
+            && own.tag == now.tag
     }
 }
 
@@ -50,6 +59,10 @@ pub struct Relevant {
     pub inputs: InputSet,
     pub heap: bool,
     pub process: bool,
+    pub lessons: bool,
+    /// Once a branch has been passed over, what it may depend on must at least be written. These
+    /// are such bytes, by word.
+    pub written: Option<HashMap<u64, u8>>,
     /// It may depend on anything.
     pub is_unknown: bool,
 }
@@ -63,6 +76,11 @@ impl Relevant {
         let cell = self.memory.entry(word).or_insert(new);
         new.held().for_each(|(at, byte)| cell.bytes[at] = byte);
         cell.mask |= new.mask;
+        cell.shadow.written = cell.shadow.written & !new.mask | new.shadow.written & new.mask;
+        // A store to another part of the word may have come between the two, and taken the tag.
+        if new.shadow.tag != Tag::NONE {
+            cell.shadow.tag = new.shadow.tag;
+        }
     }
 
     /// Adds the set of another future from the same point.
@@ -84,6 +102,11 @@ impl Relevant {
         self.inputs.absorb(&other.inputs);
         self.heap |= other.heap;
         self.process |= other.process;
+        self.lessons |= other.lessons;
+        if let Some(other) = other.written {
+            let written = self.written.get_or_insert_default();
+            other.into_iter().for_each(|(word, mask)| *written.entry(word).or_default() |= mask);
+        }
         self.is_unknown |= other.is_unknown;
         if self.is_unknown {
             *self = Self::unknown();
@@ -99,7 +122,33 @@ impl Relevant {
             .any(|(word, mask)| self.memory.get(&word).is_some_and(|it| it.mask & mask != 0))
     }
 
+    /// Only the stack and the heap start out unwritten.
+    fn require_written(&mut self, machine: &Machine, word: u64, mask: u8) {
+        if let Some(written) = &mut self.written
+            && (machine.hart().stack.contains(&word) || HEAP_AREA.contains(&word))
+        {
+            *written.entry(word).or_default() |= mask;
+        }
+    }
+
+    fn needs_written(&self, range: &Range<u64>) -> bool {
+        let needed = |word| self.written.as_ref().and_then(|it| it.get(&word).copied());
+        words(range.clone()).any(|(word, mask)| needed(word).unwrap_or(0) & mask != 0)
+    }
+
     fn remove(&mut self, range: &Range<u64>) {
+        if let Some(written) = &mut self.written {
+            let mut remove = |(word, mask): (u64, u8)| {
+                if let hashbrown::hash_map::Entry::Occupied(mut entry) = written.entry(word) {
+                    *entry.get_mut() &= !mask;
+                    if *entry.get() == 0 {
+                        entry.remove();
+                    }
+                }
+            };
+            // Past that, the bytes stay required, which only makes a match rarer.
+            words(range.clone()).take(1 << 12).for_each(&mut remove);
+        }
         // A mapping can be far larger than the set.
         if (range.end - range.start) / 8 > self.memory.len() as u64 + 64 {
             return self.memory.retain(|&word, cell| {
@@ -151,10 +200,11 @@ impl Relevant {
 
     fn undo(&mut self, touch: &Touch, matters: bool, machine: &Machine, constants: &mut Constants) {
         match *touch {
-            Touch::Read { word, mask, ref contents } => {
+            Touch::Read { word, mask, ref contents, shadow } => {
                 self.heap |= HEAP_AREA.contains(&word);
+                self.require_written(machine, word, mask & shadow.written);
                 if matters {
-                    let (cell, mut last) = (Cell { mask, bytes: contents.bytes() }, None);
+                    let (cell, mut last) = (Cell { mask, bytes: contents.bytes(), shadow }, None);
                     match constants.number(word) {
                         Some(number) => self.constants.set(number, true),
                         None => self.add_cell(word, cell),
@@ -173,6 +223,7 @@ impl Relevant {
                 self.remove(range);
             }
             Touch::Term(term) => self.add_term(machine, term),
+            Touch::Lessons => self.lessons = true,
             Touch::Unknown => *self = Self::unknown(),
         }
     }
@@ -194,10 +245,19 @@ impl Relevant {
         };
         let is_irrelevant = self.registers & hammock.writes == 0
             && hammock.writes & Reg::SP.bit() == 0
-            && !accesses.iter().any(|(range, is_store)| *is_store && is_needed(range))
+            && !accesses.iter().any(|it| it.is_store && is_needed(&it.range))
+            && !accesses.iter().any(|it| !it.is_written && self.needs_written(&it.range))
             && hammock.instructions.iter().all(is_covered);
         if is_irrelevant {
-            self.heap |= accesses.iter().any(|(range, _)| HEAP_AREA.contains(&range.start));
+            self.heap |= accesses.iter().any(|it| HEAP_AREA.contains(&it.range.start));
+            if machine.checks.has(Kind::Uninitialized) {
+                self.written.get_or_insert_default();
+                let loaded = accesses
+                    .iter()
+                    .filter(|it| !it.is_store)
+                    .flat_map(|it| words(it.range.clone()));
+                loaded.for_each(|(word, mask)| self.require_written(machine, word, mask));
+            }
             hammock.accesses.iter().for_each(|access| self.registers |= access.base.bit());
             self.registers &= !Reg::ZERO.bit();
         }

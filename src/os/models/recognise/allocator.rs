@@ -198,9 +198,9 @@ pub fn find(bench: &mut Bench, candidates: &[u64], are_library: bool) -> Vec<Fou
         let is_whole = readers.is_empty() && are_library && !mallocs.is_empty();
         return if is_whole { found } else { Vec::new() };
     }
-    // The library has small allocators for its own start, whose blocks are never freed.
+    // The library has small allocators for its own needs, whose blocks are never freed.
     found.retain(|&(name, function)| {
-        !["malloc", "calloc"].contains(&name)
+        !["malloc", "calloc", "pvalloc"].contains(&name)
             || frees.iter().any(|&free| bench.recycles((name, function), free))
     });
     bench.drop_wrappers(&mut found);

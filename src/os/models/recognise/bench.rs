@@ -4,30 +4,31 @@ use std::sync::Arc;
 
 use crate::expr::Value;
 use crate::isa::Reg;
-use crate::machine::{Ending, Fault, Hart, Kind, Machine, Step, Stop};
+use crate::machine::{Ending, Fault, Hart, Kind, Machine, PAGE, Step, Stop};
 use crate::os::models::{Effect, Model};
 use crate::os::{Console, Feed, Guest, Input, Launch, Process, Purpose};
-use crate::program::Program;
+use crate::program::{Permissions, Program};
 use crate::trail::{NodeId, Tree};
 
 /// How many instructions the start-up code may take, and one call.
 const START_UP: u64 = 20_000_000;
 const CALL: u64 = 10_000;
-/// The room above the stack pointer for arguments.
-pub const SCRATCH: u64 = 256;
 /// More than any machine has, and no address.
 pub const HUGE: u64 = 1 << 62;
-pub const THREAD_POINTER: Reg = Reg::x(4);
+const THREAD_POINTER: Reg = Reg::x(4);
 
 pub struct Bench {
     pub guest: Guest,
     /// The registers that a call starts with.
-    pub hart: Hart,
+    hart: Hart,
     /// What the argument registers hold that a call does not set, and the temporaries.
     pub junk: u64,
+    /// The stack pointer of a call, above which there is room for arguments.
     pub scratch: u64,
+    /// How many instructions a call may take.
+    pub patience: u64,
     /// Where a call returns to.
-    pub home: u64,
+    home: u64,
     process: Process,
     tree: Tree<Machine>,
     snapshot: NodeId,
@@ -62,11 +63,20 @@ impl Bench {
         guest.world.models.libc = program.image.stripped_libc();
         let (mut hart, process, mut tree) =
             (guest.machine.hart().clone(), guest.process.clone(), Tree::default());
-        let scratch = hart.get(Reg::SP).known()?.checked_sub(SCRATCH)?;
-        hart.set(Reg::SP, Value::Known(scratch));
+        let scratch = hart.get(Reg::SP).known()?.checked_sub(16)?;
         hart.set(Reg::RA, Value::Known(home));
         let snapshot = tree.fork(&mut guest.machine);
-        Some(Self { guest, hart, junk: HUGE, scratch, home, process, tree, snapshot })
+        Some(Self {
+            guest,
+            hart,
+            junk: HUGE,
+            scratch,
+            patience: CALL,
+            home,
+            process,
+            tree,
+            snapshot,
+        })
     }
 
     /// Takes back all that the calls so far have done.
@@ -78,6 +88,22 @@ impl Bench {
         self.guest.process = self.process.clone();
     }
 
+    /// From now on a call faults if it is not pure: if it changes a global, as `printf` does, which
+    /// else is `strlen`, or consults the locale, as `strcoll` does, which else is `strcmp`.
+    pub fn isolate(&mut self) {
+        self.reset();
+        self.hart.set(THREAD_POINTER, Value::ZERO);
+        let machine = &mut self.guest.machine;
+        let program = machine.modules.program().clone();
+        for data in program.image.segments.iter().filter(|segment| segment.permissions.write) {
+            let start = data.address + program.bias;
+            let pages = start & !(PAGE - 1)..(start + data.size).next_multiple_of(PAGE);
+            machine.map(pages, Permissions { write: false, ..data.permissions });
+        }
+        self.tree.remove(self.snapshot);
+        self.snapshot = self.tree.fork(machine);
+    }
+
     /// Has `model` stand in for the function at `address`, or with None, lets that run again.
     pub fn replace(&mut self, address: u64, model: Option<Model>) {
         self.guest.install(address, model.unwrap_or(|_| Ok(Effect::Decline)));
@@ -86,6 +112,7 @@ impl Bench {
     pub fn prepare(&mut self, arguments: &[u64]) {
         let hart = self.guest.machine.hart_mut();
         hart.clone_from(&self.hart);
+        hart.set(Reg::SP, Value::Known(self.scratch));
         for number in (5..=7).chain(10..=17).chain(28..=31) {
             hart.set(Reg::x(number), Value::Known(self.junk));
         }
@@ -98,7 +125,7 @@ impl Bench {
     pub fn attempt(&mut self, function: u64, arguments: &[u64]) -> Result<u64, Option<Box<Fault>>> {
         self.prepare(arguments);
         self.guest.machine.resume_at(function);
-        let Err(Stop::End(ending)) = self.guest.run(self.hart.steps + CALL, None) else {
+        let Err(Stop::End(ending)) = self.guest.run(self.hart.steps + self.patience, None) else {
             return Err(None);
         };
         let hart = self.guest.machine.hart();

@@ -41,7 +41,6 @@ fn search(program: &Program) -> Option<Vec<Found>> {
     if knows_library {
         found.extend(strings::find(&mut bench, &candidates));
     }
-    tracing::debug!("recognised {found:x?} among {} candidates", candidates.len());
     Some(found.into_iter().map(|(name, address)| (name, address - bias)).collect())
 }
 

@@ -2,13 +2,16 @@
 //! tell each of them from its relatives.
 
 use super::Found;
-use super::bench::{Bench, HUGE, SCRATCH, THREAD_POINTER};
-use crate::expr::Value;
+use super::bench::{Bench, HUGE};
 use crate::machine::Byte;
 use crate::os::models::{Effect, Model, copies, strings};
 
 const SAMPLES: usize = 200;
-const HALF: usize = SCRATCH as usize / 2;
+const STEPS_PER_BYTE: u64 = 32;
+/// The room for each of a sample's two strings, and for those of the long one, which passes the
+/// limits that a library puts on names and paths.
+const HALF: usize = 128;
+const LONG: usize = 5000;
 /// Letters of both cases, digits, a high byte and the terminator.
 const ALPHABET: &[u8] = b"aaAbbc019 \xe9\0";
 
@@ -43,6 +46,14 @@ impl Sample {
         let junk = if rng.bool() { HUGE } else { 0 };
         Self { memory, arguments: [scratch + first as u64, other, length], junk }
     }
+
+    /// Two strings of `half - 1` letters, but for one `special` byte, and that differ at their end.
+    fn plain(scratch: u64, half: usize, special: u8) -> Self {
+        let mut memory = vec![b'a'; 2 * half];
+        (memory[2], memory[half + 2]) = (special, special);
+        (memory[half - 2], memory[half - 1], memory[2 * half - 1]) = (b'b', 0, 0);
+        Self { memory, arguments: [scratch, scratch + half as u64, half as u64], junk: HUGE }
+    }
 }
 
 impl Bench {
@@ -52,12 +63,16 @@ impl Bench {
         run: impl FnOnce(&mut Self) -> Option<u64>,
     ) -> Option<Outcome> {
         self.reset();
-        self.junk = sample.junk;
+        (self.junk, self.patience) =
+            (sample.junk, STEPS_PER_BYTE * sample.memory.len().max(2 * HALF) as u64);
         self.guest.machine.poke_slice(self.scratch, &sample.memory);
         let result = run(self)?;
         Some((
             result,
-            self.guest.machine.peek_bytes(self.scratch..self.scratch + SCRATCH).collect(),
+            self.guest
+                .machine
+                .peek_bytes(self.scratch..self.scratch + sample.memory.len() as u64)
+                .collect(),
         ))
     }
 
@@ -72,11 +87,14 @@ impl Bench {
 }
 
 pub fn find(bench: &mut Bench, candidates: &[u64]) -> Vec<Found> {
-    // Whatever consults the locale then faults, as it must: `strcoll` is `strcmp` only at first.
-    bench.hart.set(THREAD_POINTER, Value::ZERO);
-    let mut rng = fastrand::Rng::with_seed(0);
-    let samples: Vec<_> =
-        (0..SAMPLES).map(|index| Sample::new(&mut rng, bench.scratch, index)).collect();
+    bench.isolate();
+    bench.scratch -= 2 * LONG.next_multiple_of(8) as u64;
+    let (mut rng, scratch) = (fastrand::Rng::with_seed(0), bench.scratch);
+    let mut samples: Vec<_> =
+        (0..SAMPLES).map(|index| Sample::new(&mut rng, scratch, index)).collect();
+    // A function may stop at any one byte.
+    samples.extend((1..=u8::MAX).map(|special| Sample::plain(scratch, 8, special)));
+    samples.push(Sample::plain(scratch, LONG, b'a'));
     // `rawmemchr` looks until it finds, which no sample bounds.
     let models = [strings::MODELS, strings::IF_WORD_WISE, copies::MODELS].concat();
     let mut expectations = |&(name, model): &(&'static str, Model)| {
