@@ -142,7 +142,7 @@ table! {
         /// How much further than its path an input is run, in the hope that it ends.
         test_steps: u64 = 20_000_000,
         /// How many inputs are tried to make a crash input plainer.
-        minimising_runs: u32 = 300,
+        minimising_runs: u64 = 450,
         /// How many instructions they may take in all: about a second.
         minimising_steps: u64 = 300_000_000,
     }

@@ -1,6 +1,5 @@
 //! `rvase minimize`: the shortest, plainest input for a finding.
 
-use std::ops::ControlFlow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
@@ -10,15 +9,10 @@ use std::{fs, io};
 use clap::Args;
 
 use super::{Exit, Failure, catch_interrupts, load, print, tell, values};
-use crate::engine::concrete::{Run, patience};
-use crate::engine::shrink::shrink;
-use crate::engine::{Case, Outcome};
-use crate::os::{Input, Launch, StartError};
+use crate::engine::concrete::patience;
+use crate::engine::{Case, Minimised, Outcome, minimise};
 use crate::report::{Shown, Test, describe, has_recurred};
 use crate::text;
-
-/// An input is given up once it has run twice as long as the first one, and this much more.
-const SPARE_STEPS: u64 = 1_000_000;
 
 #[derive(Args)]
 pub struct Minimize {
@@ -38,14 +32,6 @@ pub struct Minimize {
     max_memory: u64,
 }
 
-fn run(launch: &Launch, input: &Input, most_steps: u64) -> Result<Case, StartError> {
-    let mut run = Run::replay(launch, input.clone(), most_steps)?;
-    let (drawn, values) = run.guest.witness();
-    let (steps, was_stdin_read) = (run.guest.machine.hart().steps, run.guest.was_stdin_read());
-    let input = Input { values: drawn.values, ..input.clone() };
-    Ok(Case { input, values, was_stdin_read, outcome: run.outcome(), steps })
-}
-
 fn size(Case { input, was_stdin_read, .. }: &Case) -> u64 {
     let files = input.files.iter().map(|(_, bytes)| bytes);
     let all = files.chain(&input.args).chain([&input.values]);
@@ -62,29 +48,6 @@ fn write(template: &Test, case: &Case, out: &Path) -> io::Result<()> {
 }
 
 impl Minimize {
-    /// Also gives the number of runs.
-    fn search(&self, launch: &Launch, first: &Case) -> Result<(Case, u64), StartError> {
-        let (started, interrupted) = (Instant::now(), catch_interrupts());
-        let (mut best, mut runs) = (first.clone(), 0);
-        let flow = shrink(&mut first.input.clone(), |input| {
-            if started.elapsed() > self.max_time || interrupted.load(Ordering::Relaxed) {
-                return ControlFlow::Break(Ok(()));
-            }
-            runs += 1;
-            match run(launch, input, first.steps.saturating_mul(2).saturating_add(SPARE_STEPS)) {
-                Ok(case) if case.outcome.is_same_bug(&first.outcome) => best = case,
-                Ok(_) => return ControlFlow::Continue(false),
-                Err(error) => return ControlFlow::Break(Err(error)),
-            }
-            ControlFlow::Continue(true)
-        });
-        if let ControlFlow::Break(stopped) = flow {
-            stopped?;
-            tell("note", "the search was cut short; minimize the new test to go on");
-        }
-        Ok((best, runs))
-    }
-
     pub fn run(self) -> Exit {
         let (test, input) = Test::read(&self.test_dir)?;
         let (from, out) = (self.test_dir.display(), self.out.display());
@@ -101,12 +64,19 @@ impl Minimize {
         }
         let program = self.program.as_ref().unwrap_or(&test.program);
         let launch = test.launch(load(program)?, self.max_memory);
-        let first = run(&launch, &input, patience(test.steps))?;
+        let first = Case::of(&launch, &input, patience(test.steps))?;
         if !has_recurred(&test.ending, &first.outcome) {
             let [before, now] = [&test.ending, &first.outcome].map(describe);
             return Err(Failure::Other(format!("{from} no longer ends in {before}, but in {now}")));
         }
-        let (best, runs) = self.search(&launch, &first)?;
+        let (started, interrupted) = (Instant::now(), catch_interrupts());
+        let has_time =
+            |_: &_| started.elapsed() < self.max_time && !interrupted.load(Ordering::Relaxed);
+        let Minimised { case: best, runs, was_cut_short, .. } =
+            minimise(&launch, &first, has_time)?;
+        if was_cut_short {
+            tell("note", "the search was cut short; minimize the new test to go on");
+        }
         write(&Test::template(&launch, program), &best, &self.out)
             .map_err(|error| Failure::Other(format!("cannot write {out}: {error}")))?;
         print(|to| {

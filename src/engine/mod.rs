@@ -16,7 +16,7 @@ mod path;
 mod patience;
 mod search;
 mod shared;
-pub mod shrink;
+mod shrink;
 mod slice;
 mod technique;
 #[cfg(test)]
@@ -27,6 +27,7 @@ mod worker;
 pub use account::{Account, Unfinished};
 pub use finding::{Case, Finding, Frame, Outcome};
 pub use frontier::Frontier;
+pub use minimise::{Minimised, minimise};
 pub use path::{Note, Notes, Path};
 pub use patience::Patience;
 pub use search::Site;

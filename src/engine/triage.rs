@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::concrete::Run;
 use super::finding::{self, Case, Finding};
-use super::minimise::minimise;
+use super::minimise::{is_brief, minimise};
 use super::shared::{Error, Shared};
 use crate::config::Tests;
 use crate::machine::{Ending, Fault, Kind, Machine, Reason};
@@ -110,7 +110,7 @@ pub fn replay(shared: &Shared, case: Case) -> Result<Triaged, Error> {
         findings.iter().any(|old| old.case.outcome.is_same_bug(&new.case.outcome))
     };
     if shared.job.is_fuzz() && !is_among(&shared.book().findings, &finding) {
-        let case = minimise(&shared.job.launch, finding.case.clone())?;
+        let case = minimise(&shared.job.launch, &finding.case, is_brief)?.case;
         finding = Finding::confirm(&shared.job.launch, case)?.unwrap_or(finding);
     }
     let mut book = shared.book();

@@ -139,9 +139,13 @@ impl Image {
         })
     }
 
-    /// The image as the file at `path`, near which its symbols and debug information may be.
-    pub fn at(mut self, path: &Path) -> Image {
-        self.path = path.canonicalize().ok();
+    /// The image as the file at `path`, near which its debug files may be.
+    pub fn at(self, path: &Path) -> Image {
+        Image { path: path.canonicalize().ok(), ..self }
+    }
+
+    /// If it is stripped, with the symbols of its debug file.
+    pub fn unstripped(mut self) -> Image {
         if self.sections.iter().all(|section| section.kind != SHT_SYMTAB)
             && let Some(symbols) = self.separate_symbols()
         {
@@ -193,12 +197,13 @@ impl Image {
         first_insn(self.bytes_at(address))
     }
 
-    /// What a shared library calls itself.
+    /// What a shared library calls itself, or else the name of its file.
     pub fn library_name(&self) -> String {
         let dynamic: Vec<u64> = elf::words(self.section(".dynamic")).collect();
         let entry = dynamic.as_chunks().0.iter().find(|&&[tag, _]| tag == DT_SONAME);
         let name = entry.and_then(|&[_, at]| elf::string(self.section(".dynstr"), at as usize));
-        name.unwrap_or("unnamed-library").to_owned()
+        let file = || self.path.as_ref()?.file_name()?.to_str();
+        name.or_else(file).unwrap_or("unnamed-library").to_owned()
     }
 
     /// The contents of the section with this name, or nothing.

@@ -50,7 +50,7 @@ pub struct Program {
 
 impl Program {
     pub fn load(path: &Path) -> Result<Program, LoadError> {
-        Program::new(Image::parse(read(path)?)?.at(path))
+        Program::new(Image::parse(read(path)?)?.at(path).unstripped())
     }
 
     pub fn parse(bytes: Vec<u8>) -> Result<Program, LoadError> {

@@ -96,6 +96,20 @@ fn an_inlined_target_is_found_wherever_the_debug_information_is() {
 }
 
 #[test]
+fn a_stripped_library_gets_its_lines_and_is_named_without_a_soname() {
+    let workspace = Workspace::new();
+    workspace.write("lib.c", "static void deep(int *at) { *at = 1; }\nvoid api(void) { deep(0); }");
+    workspace.write("main.c", "void api(void); int main(void) { api(); }");
+    let library = format!("{GCC} -O0 -shared -fPIC lib.c -o a; {}", separate("lib/libb.so.debug"));
+    let link = format!("{GCC} main.c -Llib -lb -Wl,-rpath,$PWD/lib -o main");
+    shell(&workspace, &format!("{library}; mv a lib/libb.so; {link}"));
+    let found = workspace.explore("main", "--dir lib");
+    let finding = found.only_finding("invalid-access");
+    let place = ["function", "file", "library"].map(|key| &finding[key]);
+    assert_eq!(place, ["deep", "lib.c", "libb.so"]);
+}
+
+#[test]
 fn a_work_unit_takes_the_debug_files_along() {
     for script in [with_link("symbols"), format!("{GCC} src/a.c -o a -gsplit-dwarf")] {
         let workspace = built(&script);

@@ -24,6 +24,20 @@ impl Guest {
         Some(whole.strip_prefix(start).map_or(whole.clone(), HostPath::to_owned))
     }
 
+    /// Where a file of the sysroot or of a granted folder is on the host.
+    pub fn host_path(&self, file: &Node) -> Option<PathBuf> {
+        let path = self.process.tree.path(file);
+        let path = HostPath::new(OsStr::from_bytes(path.known()?));
+        match file.place.as_ref().map(|_| file.id.realm)? {
+            Realm::Library => {
+                let (root, path) =
+                    (self.world.host.sysroot.as_ref()?, path.strip_prefix("/").ok()?);
+                [root.join(path), root.join("usr").join(path)].into_iter().find(|it| it.exists())
+            }
+            _ => Some(path.to_owned()),
+        }
+    }
+
     fn is_granted(&self, real: &HostPath) -> bool {
         self.world.host.grants.iter().any(|grant| real.starts_with(&grant.real))
     }

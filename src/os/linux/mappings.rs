@@ -155,6 +155,8 @@ impl Guest {
             let image = bytes.known().and_then(|bytes| Image::parse(bytes.to_vec()).ok());
             if let Some(image) = image.filter(|it| it.relocatable && it.segments[0].address < PAGE)
             {
+                let image = image.at(&self.host_path(file).unwrap_or_default());
+                let image = if is_system { image } else { image.unstripped() };
                 self.add_module(Module::new(Arc::new(image), start).of_system(is_system));
             }
         }
