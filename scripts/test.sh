@@ -17,9 +17,13 @@ need gcc-riscv64-unknown-elf riscv64-unknown-elf-gcc
 need picolibc-riscv64-unknown-elf /usr/lib/picolibc/riscv64-unknown-elf
 need qemu-user qemu-riscv64
 need clang clang
+need clang-19 clang-19
+need llvm-19 llvm-objdump-19
+need lld-19 ld.lld-19
 need lld ld.lld
 need llvm llvm-dwp
 need dwz dwz
+need gdb-multiarch gdb-multiarch
 need csmith csmith
 need libcsmith-dev /usr/include/csmith
 need shellcheck shellcheck
@@ -41,6 +45,8 @@ if ((${#missing[@]})); then
     "${apt[@]}" update -qq
     "${apt[@]}" install -y -qq --no-install-recommends "${missing[@]}"
 fi
+
+scripts/new-qemu.sh
 
 cargo test --locked -- "$@"
 cargo run --locked --quiet --example find_crash | grep open

@@ -50,6 +50,8 @@ mod campaign;
 
 mod report;
 
+mod debugger;
+
 mod table;
 
 mod cli;

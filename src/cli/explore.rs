@@ -63,9 +63,6 @@ pub struct Explore {
     /// Start from the inputs beneath this folder, as stdin or the first file or socket
     #[arg(long, value_name = "DIR", conflicts_with = "stdin", help_heading = "Inputs")]
     pub seeds: Option<PathBuf>,
-    /// In place of main, call FUNCTION(data, size) on the bytes of stdin
-    #[arg(long, value_name = "FUNCTION", help_heading = "Inputs")]
-    pub entry: Option<String>,
 
     /// Walk every feasible path one by one, depth first unless --search says otherwise
     #[arg(long, help_heading = "Search")]
@@ -158,7 +155,7 @@ impl Explore {
     pub fn launch(&self, program: Program) -> Result<(Launch, Option<String>), StartError> {
         let checks = Launch::default_checks(&program);
         let (launch, note) = self.start.launch(program, checks, self.alloc_may_fail)?;
-        Ok((Launch { entry: self.entry.clone(), targets: self.targets.clone(), ..launch }, note))
+        Ok((Launch { targets: self.targets.clone(), ..launch }, note))
     }
 
     pub fn config(&self) -> Config {

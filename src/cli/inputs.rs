@@ -4,7 +4,8 @@ use std::io::ErrorKind;
 
 use super::explore::Explore;
 use super::{Failure, seeds};
-use crate::os::{Slot, Stdin, Unknowns, main_of};
+use crate::os::{Entry, Slot, Stdin, Unknowns, main_of};
+use crate::program::Program;
 use crate::{disk, text};
 
 pub const DEFAULT_STDIN: usize = 64;
@@ -42,11 +43,29 @@ impl Explore {
         has_no_stdin && self.sym_arg.is_empty() && self.slots().is_empty()
     }
 
+    fn passes_stdin(&self) -> bool {
+        self.start.entry.as_ref().is_some_and(|entry| entry.arguments.is_none())
+    }
+
+    /// The size that was meant for stdin goes to the strings and buffers of a bare `--entry`.
+    pub(super) fn load(&mut self, seeds: &[Vec<u8>]) -> Result<Program, Failure> {
+        let (given, was_bare) = (self.sym_stdin.as_ref().map(|it| *it.end()), self.passes_stdin());
+        let size = given.or(seeds.iter().map(Vec::len).max()).unwrap_or(DEFAULT_STDIN);
+        let program = self.start.load(size)?;
+        let mut arguments = self.start.entry.iter().flat_map(Entry::layout);
+        if was_bare && arguments.any(|(argument, _)| argument.block_size().is_some()) {
+            self.sym_stdin = None;
+        }
+        Ok(program)
+    }
+
     pub fn slots(&self) -> Vec<(Slot, usize)> {
         let files = self.sym_file.iter().map(|(name, size)| (Slot::File(name.clone()), *size));
         let sockets = self.sym_socket.iter().zip(1..).map(|(size, at)| (Slot::Socket(at), *size));
         let variables = self.sym_env.iter().map(|(name, size)| (Slot::Env(name.clone()), *size));
-        files.chain(sockets).chain(variables).collect()
+        let arguments =
+            self.start.entry.iter().map(|entry| (Slot::Arguments, entry.unknown_bytes()));
+        arguments.filter(|it| it.1 > 0).chain(files).chain(sockets).chain(variables).collect()
     }
 
     /// The most bytes of `--stdin`, or of all seeds.
@@ -86,7 +105,7 @@ impl Explore {
             }
             _ => Stdin::Known(Vec::new()),
         };
-        if self.entry.is_some() && self.stdin.is_none() && matches!(stdin, Stdin::Known(_)) {
+        if self.passes_stdin() && self.stdin.is_none() && matches!(stdin, Stdin::Known(_)) {
             let advice = "--entry passes stdin to its function; give its size with --sym-stdin N";
             return Err(Failure::Usage(advice.to_owned()));
         }

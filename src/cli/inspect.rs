@@ -3,13 +3,34 @@
 use std::sync::Arc;
 
 use super::{Exit, print};
-use crate::os::{self, Launch};
+use crate::os::{self, Launch, Unsupported};
 use crate::program::{Libc, Program};
 use crate::{isa, text};
+
+fn unsupported(program: &Program) -> Vec<String> {
+    const SHOWN: usize = 5;
+    let Unsupported { extensions, instructions, calls } = Unsupported::of(program);
+    let place = |&(pc, bits): &(u64, u32)| {
+        let function =
+            program.image.symbols.containing(pc).map(|it| format!(" in {}", it.display_name()));
+        format!("{bits:#010x} at {pc:#x}{}", function.unwrap_or_default())
+    };
+    let more =
+        (instructions.len() > SHOWN).then(|| format!("and {} more", instructions.len() - SHOWN));
+    let lists = [
+        ("extensions", extensions),
+        ("instructions", instructions.iter().take(SHOWN).map(place).chain(more).collect()),
+        ("system calls, if they are made", calls.into_iter().map(String::from).collect()),
+    ];
+    let lines = lists.into_iter().filter(|(_, list)| !list.is_empty());
+    let lines = Vec::from_iter(lines.map(|(what, list)| format!("{what}: {}", list.join(", "))));
+    if lines.is_empty() { vec!["nothing".into()] } else { lines }
+}
 
 pub fn info(program: &Program) -> Exit {
     let image = &program.image;
     let linking = match (&image.interpreter, image.relocatable) {
+        _ if program.is_library => "a shared library; call its functions with --entry".to_owned(),
         (Some(loader), _) => format!("dynamic, by {}", text::line(loader)),
         (None, true) => "static, position-independent".to_owned(),
         (None, false) => "static".to_owned(),
@@ -60,6 +81,9 @@ pub fn info(program: &Program) -> Exit {
         for (name, address) in os::recognised(program) {
             writeln!(out, "recognised  {address:#x} {name}")?;
         }
+        unsupported(program)
+            .iter()
+            .try_for_each(|line| writeln!(out, "unsupported {}", text::line(line)))?;
         writeln!(
             out,
             "symbols     {} functions, {} of them the program's own",

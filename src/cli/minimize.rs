@@ -63,7 +63,7 @@ impl Minimize {
             )));
         }
         let program = self.program.as_ref().unwrap_or(&test.program);
-        let launch = test.launch(load(program)?, self.max_memory);
+        let launch = test.launch(load(program, test.opening())?, self.max_memory);
         let first = Case::of(&launch, &input, patience(test.steps))?;
         if !has_recurred(&test.ending, &first.outcome) {
             let [before, now] = [&test.ending, &first.outcome].map(describe);

@@ -30,7 +30,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::engine;
 use crate::os::StartError;
-use crate::program::Program;
+use crate::program::{Opening, Program};
 use crate::report::{JoinError, ReadError};
 use crate::text;
 
@@ -122,8 +122,12 @@ pub fn main() -> ExitCode {
         Command::Retest(command) => command.run(),
         Command::Minimize(command) => command.run(),
         Command::Table(command) => command.run(),
-        Command::Info { program } => load(&program).and_then(|program| inspect::info(&program)),
-        Command::Disasm { program } => load(&program).and_then(|program| inspect::disasm(&program)),
+        Command::Info { program } => {
+            load(&program, Opening::default()).and_then(|program| inspect::info(&program))
+        }
+        Command::Disasm { program } => {
+            load(&program, Opening::default()).and_then(|program| inspect::disasm(&program))
+        }
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::page(),
     };
@@ -137,8 +141,9 @@ pub fn main() -> ExitCode {
     }))
 }
 
-fn load(path: &Path) -> Result<Program, Failure> {
-    Program::load(path).map_err(|error| Failure::Usage(format!("{}: {error}", path.display())))
+fn load(path: &Path, opening: Opening) -> Result<Program, Failure> {
+    Program::open(path, opening)
+        .map_err(|error| Failure::Usage(format!("{}: {error}", path.display())))
 }
 
 /// One line on stderr.

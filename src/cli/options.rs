@@ -8,14 +8,16 @@ use std::sync::Arc;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
-use super::values;
+use super::{Failure, load, values};
 use crate::machine::Checks;
-use crate::os::{Heap, Launch, Named, Selection, StartError};
-use crate::program::Program;
+use crate::os::{
+    Entry, Harness, Heap, Launch, Named, Region, Selection, StartError, Stub, infer_entry,
+};
+use crate::program::{Opening, Program};
 
 #[derive(Args)]
 pub struct Start {
-    /// A 64-bit RISC-V executable
+    /// A 64-bit RISC-V executable; with --entry, a shared library too
     #[arg(index = 1, required = true)]
     pub program: Option<PathBuf>,
     /// Arguments for the program
@@ -31,6 +33,24 @@ pub struct Start {
     /// Where a dynamic program's loader and libraries are [default: the system's cross sysroot]
     #[arg(long, value_name = "DIR", help_heading = "Environment")]
     pub sysroot: Option<PathBuf>,
+    /// The bits of a vector register
+    #[arg(long, value_name = "BITS", default_value = "128", value_parser = values::vector_length, help_heading = "Environment")]
+    vlen: u64,
+    /// In place of main, call F(data, size) on stdin, or a call such as 'F(buf:16,len,u32)'
+    #[arg(long, value_name = "CALL", help_heading = "Harness")]
+    pub entry: Option<Entry>,
+    /// Let calls of F only return VALUE, or an unknown value
+    #[arg(long = "stub", value_name = "F[=VALUE]", help_heading = "Harness")]
+    stubs: Vec<Stub>,
+    /// A device: each read gives a new unknown value, and writes are dropped
+    #[arg(long, value_name = "ADDRESS:SIZE", value_parser = values::region, help_heading = "Harness")]
+    mmio: Vec<Region>,
+    /// More memory, for firmware whose file does not name it
+    #[arg(long, value_name = "ADDRESS:SIZE", value_parser = values::region, help_heading = "Harness")]
+    ram: Vec<Region>,
+    /// PROGRAM is a raw image, which lies and starts here
+    #[arg(long, value_name = "ADDRESS", value_parser = values::address, help_heading = "Harness")]
+    load_address: Option<u64>,
     /// Turn a check on. In `run` all are off; elsewhere only leak, endless-loop and nonzero-exit are
     #[arg(long = "check", value_name = "KIND", value_delimiter = ',', help_heading = "Checks")]
     checks: Vec<Selection>,
@@ -59,6 +79,15 @@ impl Start {
         self.program.as_deref().unwrap_or(Path::new(""))
     }
 
+    /// Also fills in a bare `--entry`, whose strings and buffers get `size` bytes.
+    pub(super) fn load(&mut self, size: usize) -> Result<Program, Failure> {
+        let opening = Opening { needs_start: self.entry.is_none(), address: self.load_address };
+        let program = load(self.program(), opening)?;
+        self.entry =
+            self.entry.take().map(|entry| infer_entry(&program, entry, size)).transpose()?;
+        Ok(program)
+    }
+
     pub fn max_steps(&self) -> u64 {
         self.max_steps.unwrap_or(u64::MAX)
     }
@@ -74,6 +103,14 @@ impl Start {
             sysroot: self.sysroot.clone(),
             dirs: self.dirs.clone(),
             heap: Heap { allocator: self.allocator.clone(), alloc_may_fail },
+            entry: self.entry.as_ref().map(Entry::to_string),
+            harness: Harness {
+                stubs: self.stubs.clone(),
+                mmio: self.mmio.clone(),
+                ram: self.ram.clone(),
+                load_address: self.load_address,
+            },
+            vlen: self.vlen,
             memory_limit: self.max_memory,
             ..Launch::unchecked(Arc::new(program), self.program().as_os_str().as_bytes())
         };

@@ -85,7 +85,7 @@ impl Retest {
             for recorded in report::recorded(folder)? {
                 let path = self.program.as_ref().unwrap_or(&recorded.test.program).clone();
                 if !programs.contains_key(&path) {
-                    programs.insert(path.clone(), Arc::new(load(&path)?));
+                    programs.insert(path.clone(), Arc::new(load(&path, recorded.test.opening())?));
                 }
                 rows.push(self.retest(recorded, programs[&path].clone())?);
             }

@@ -1,16 +1,21 @@
 //! `rvase run` and `rvase replay`: one concrete path.
 
+use std::io::{self, Read};
 use std::path::PathBuf;
 
 use clap::Args;
 
 use super::options::Start;
 use super::{Exit, Failure, load, print, tell, values};
+use crate::debugger::{self, Door};
 use crate::disk;
 use crate::engine::{Outcome, concrete, finding};
 use crate::machine::{Checks, Ending, Fault, Kind, Observer, Signal};
-use crate::os::{Console, Feed, Guest, Purpose};
+use crate::os::{Console, Feed, Guest, MOST_UNKNOWN_BYTES, Purpose, Slot};
 use crate::report::{Backtraces, Test, Trace, describe};
+
+/// Of stdin, for a string or a buffer that a bare `--entry` is found to take.
+const LONGEST_STRING: usize = 4096;
 
 #[derive(Args)]
 pub struct Run {
@@ -22,17 +27,36 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn run(self) -> Exit {
-        let (mut launch, note) =
-            self.start.launch(load(self.start.program())?, Checks::default(), false)?;
+    /// The bytes of each peer, and of the unknown arguments of `--entry`, which stdin gives.
+    fn inputs(&mut self) -> Result<Vec<(Slot, Vec<u8>)>, Failure> {
+        let most = self.start.max_memory / 16;
+        let mut inputs = Vec::new();
+        if let Some(entry) = self.start.entry.take() {
+            let wanted = if entry.arguments.is_none() {
+                MOST_UNKNOWN_BYTES + 1
+            } else {
+                entry.unknown_bytes()
+            };
+            let mut bytes = Vec::new();
+            let read = io::stdin().take(wanted as u64).read_to_end(&mut bytes);
+            read.map_err(|error| Failure::Usage(format!("cannot read stdin: {error}")))?;
+            self.start.entry = Some(entry.on_bytes(bytes.len()));
+            inputs.push((Slot::Arguments, bytes));
+        }
+        for (path, number) in self.socket.iter().zip(1..) {
+            let refuse = |error| Failure::Usage(format!("--socket {}: {error}", path.display()));
+            inputs.push((Slot::Socket(number), disk::read_stream(path, most).map_err(refuse)?));
+        }
+        Ok(inputs)
+    }
+
+    pub fn run(mut self) -> Exit {
+        let program = self.start.load(LONGEST_STRING)?;
+        let feed = Feed::Live(self.inputs()?);
+        let (mut launch, note) = self.start.launch(program, Checks::default(), false)?;
         // `run` exits as the program does, so `nonzero-exit` would only hide the status.
         launch.checks = launch.checks.iter().filter(|&kind| kind != Kind::NonzeroExit).collect();
         note.iter().for_each(|note| tell("note", note));
-        let read = |path: &PathBuf| {
-            let refuse = |error| Failure::Usage(format!("--socket {}: {error}", path.display()));
-            disk::read_stream(path, self.start.max_memory / 16).map_err(refuse)
-        };
-        let feed = Feed::Live(self.socket.iter().map(read).collect::<Result<_, _>>()?);
         let mut run = concrete::Run::new(&launch, feed, Purpose::Run, self.start.max_steps())?;
         run.guest.notes().iter().for_each(|note| tell("note", note));
         match (run.outcome(), run.ending) {
@@ -68,6 +92,9 @@ pub struct Replay {
     /// Show the latest calls and branches in the program's own code
     #[arg(long)]
     trace: bool,
+    /// Let gdb drive it: on stdin and stdout with `-`, or on this port of the loopback address
+    #[arg(long, value_name = "PORT", conflicts_with = "trace", allow_hyphen_values = true)]
+    gdb: Option<Door>,
     /// Stop at this much memory
     #[arg(long, value_name = "MiB", default_value = "4096", value_parser = values::memory)]
     max_memory: u64,
@@ -76,11 +103,18 @@ pub struct Replay {
 impl Replay {
     pub fn run(self) -> Exit {
         let (test, input) = Test::read(&self.test_dir)?;
-        let program = load(self.program.as_ref().unwrap_or(&test.program))?;
+        let program = load(self.program.as_ref().unwrap_or(&test.program), test.opening())?;
         if !test.is_of(&program) {
             tell("note", "the program has changed since this test was written");
         }
         let launch = test.launch(program, self.max_memory);
+        if let Some(door) = self.gdb {
+            let purpose = Purpose::Replay(Console::Discard);
+            let guest = Guest::new(&launch, Feed::Given(input), purpose, Default::default())?;
+            let file = self.program.as_ref().unwrap_or(&test.program);
+            let served = debugger::serve(guest, file, door, &|message| tell("rvase", message));
+            return served.map(|()| 0).map_err(|error| Failure::Other(format!("--gdb: {error}")));
+        }
         let purpose = Purpose::Replay(Console::Host);
         let guest = Guest::new(&launch, Feed::Given(input), purpose, Default::default())?;
         let mut trace = self.trace.then(Trace::default);

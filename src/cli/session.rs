@@ -14,7 +14,7 @@ use super::explore::{Explore, FailOn};
 use super::inputs::DEFAULT_STDIN;
 use super::report::Report;
 use super::resume::lasting_options;
-use super::{Exit, Failure, catch_interrupts, load, print, tell};
+use super::{Exit, Failure, catch_interrupts, print, tell};
 use crate::campaign::{self, Checkpoint, Overseer, Results};
 use crate::config::{Config, Job, Length};
 use crate::engine::{self, Case, Finding, Sink, lock};
@@ -100,8 +100,8 @@ impl Session {
         length: Option<Length>,
         matches: &ArgMatches,
     ) -> Result<Self, Failure> {
-        let program = load(options.start.program())?;
         let (stdin, seeds) = (options.read_stdin()?, options.read_seeds()?);
+        let program = options.load(&seeds)?;
         options.name_input_file(seeds.iter().map(Vec::len).max())?;
         let mut unknowns = options.unknowns(stdin, &seeds)?;
         length.into_iter().for_each(|length| length.apply(&mut unknowns, &seeds));
@@ -192,8 +192,9 @@ impl Session {
         })?;
         for reason in results.incomplete.keys() {
             if let (Reason::Loader(message), 0) = (reason, results.tally.work.paths) {
+                let stub = if message.contains("undefined symbol") { ", or --stub it" } else { "" };
                 return Err(Failure::Usage(format!(
-                    "{message}; put its libraries in DIR/lib and pass --sysroot DIR"
+                    "{message}; put its libraries in DIR/lib and pass --sysroot DIR{stub}"
                 )));
             }
         }

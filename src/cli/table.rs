@@ -12,7 +12,7 @@ use clap::Args;
 use super::session::progress_bar;
 use super::{Exit, Failure, catch_interrupts, load, print, values};
 use crate::decide::Mode;
-use crate::program::Program;
+use crate::program::{Opening, Program};
 use crate::table::{self, Cell, Chart, Csv, EMBEDDED, Text};
 use crate::text;
 
@@ -82,7 +82,7 @@ impl Table {
             };
             let index = known.iter().position(|other| other == name).ok_or_else(unknown)?;
             let program = match &self.programs {
-                Some(folder) => load(&folder.join(name))?,
+                Some(folder) => load(&folder.join(name), Opening::PROGRAM)?,
                 None => {
                     Program::parse(EMBEDDED[index].1.to_vec()).expect("an embedded program loads")
                 }

@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::os::{MOST_UNKNOWN_BYTES, Slot};
+use crate::machine::VECTOR_LENGTHS;
+use crate::os::{MOST_UNKNOWN_BYTES, Region, Slot, number};
 
 /// A number that is not negative, times its unit's factor.
 fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
@@ -47,6 +48,29 @@ pub fn size(text: &str) -> Result<usize, &'static str> {
     let size = bytes(text, 1.0).filter(|size| size.fract() == 0.0);
     let size = size.ok_or("expected a number of bytes, such as 40 or 4KiB")? as usize;
     Some(size).filter(|&size| size <= MOST_UNKNOWN_BYTES).ok_or("the most is 1048576 bytes")
+}
+
+pub fn address(text: &str) -> Result<u64, &'static str> {
+    number(text)
+        .filter(|&it| it < Region::LIMIT)
+        .ok_or("expected an address below 2^38, such as 0x80000000")
+}
+
+pub fn region(text: &str) -> Result<Region, &'static str> {
+    let (start, size) =
+        text.split_once(':').ok_or("expected ADDRESS:SIZE, such as 0x10000000:0x100")?;
+    let (address, size) =
+        (address(start)?, number(size).or_else(|| Some(bytes(size, 1.0)? as u64)));
+    let size = size.filter(|size| (1..=Region::LIMIT - address).contains(size));
+    Ok(Region {
+        address,
+        size: size.ok_or("expected a size such as 0x100 or 64KiB, which ends below 2^38")?,
+    })
+}
+
+pub fn vector_length(text: &str) -> Result<u64, &'static str> {
+    let bits = number(text).filter(|bits| VECTOR_LENGTHS.contains(bits) && bits.is_power_of_two());
+    bits.ok_or("expected 128, 256, 512 or 1024")
 }
 
 pub fn steps(text: &str) -> Result<u64, &'static str> {

@@ -99,6 +99,7 @@ fn frames(machine: &Machine, pc: u64) -> impl Iterator<Item = Frame> {
 
 pub fn backtrace(machine: &Machine, calls: impl IntoIterator<Item = u64>) -> Vec<Frame> {
     let mut calls = Vec::from_iter(calls);
+    calls.retain(|&pc| !Guest::is_own_page(pc));
     if calls.len() > 2 * CALLS_AT_EACH_END {
         calls.drain(CALLS_AT_EACH_END..calls.len() - CALLS_AT_EACH_END);
     }

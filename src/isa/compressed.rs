@@ -1,4 +1,4 @@
-//! The C extension: each 16-bit encoding is shorthand for one full instruction, and decodes to it.
+//! The C extension, with Zcb and Zcmop. Each 16-bit encoding is shorthand for one full instruction, and decodes to it.
 //! Hints expand to instructions without effect, as the specification intends.
 
 use super::decode::Bits;
@@ -30,9 +30,23 @@ fn quadrant_0(b: Bits) -> Option<Insn> {
         1 => load(Size::Double, Reg::f(data), base, double),
         2 => load(Size::Word, Reg::x(data), base, word),
         3 => load(Size::Double, Reg::x(data), base, double),
+        4 => narrow(b, Reg::x(data), base)?,
         5 => store(Size::Double, Reg::f(data), base, double),
         6 => store(Size::Word, Reg::x(data), base, word),
         7 => store(Size::Double, Reg::x(data), base, double),
+        _ => return None,
+    })
+}
+
+/// Loads and stores of bytes and halfwords.
+fn narrow(b: Bits, data: Reg, base: Reg) -> Option<Insn> {
+    let (byte, half) = (b.unsigned(&[(5, 5), (6, 6)], 0), b.unsigned(&[(5, 5)], 1));
+    Some(match (b.at(12, 10), b.at(6, 6)) {
+        (0, _) => load(Size::Byte, data, base, byte),
+        (1, 0) => load(Size::Half, data, base, half),
+        (1, 1) => Insn::new(Op::Load(Size::Half, Extension::Sign), data, base, ZERO, half),
+        (2, _) => store(Size::Byte, data, base, byte),
+        (3, 0) => store(Size::Half, data, base, half),
         _ => return None,
     })
 }
@@ -53,6 +67,9 @@ fn quadrant_1(b: Bits) -> Option<Insn> {
             let offset = nonzero(b.signed(&[(12, 12), (4, 3), (5, 5), (2, 2), (6, 6)], 4))?;
             immediate(Alu::Add, SP, SP, offset)
         }
+        3 if imm == 0 && rd.index() % 2 == 1 && rd.index() < 16 => {
+            Insn::new(Op::MayBe(0), ZERO, ZERO, ZERO, rd.index() as i64)
+        }
         3 => Insn::new(Op::Lui, rd, ZERO, ZERO, nonzero(imm)? << 12),
         4 => arithmetic(b, imm)?,
         5 => {
@@ -72,11 +89,17 @@ fn arithmetic(b: Bits, imm: i64) -> Option<Insn> {
         0 => immediate(Srl, rd, rd, imm & 63),
         1 => immediate(Sra, rd, rd, imm & 63),
         2 => immediate(And, rd, rd, imm),
-        _ => {
-            let selector = b.unsigned(&[(12, 12), (6, 5)], 0) as usize;
-            let op = *[Sub, Xor, Or, And, SubW, AddW].get(selector)?;
-            Insn::new(Op::Alu(op), rd, rd, Reg::x(popular(b, 2)), 0)
-        }
+        _ => match (b.unsigned(&[(12, 12), (6, 5)], 0) as usize, b.at(4, 2) as usize) {
+            (n @ ..7, _) => {
+                let op = [Sub, Xor, Or, And, SubW, AddW, Mul][n];
+                Insn::new(Op::Alu(op), rd, rd, Reg::x(popular(b, 2)), 0)
+            }
+            (_, 0) => immediate(And, rd, rd, 0xff),
+            (_, n @ 1..=3) => immediate([SextB, ZextH, SextH][n - 1], rd, rd, 0),
+            (_, 4) => Insn::new(Op::Alu(AddUw), rd, rd, ZERO, 0),
+            (_, 5) => immediate(Xor, rd, rd, -1),
+            _ => return None,
+        },
     })
 }
 

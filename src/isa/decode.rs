@@ -2,8 +2,8 @@
 //! Every reserved encoding is refused, so that running into data is noticed early.
 
 use super::{
-    Alu, Amo, Cond, CsrOp, CsrSource, Extension, FloatOp, Format, Insn, Integer, Op, Reg, Rounding,
-    Size, compressed, sign_extend,
+    Alu, Amo, CacheOp, Cond, CsrOp, CsrSource, Extension, FloatOp, Format, Insn, Integer, Op, Reg,
+    Rounding, Size, compressed, sign_extend, vector,
 };
 
 /// The length in bytes of the instruction that starts with these 16 bits.
@@ -20,7 +20,7 @@ pub fn decode(bits: u32) -> Option<Insn> {
 }
 
 /// An encoding, read in the specification's notation.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(super) struct Bits(u32);
 
 impl Bits {
@@ -52,7 +52,7 @@ impl Bits {
         Reg::f((self.0 >> low) as u8)
     }
 
-    const fn funct3(self) -> u32 {
+    pub const fn funct3(self) -> u32 {
         self.at(14, 12)
     }
 }
@@ -64,7 +64,7 @@ const RS2: u32 = 20;
 const RS3: u32 = 27;
 
 const NONE: Reg = Reg::ZERO;
-const SIZES: [Size; 4] = [Size::Byte, Size::Half, Size::Word, Size::Double];
+const FORMATS: [Format; 3] = [Format::Single, Format::Double, Format::Half];
 
 fn full_length(b: Bits) -> Option<Insn> {
     let (rd, rs1, rs2) = (b.x(RD), b.x(RS1), b.x(RS2));
@@ -73,20 +73,25 @@ fn full_length(b: Bits) -> Option<Insn> {
     let load = |size, extension, rd| Insn::new(Op::Load(size, extension), rd, rs1, NONE, imm);
     let store =
         |size, rs2| Insn::new(Op::Store(size), NONE, rs1, rs2, b.signed(&[(31, 25), (11, 7)], 0));
-    let size = SIZES[b.at(13, 12) as usize];
+    let size = Size::ALL[b.at(13, 12) as usize];
 
     Some(match (b.at(6, 0), b.funct3()) {
         (0x03, 0..=2) => load(size, Extension::Sign, rd),
         (0x03, 3..=6) => load(size, Extension::Zero, rd),
-        (0x07, 2) => load(size, Extension::NanBox, b.f(RD)),
+        (0x07, 1 | 2) => load(size, Extension::NanBox, b.f(RD)),
         (0x07, 3) => load(size, Extension::Zero, b.f(RD)),
         (0x0f, 0) => Insn::bare(Op::Fence),
         (0x0f, 1) => Insn::bare(Op::FenceI),
+        (0x0f, 2) if rd == NONE => {
+            let ops = [CacheOp::Inval, CacheOp::Clean, CacheOp::Flush];
+            let op = if imm == 4 { CacheOp::Zero } else { *ops.get(imm as usize)? };
+            Insn::new(Op::Cache(op), NONE, rs1, NONE, 0)
+        }
         (0x13, _) => immediate(b)?,
         (0x17, _) => upper(Op::Auipc),
         (0x1b, _) => immediate_word(b)?,
         (0x23, 0..=3) => store(size, rs2),
-        (0x27, 2 | 3) => store(size, b.f(RS2)),
+        (0x27, 1..=3) => store(size, b.f(RS2)),
         (0x2f, 2 | 3) => Insn::new(atomic(b, size)?, rd, rs1, rs2, 0),
         (0x33, _) => Insn::new(Op::Alu(register(b)?), rd, rs1, rs2, 0),
         (0x37, _) => upper(Op::Lui),
@@ -97,12 +102,14 @@ fn full_length(b: Bits) -> Option<Insn> {
         (0x4b, _) => fused(b, FloatOp::NegMulSub)?,
         (0x4f, _) => fused(b, FloatOp::NegMulAdd)?,
         (0x53, _) => floating(b)?,
+        (0x07 | 0x27, 0 | 5..) | (0x57, _) => vector::decode(b)?,
         (0x63, _) => branch(b)?,
         (0x67, 0) => Insn::new(Op::Jalr, rd, rs1, NONE, imm),
         (0x6f, _) => {
             let offset = b.signed(&[(31, 31), (19, 12), (20, 20), (30, 21)], 1);
             Insn::new(Op::Jal, rd, NONE, NONE, offset)
         }
+        (0x73, 4) => may_be(b)?,
         (0x73, _) => system(b)?,
         _ => return None,
     })
@@ -162,6 +169,8 @@ fn register(b: Bits) -> Option<Alu> {
         (0x00, n) => [Add, Sll, Slt, Sltu, Xor, Srl, Or, And][n],
         (0x01, n) => [Mul, Mulh, Mulhsu, Mulhu, Div, Divu, Rem, Remu][n],
         (0x05, n @ 4..) => [Min, Minu, Max, Maxu][n - 4],
+        (0x07, 5) => CzeroEqz,
+        (0x07, 7) => CzeroNez,
         (0x10, 2) => Sh1Add,
         (0x10, 4) => Sh2Add,
         (0x10, 6) => Sh3Add,
@@ -223,6 +232,9 @@ fn system(b: Bits) -> Option<Insn> {
     let op = match (b.0, b.at(13, 12)) {
         (0x0000_0073, _) => return Some(Insn::bare(Op::Ecall)),
         (0x0010_0073, _) => return Some(Insn::bare(Op::Ebreak)),
+        (0x00d0_0073 | 0x01d0_0073, _) => {
+            return Some(Insn { imm: b.at(24, 24).into(), ..Insn::bare(Op::WaitForStore) });
+        }
         (0x1050_0073, _) => return Some(Insn::bare(Op::Wfi)),
         (0x3020_0073, _) => return Some(Insn::bare(Op::Mret)),
         (0xc000_1073, _) => return Some(Insn::bare(Op::Unimp)),
@@ -238,6 +250,16 @@ fn system(b: Bits) -> Option<Insn> {
     Some(Insn::new(Op::Csr(op, source), b.x(RD), rs1, NONE, b.unsigned(&[(31, 20)], 0)))
 }
 
+fn may_be(b: Bits) -> Option<Insn> {
+    let number = b.unsigned(&[(30, 30), (27, 26)], 0);
+    let (sources, rs2, number) = match (b.at(31, 31), b.at(29, 28), b.at(25, 22)) {
+        (1, 0, 0b0111) => (1, NONE, number << 2 | i64::from(b.at(21, 20))),
+        (1, 0, 0b1000..) => (2, b.x(RS2), number),
+        _ => return None,
+    };
+    Some(Insn::new(Op::MayBe(sources), b.x(RD), b.x(RS1), rs2, number))
+}
+
 fn fused(b: Bits, op: FloatOp) -> Option<Insn> {
     Some(Insn { rs3: b.f(RS3), ..Insn::new(float_op(b, op)?, b.f(RD), b.f(RS1), b.f(RS2), 0) })
 }
@@ -246,18 +268,22 @@ fn floating(b: Bits) -> Option<Insn> {
     use FloatOp::*;
     const INTEGERS: [Integer; 4] = [Integer::I32, Integer::U32, Integer::I64, Integer::U64];
     let (fd, fs1, fs2) = (b.f(RD), b.f(RS1), b.f(RS2));
-    let other_format = b.at(25, 25) as usize ^ 1;
+    let format = b.at(26, 25) as usize;
     let (op, rd, rs1, rs2) = match (b.at(31, 27), b.at(24, 20) as usize, b.funct3() as usize) {
         (n @ 0..=3, ..) => ([Add, Sub, Mul, Div][n as usize], fd, fs1, fs2),
         (0x04, _, n @ 0..=2) => ([SignCopy, SignNegate, SignXor][n], fd, fs1, fs2),
-        (0x05, _, n @ 0..=1) => ([Min, Max][n], fd, fs1, fs2),
-        (0x08, source, _) if source == other_format => (Convert, fd, fs1, NONE),
+        (0x05, _, n @ 0..=3) => ([Min, Max, MinNan, MaxNan][n], fd, fs1, fs2),
+        (0x08, from @ 0..=2, _) if from != format => (Convert(FORMATS[from]), fd, fs1, NONE),
+        (0x08, n @ 4..=5, _) => ([Round, RoundNoting][n - 4], fd, fs1, NONE),
         (0x0b, 0, _) => (Sqrt, fd, fs1, NONE),
         (0x14, _, n @ 0..=2) => ([LessEq, Less, Eq][n], b.x(RD), fs1, fs2),
+        (0x14, _, n @ 4..=5) => ([LessEqQuiet, LessQuiet][n - 4], b.x(RD), fs1, fs2),
+        (0x18, 8, 1) if format == 1 => (ToIntegerModular, b.x(RD), fs1, NONE),
         (0x18, n @ 0..=3, _) => (ToInteger(INTEGERS[n]), b.x(RD), fs1, NONE),
         (0x1a, n @ 0..=3, _) => (FromInteger(INTEGERS[n]), fd, b.x(RS1), NONE),
         (0x1c, 0, n @ 0..=1) => ([MoveToInteger, Classify][n], b.x(RD), fs1, NONE),
         (0x1e, 0, 0) => (MoveFromInteger, fd, b.x(RS1), NONE),
+        (0x1e, 1, 0) => (Constant(b.at(19, 15) as u8), fd, NONE, NONE),
         _ => return None,
     };
     Some(Insn::new(float_op(b, op)?, rd, rs1, rs2, 0))
@@ -265,7 +291,11 @@ fn floating(b: Bits) -> Option<Insn> {
 
 /// Completes `op` with the format and rounding fields.
 fn float_op(b: Bits, op: FloatOp) -> Option<Op> {
-    let format = *[Format::Single, Format::Double].get(b.at(26, 25) as usize)?;
+    use FloatOp::{Convert, MoveFromInteger, MoveToInteger};
+    let format = *FORMATS.get(b.at(26, 25) as usize)?;
+    if format == Format::Half && !matches!(op, Convert(_) | MoveFromInteger | MoveToInteger) {
+        return None;
+    }
     let rounding = match b.funct3() {
         _ if !op.rounds() => Some(Rounding::NearestEven),
         7 => None,

@@ -1,5 +1,6 @@
 //! Instructions as text, in the syntax of GNU objdump and with its common pseudo-instructions.
 
+use super::float::CONSTANTS;
 use super::mnemonic::{self, mnemonic};
 use super::{Alu, Cond, CsrOp, CsrSource, FloatOp, Format, Insn, Integer, Op, Reg, Rounding};
 
@@ -33,6 +34,10 @@ fn pseudo(insn: &Insn, target: u64) -> Option<String> {
         (Op::Alu(Alu::Slt), .., ZERO, _) => format!("sltz {rd},{rs1}"),
         (Op::Alu(Alu::Slt), _, ZERO, ..) => format!("sgtz {rd},{rs2}"),
         (Op::Alu(Alu::AddUw), .., ZERO, _) => format!("zext.w {rd},{rs1}"),
+
+        (Op::AluImm(Alu::Or), ZERO, ..) if matches!(imm & 31, 0 | 1 | 3) => {
+            format!("prefetch.{} {}({rs1})", ['i', 'r', '?', 'w'][imm as usize & 3], imm & !31)
+        }
 
         (Op::Branch(Cond::Ge), _, ZERO, ..) => format!("blez {rs2},{target:#x}"),
         (Op::Branch(Cond::Eq | Cond::Ne | Cond::Lt | Cond::Ge), .., ZERO, _) => {
@@ -90,6 +95,10 @@ fn operands(insn: &Insn, target: u64) -> Option<String> {
         Op::Jal => format!("{rd},{target:#x}"),
         Op::LoadReserved(_) => format!("{rd},({rs1})"),
         Op::StoreConditional(_) | Op::Amo(..) => format!("{rd},{rs2},({rs1})"),
+        Op::Float(FloatOp::Constant(1), ..) => format!("{rd},min"),
+        Op::Float(FloatOp::Constant(index), ..) => {
+            format!("{rd},{:?}", f64::from(CONSTANTS[usize::from(index)])).to_lowercase()
+        }
         Op::Float(op, format, rounding) => {
             let mut parts = vec![rd.to_string(), rs1.to_string()];
             parts.extend([rs2, rs3].iter().filter(|r| r.is_float()).map(Reg::to_string));
@@ -98,16 +107,21 @@ fn operands(insn: &Insn, target: u64) -> Option<String> {
             parts.join(",")
         }
         Op::Csr(_, source) => format!("{rd},{}", csr_operands(insn, source)),
-        Op::Fence | Op::FenceI | Op::Ecall | Op::Ebreak | Op::Mret | Op::Wfi | Op::Unimp => {
-            return None;
-        }
+        Op::Vector(vector) => vector.operands(insn),
+        Op::Cache(_) => format!("({rs1})"),
+        Op::MayBe(1) => format!("{rd},{rs1}"),
+        Op::MayBe(2) => format!("{rd},{rs1},{rs2}"),
+        _ => return None,
     })
 }
 
 /// The mode that goes without saying: the dynamic one, unless the result is always exact.
 fn implied_rounding(op: FloatOp, format: Format) -> Option<Rounding> {
-    let widens = format == Format::Double
-        && matches!(op, FloatOp::Convert | FloatOp::FromInteger(Integer::I32 | Integer::U32));
+    let widens = match op {
+        FloatOp::Convert(from) => from.bits() < format.bits(),
+        FloatOp::FromInteger(Integer::I32 | Integer::U32) => format == Format::Double,
+        _ => false,
+    };
     (widens || !op.rounds()).then_some(Rounding::NearestEven)
 }
 

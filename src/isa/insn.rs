@@ -1,7 +1,10 @@
 //! Decoded instructions. A compressed instruction is held as its expansion, so only the decoder
 //! knows about encodings.
 
-use super::{FloatOp, Format, Reg, Rounding};
+use super::{FloatOp, Format, Reg, Rounding, Vector};
+
+/// In bytes.
+pub const CACHE_BLOCK: u64 = 64;
 
 /// One instruction. Registers that it does not use are [`Reg::ZERO`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -37,15 +40,26 @@ impl Insn {
         self.op == Op::Jalr && self.rd == Reg::ZERO && matches!(self.rs1, Reg::RA | Reg::T0)
     }
 
+    pub fn only_reads_csr(&self) -> bool {
+        use {CsrOp::*, CsrSource::*};
+        self.rs1 == Reg::ZERO && matches!(self.op, Op::Csr(Set | Clear, Register | Immediate(0)))
+    }
+
     /// The extension that defines the instruction's full-length form, as `-march` spells it.
     pub fn extension(&self) -> &'static str {
         let moves_float = self.rd.is_float() || self.rs2.is_float();
         match self.op {
             Op::Alu(op) | Op::AluImm(op) => op.extension(),
-            Op::Load(Size::Word, _) | Op::Store(Size::Word) if moves_float => "f",
-            Op::Load(..) | Op::Store(_) if moves_float => "d",
-            Op::Float(FloatOp::Convert, ..) | Op::Float(_, Format::Double, _) => "d",
-            Op::Float(..) => "f",
+            Op::Load(size, _) | Op::Store(size) if moves_float => {
+                ["", "zfhmin", "f", "d"][size as usize]
+            }
+            Op::Float(op, format, _) => op.extension(format),
+            Op::Vector(vector) => vector.extension(),
+            Op::Cache(CacheOp::Zero) => "zicboz",
+            Op::Cache(_) => "zicbom",
+            Op::MayBe(0) => "zcmop",
+            Op::MayBe(_) => "zimop",
+            Op::WaitForStore => "zawrs",
             Op::LoadReserved(_) | Op::StoreConditional(_) | Op::Amo(..) => "a",
             Op::Csr(..) => "zicsr",
             Op::FenceI => "zifencei",
@@ -80,6 +94,15 @@ pub enum Op {
     Float(FloatOp, Format, Option<Rounding>),
     /// `imm` is the number of the CSR.
     Csr(CsrOp, CsrSource),
+    /// The instruction's registers are the scalar ones that it uses.
+    Vector(Vector),
+    /// On the cache block that holds `rs1`.
+    Cache(CacheOp),
+    /// `rd = 0`, until some extension gives it a meaning. It has so many sources, and `imm` is its
+    /// number.
+    MayBe(u8),
+    /// It may end at any time, and so does at once. `imm` is 1 if it has a short timeout.
+    WaitForStore,
     Fence,
     FenceI,
     Ecall,
@@ -100,6 +123,8 @@ pub enum Size {
 }
 
 impl Size {
+    pub const ALL: [Size; 4] = [Size::Byte, Size::Half, Size::Word, Size::Double];
+
     pub const fn bytes(self) -> u64 {
         1 << self as u32
     }
@@ -141,6 +166,15 @@ pub enum Amo {
     Max,
     Minu,
     Maxu,
+}
+
+/// In the order of their encodings, but for the last.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum CacheOp {
+    Inval,
+    Clean,
+    Flush,
+    Zero,
 }
 
 /// What a CSR instruction does with the bits of its source.
@@ -188,6 +222,7 @@ alu_operations! {
     "zbb": Andn Orn Xnor Clz ClzW Ctz CtzW Cpop CpopW Max Maxu Min Minu
            SextB SextH ZextH Rol RolW Ror RorW OrcB Rev8;
     "zbs": Bclr Bext Binv Bset;
+    "zicond": CzeroEqz CzeroNez;
 }
 
 impl Alu {

@@ -19,6 +19,11 @@ pub(super) fn mnemonic(insn: &Insn) -> String {
         Op::Amo(op, size) => format!("amo{}.{}", lower_case(op), letter(size)),
         Op::Float(op, format, _) => float(op, format),
         Op::Csr(op, source) => format!("csrr{}", csr_suffix(op, source)),
+        Op::Vector(vector) => vector.mnemonic(),
+        Op::Cache(op) => format!("cbo.{}", lower_case(op)),
+        Op::MayBe(0) => format!("c.mop.{}", insn.imm),
+        Op::MayBe(sources) => format!("mop.{}.{}", "r".repeat(sources.into()), insn.imm),
+        Op::WaitForStore => ["wrs.nto", "wrs.sto"][insn.imm as usize].into(),
         Op::FenceI => "fence.i".into(),
         op => lower_case(op),
     }
@@ -34,6 +39,8 @@ fn alu(op: Alu) -> String {
         Alu::SextB => "sext.b".into(),
         Alu::SextH => "sext.h".into(),
         Alu::ZextH => "zext.h".into(),
+        Alu::CzeroEqz => "czero.eqz".into(),
+        Alu::CzeroNez => "czero.nez".into(),
         Alu::OrcB => "orc.b".into(),
         _ => format!("{op:?}").replace("Uw", ".uw").to_lowercase(),
     }
@@ -51,15 +58,16 @@ fn letter(size: Size) -> char {
 }
 
 pub(super) fn format_letter(format: Format) -> char {
-    ['s', 'd'][format as usize]
+    ['s', 'd', 'h'][format as usize]
 }
 
 fn float(op: FloatOp, format: Format) -> String {
     let own = format_letter(format);
-    let (other, raw) = if format == Format::Single { ('d', 'w') } else { ('s', 'd') };
+    let raw = ['w', 'd', 'h'][format as usize];
     let integer = |integer: Integer| ["w", "wu", "l", "lu"][integer as usize];
     let stem = match op {
-        FloatOp::Convert => return format!("fcvt.{own}.{other}"),
+        FloatOp::Convert(from) => return format!("fcvt.{own}.{}", format_letter(from)),
+        FloatOp::ToIntegerModular => "cvtmod.w",
         FloatOp::ToInteger(to) => return format!("fcvt.{}.{own}", integer(to)),
         FloatOp::FromInteger(from) => return format!("fcvt.{own}.{}", integer(from)),
         FloatOp::MoveToInteger => return format!("fmv.x.{raw}"),
@@ -73,6 +81,12 @@ fn float(op: FloatOp, format: Format) -> String {
         FloatOp::SignXor => "sgnjx",
         FloatOp::Less => "lt",
         FloatOp::LessEq => "le",
+        FloatOp::LessQuiet => "ltq",
+        FloatOp::LessEqQuiet => "leq",
+        FloatOp::MinNan => "minm",
+        FloatOp::MaxNan => "maxm",
+        FloatOp::RoundNoting => "roundnx",
+        FloatOp::Constant(_) => "li",
         FloatOp::Classify => "class",
         _ => &lower_case(op),
     };
@@ -95,6 +109,10 @@ pub(super) fn csr(number: i64) -> String {
         0x001 => "fflags",
         0x002 => "frm",
         0x003 => "fcsr",
+        0x008 => "vstart",
+        0x009 => "vxsat",
+        0x00a => "vxrm",
+        0x00f => "vcsr",
         0x105 => "stvec",
         0x180 => "satp",
         0x300 => "mstatus",
@@ -115,6 +133,9 @@ pub(super) fn csr(number: i64) -> String {
         0xc00 => "cycle",
         0xc01 => "time",
         0xc02 => "instret",
+        0xc20 => "vl",
+        0xc21 => "vtype",
+        0xc22 => "vlenb",
         0xf14 => "mhartid",
         _ => return format!("{number:#x}"),
     };

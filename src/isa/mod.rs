@@ -1,4 +1,4 @@
-//! The instruction set: RV64GC with Zba, Zbb and Zbs, plus `mret` and `wfi`.
+//! The instruction set: the RVA23U64 profile, plus `mret` and `wfi`.
 //!
 //! [`decode()`] turns bits into an [`Insn`] and [`disassemble()`] prints one. What an instruction
 //! computes is written once, over the [`Values`] trait, so the concrete and the symbolic
@@ -13,6 +13,7 @@ mod mnemonic;
 mod register;
 mod semantics;
 mod values;
+pub mod vector;
 
 #[cfg(test)]
 mod tests;
@@ -21,8 +22,10 @@ pub use decode::{decode, length, sweep};
 pub use disassemble::disassemble;
 #[cfg(test)]
 pub use float::tests as float_tests;
-pub use float::{FloatOp, Format, Integer, Operation, Rounding, float, float_bits};
-pub use insn::{Alu, Amo, Cond, CsrOp, CsrSource, Extension, Insn, Op, Size};
+pub use float::{FloatOp, Format, Integer, Operation, Rounder, Rounding};
+pub use float::{boxed, composed, float, float_bits, unboxed};
+pub use insn::{Alu, Amo, CACHE_BLOCK, CacheOp, Cond, CsrOp, CsrSource, Extension, Insn, Op, Size};
 pub use register::Reg;
 pub use semantics::{alu, amo, condition, extend};
 pub use values::{BinaryOp, Concrete, Values, low_mask, sign_extend};
+pub use vector::Vector;

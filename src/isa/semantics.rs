@@ -103,6 +103,13 @@ pub fn alu<V: Values>(v: &mut V, op: Alu, a: V::Value, b: V::Value) -> V::Value 
             let shifted = v.binary(B::LShr, a, b);
             v.extract(shifted, 0, 1)
         }
+
+        Alu::CzeroEqz | Alu::CzeroNez => {
+            let zero = v.constant(0);
+            let clears =
+                condition(v, if op == Alu::CzeroEqz { Cond::Eq } else { Cond::Ne }, b, zero);
+            v.select(clears, zero, a)
+        }
     }
 }
 

@@ -89,6 +89,8 @@ fn native(op: Alu, a: u64, b: u64) -> u64 {
     let word = |result: u32| result as i32 as u64;
     let bit = 1 << (b % 64);
     match op {
+        Alu::CzeroEqz => a * u64::from(b != 0),
+        Alu::CzeroNez => a * u64::from(b == 0),
         Alu::Add => a.wrapping_add(b),
         Alu::Sub => a.wrapping_sub(b),
         Alu::Sll => a.wrapping_shl(wb),

@@ -146,7 +146,8 @@ impl Machine {
         let sp = self.hart().get(Reg::SP).known();
         let moves = self.instruction(target.wrapping_sub(4)).is_some_and(|call| call.rd == Reg::T0);
         let is_it = |frame: &Frame| frame.return_to == target && (moves || Some(frame.sp) == sp);
-        Some(self.hart().depth - 1 - self.frames().rev().take(SEARCHED).position(is_it)?)
+        let above = self.frames().rev().take(SEARCHED).position(is_it)?;
+        Some(self.hart().depth - 1 - above)
     }
 
     /// Whether `target` has taken the place of the saved return address. `longjmp` and code that

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use super::calls::Frame;
 use super::shadow::Tag;
+use super::vector::registers_beside;
 use super::{Hart, Machine, Step};
 use crate::expr::{Marks, Roots, Value};
 use crate::isa::{Reg, Size, Values};
 
 /// The bytes of a `struct sigcontext` that hold the pc, the registers and `fcsr`.
 const SAVED: u64 = 64 * 8 + 4;
+/// A spare word of it. A handler gets vector registers of its own, and this names the earlier ones.
+const VECTORS: u64 = 66 * 8;
 
 /// What a thread that is not running keeps of the machine.
 #[derive(Clone, PartialEq, Eq)]
@@ -19,6 +22,7 @@ pub struct Context {
     pc: u64,
     float_flags: Value,
     rounding: u64,
+    vectors: u64,
     stack: Range<u64>,
     frames: Vec<Frame>,
 }
@@ -38,10 +42,15 @@ impl Context {
         for (register, value) in values.into_iter().filter_map(|(at, it)| Some((at.index(), it?))) {
             (new.registers[register], new.tags[register]) = (Value::Known(value), Tag::NONE);
         }
-        Self { stack, ..new }
+        Self { vectors: registers_beside(stack.end), stack, ..new }
     }
 
-    pub(super) fn registers(&self) -> &[Value] {
+    /// The status is `fcsr`, as far as it is known.
+    pub fn pc_and_status(&self) -> (u64, u64) {
+        (self.pc, self.rounding << 5 | self.float_flags.known().unwrap_or(0))
+    }
+
+    pub fn registers(&self) -> &[Value] {
         &self.registers
     }
 }
@@ -64,6 +73,7 @@ impl Machine {
             pc: hart.pc,
             float_flags: hart.float_flags,
             rounding: hart.rounding,
+            vectors: hart.vectors,
             stack: hart.stack.clone(),
             frames: self.frames().copied().collect(),
         }
@@ -80,7 +90,7 @@ impl Machine {
             hart.set_tag(register, context.tags[register.index()]);
         }
         (hart.float_flags, hart.rounding) = (context.float_flags, context.rounding);
-        hart.stack = context.stack.clone();
+        (hart.stack, hart.vectors) = (context.stack.clone(), context.vectors);
         (hart.depth, hart.reservation) = (context.frames.len(), None);
         hart.turn(context.pc);
         self.resume_at(context.pc);
@@ -99,7 +109,9 @@ impl Machine {
         let status =
             self.solver.terms.offset(self.core.hart.float_flags, self.core.hart.rounding << 5);
         self.poke(address + SAVED - 4, Size::Word, status);
+        self.poke(address + VECTORS, Size::Double, Value::Known(self.hart().vectors));
         let hart = &mut self.core.hart;
+        hart.vectors = registers_beside(sp);
         hart.set(Reg::SP, Value::Known(sp));
         hart.set(Reg::RA, Value::Known(restorer));
         hart.reservation = None;
@@ -120,6 +132,7 @@ impl Machine {
         let (pc, status) =
             (self.peek(address, Size::Double), self.peek(address + SAVED - 4, Size::Word));
         let rounding = self.solver.terms.extract(status, 5, 3);
+        let vectors = self.peek(address + VECTORS, Size::Double).known().unwrap_or(0);
         let (pc, rounding) =
             (self.concretize(pc, "jump target")?, self.concretize(rounding, "rounding mode")?);
         for register in Reg::all() {
@@ -132,7 +145,7 @@ impl Machine {
         let is_interrupted =
             self.frames().next_back().is_some_and(|it| it.length == 0 && is_over(it));
         let hart = &mut self.core.hart;
-        (hart.rounding, hart.reservation) = (rounding, None);
+        (hart.rounding, hart.vectors, hart.reservation) = (rounding, vectors, None);
         hart.depth -= usize::from(is_interrupted);
         hart.steps += 1;
         hart.turn(pc);

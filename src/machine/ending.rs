@@ -207,6 +207,8 @@ pub enum Reason {
     UnsupportedSyscall(String),
     /// Only in the checkpoints of format 1, whose runs followed no handler.
     SignalHandler(String),
+    /// Firmware has used an address at which there may be a device.
+    UnmappedDevice(String),
     /// The dynamic loader gave up, with this message.
     Loader(String),
     /// A candidate bug whose input did not lead to it when run concretely.
@@ -233,6 +235,7 @@ impl Reason {
             Self::UnsupportedInstruction(_) => "unsupported-instruction",
             Self::UnsupportedSyscall(_) => "unsupported-syscall",
             Self::SignalHandler(_) => "signal-handler",
+            Self::UnmappedDevice(_) => "unmapped-device",
             Self::Loader(_) => "loader",
             Self::Unconfirmed(_) => "unconfirmed",
             Self::Skipped => "skipped",
@@ -247,6 +250,7 @@ impl Reason {
             | Self::UnsupportedInstruction(what)
             | Self::UnsupportedSyscall(what)
             | Self::SignalHandler(what)
+            | Self::UnmappedDevice(what)
             | Self::Loader(what)
             | Self::Unconfirmed(what) => Some(what),
             _ => None,

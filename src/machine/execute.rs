@@ -5,7 +5,9 @@ use super::calls::overwritten_return;
 use super::choice::Cause;
 use super::{Access, Event, Fault, Kind, Machine, Signal, Step};
 use crate::expr::Value;
-use crate::isa::{self, Alu, BinaryOp, Cond, Extension, Insn, Op, Reg, Size, Values};
+use crate::isa::{
+    self, Alu, BinaryOp, CACHE_BLOCK, CacheOp, Cond, Extension, Insn, Op, Reg, Size, Values,
+};
 
 /// Where an instruction leaves the program.
 pub enum Flow {
@@ -68,7 +70,11 @@ impl Machine {
                 Some(old) => old,
                 None => return Ok(Flow::Yield(Event::Privileged(*insn))),
             },
-            Op::Fence | Op::FenceI => return Ok(Flow::Next),
+            Op::Vector(vector) => return self.vector(insn, vector, None).map(|()| Flow::Next),
+            Op::Cache(CacheOp::Inval) => return Ok(Flow::Yield(Event::Privileged(*insn))),
+            Op::Cache(op) => return self.cache_block(op, a).map(|()| Flow::Next),
+            Op::MayBe(_) => Value::ZERO,
+            Op::Fence | Op::FenceI | Op::WaitForStore => return Ok(Flow::Next),
             Op::Ecall => return Ok(Flow::Yield(Event::SystemCall)),
             Op::Ebreak => return Ok(Flow::Yield(Event::Breakpoint)),
             Op::Mret | Op::Wfi => return Ok(Flow::Yield(Event::Privileged(*insn))),
@@ -96,7 +102,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn check_divisor(&mut self, op: Alu, divisor: Value) -> Step {
+    pub(super) fn check_divisor(&mut self, op: Alu, divisor: Value) -> Step {
         if let Some(bits) = op.divisor_bits().filter(|_| self.checks.has(Kind::DivisionByZero))
             && divisor.known().is_none_or(|known| known & isa::low_mask(bits) == 0)
         {
@@ -149,6 +155,28 @@ impl Machine {
         self.core.hart.set(Reg::A0, result);
         self.core.hart.set_tag(Reg::A0, origin.unwrap_or_default());
         self.resume_at(target);
+        Ok(())
+    }
+
+    /// Prepares for a call that no instruction makes.
+    pub fn call_returning_to(&mut self, address: u64) -> Step {
+        self.core.hart.set(Reg::RA, Value::Known(address));
+        self.core.hart.steps += 1;
+        self.enter(address, 0)
+    }
+
+    /// There is no cache. To clean a block only needs it to be there.
+    #[inline(never)]
+    fn cache_block(&mut self, op: CacheOp, address: Value) -> Step {
+        let block =
+            self.solver.terms.binary(BinaryOp::And, address, Value::Known(!(CACHE_BLOCK - 1)));
+        let start = self.concretize(block, "address")?;
+        if op == CacheOp::Zero {
+            self.check(start, Value::Known(CACHE_BLOCK), Access::Write)?;
+            self.fill(start..start + CACHE_BLOCK, Value::ZERO);
+        } else if !self.is_heap(start) {
+            self.check(start, Value::ONE, Access::Read)?;
+        }
         Ok(())
     }
 

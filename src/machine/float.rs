@@ -3,10 +3,11 @@
 //! Arithmetic whose operands have few values becomes a table, which is easier on the SMT solver
 //! than a circuit. Any other operation is a term of its own.
 
+use super::shadow::Tagging;
 use super::{Fault, Kind, Machine, Signal, Step};
 use crate::expr::Value;
 use crate::isa::{
-    self, BinaryOp, CsrOp, CsrSource, FloatOp, Format, Insn, Operation, Reg, Rounding, Values,
+    self, BinaryOp, CsrOp, CsrSource, FloatOp, Format, Insn, Operation, Rounding, Values,
 };
 
 const FFLAGS: i64 = 1;
@@ -24,31 +25,60 @@ impl Machine {
         format: Format,
         rounding: Option<Rounding>,
     ) -> Step<Value> {
+        let operands = [insn.rs1, insn.rs2, insn.rs3].map(|register| self.hart().get(register));
+        let [result, flags] = self.float_result(op, format, rounding, operands)?;
+        self.raise_float_flags(flags);
+        Ok(result)
+    }
+
+    pub(super) fn raise_float_flags(&mut self, flags: Value) {
+        let hart = &mut self.core.hart;
+        hart.float_flags = self.solver.terms.binary(BinaryOp::Or, hart.float_flags, flags);
+    }
+
+    /// With its flags.
+    pub(super) fn float_result(
+        &mut self,
+        op: FloatOp,
+        format: Format,
+        rounding: Option<Rounding>,
+        operands: [Value; 3],
+    ) -> Step<[Value; 2]> {
+        use FloatOp::*;
         let Some(rounding) = rounding.or(Rounding::from_bits(self.hart().rounding)) else {
             return Err(Fault::new(Kind::Trap, Some(Signal::ILL), "invalid rounding mode").into());
         };
         let compute = |operands| <[u64; 2]>::from(isa::float(op, format, rounding, operands));
-        let operands = [insn.rs1, insn.rs2, insn.rs3].map(|register| self.hart().get(register));
-        let [result, flags] = if let [Some(a), Some(b), Some(c)] = operands.map(Value::known) {
-            compute([a, b, c]).map(Value::Known)
-        } else if matches!(
-            op,
-            FloatOp::MoveToInteger | FloatOp::MoveFromInteger | FloatOp::Classify
-        ) && let Some(moved) =
-            isa::float_bits(&mut self.solver.terms, op, format, operands)
-        {
-            moved.into()
-        } else if !op.rounds() {
-            let rounding = Rounding::NearestEven;
-            self.solver.terms.float(Operation { op, format, rounding }, operands)
-        } else {
-            (self.solver.tabulate(operands, compute)).unwrap_or_else(|| {
-                self.solver.terms.float(Operation { op, format, rounding }, operands)
-            })
+        if let [Some(a), Some(b), Some(c)] = operands.map(Value::known) {
+            return Ok(compute([a, b, c]).map(Value::Known));
+        }
+        let is_bits = matches!(op, MoveToInteger | MoveFromInteger | Classify | MinNan | MaxNan);
+        let simple = match is_bits {
+            true => isa::float_bits(&mut self.solver.terms, op, format, operands).map(Into::into),
+            false => op.rounds().then(|| self.solver.tabulate(operands, compute)).flatten(),
         };
-        self.core.hart.float_flags =
-            self.solver.terms.binary(BinaryOp::Or, self.core.hart.float_flags, flags);
-        Ok(result)
+        if let Some(simple) = simple {
+            return Ok(simple);
+        }
+        let rounding = if op.rounds() { rounding } else { Rounding::NearestEven };
+        let (operation, terms) = (Operation { op, format, rounding }, &mut self.solver.terms);
+        match (op, format) {
+            (Reciprocal | ReciprocalRoot, _) => {
+                let operand = self.concretize(operands[0], "operand of an estimate")?;
+                Ok(compute([operand, 0, 0]).map(Value::Known))
+            }
+            // No layer reasons about halves as numbers.
+            (Convert(Format::Half), _) | (_, Format::Half) => {
+                let operands = operation.operands(terms, operands);
+                let (result, flags) = operation.encode(terms, operands);
+                Ok([operation.register(terms, result), flags])
+            }
+            (LessQuiet | LessEqQuiet | Round | RoundNoting | ToIntegerModular, _) => {
+                let both = isa::composed(&mut Tagging(self), operation, operands.map(Into::into))?;
+                Ok(both.map(|it| it.value))
+            }
+            _ => Ok(terms.float(operation, operands)),
+        }
     }
 
     /// The new value of a control register that held `old`.
@@ -74,17 +104,14 @@ impl Machine {
         source: CsrSource,
     ) -> Step<Option<Value>> {
         let (flags, rounding) = (self.hart().float_flags, Value::Known(self.hart().rounding));
-        let only_reads = op != CsrOp::Write
-            && insn.rs1 == Reg::ZERO
-            && matches!(source, CsrSource::Register | CsrSource::Immediate(0));
         let old = match insn.imm {
             FFLAGS => flags,
             FRM => rounding,
             FCSR => self.solver.terms.concat(rounding, flags, 5),
-            number if COUNTERS.contains(&number) && only_reads => {
+            number if COUNTERS.contains(&number) && insn.only_reads_csr() => {
                 return Ok(Some(Value::Known(self.core.hart.tick())));
             }
-            _ => return Ok(None),
+            _ => return Ok(self.vector_csr(insn, op, source)),
         };
         let new = self.updated_csr(insn, op, source, old);
         let terms = &mut self.solver.terms;

@@ -158,6 +158,7 @@ impl Machine {
         let start = state.hash_one((
             &self.layout,
             hart.rounding,
+            hart.vectors,
             hart.reservation,
             hart.is_preemptible(),
             hart.has_unwound,

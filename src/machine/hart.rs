@@ -27,6 +27,8 @@ pub struct Hart {
     pub slice_end: u64,
     pub(super) float_flags: Value,
     pub(super) rounding: u64,
+    /// Which set of vector registers is in use.
+    pub(super) vectors: u64,
     pub(super) reservation: Option<u64>,
     /// The height of the shadow stack.
     pub(super) depth: usize,
@@ -66,6 +68,7 @@ impl Default for Hart {
             slice_end: u64::MAX,
             float_flags: Value::ZERO,
             rounding: 0,
+            vectors: 0,
             reservation: None,
             depth: 0,
             steps: 0,

@@ -47,7 +47,7 @@ pub struct Difference {
 
 impl Hart {
     pub fn obstacle(&self, other: &Self) -> Option<Obstacle> {
-        let system = |hart: &Self| (hart.ticks, hart.rounding, hart.reservation);
+        let system = |hart: &Self| (hart.ticks, hart.rounding, hart.vectors, hart.reservation);
         if (self.depth, self.get(Reg::SP)) != (other.depth, other.get(Reg::SP)) {
             return Some(Obstacle::Stack);
         }

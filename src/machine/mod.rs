@@ -39,6 +39,7 @@ mod tests;
 mod threaded;
 mod trace;
 mod tripwires;
+mod vector;
 
 pub use access::Access;
 pub use choice::{Cause, Fork};
@@ -57,6 +58,7 @@ pub use modules::{Module, Modules};
 pub use repeat::Picture;
 pub use run::{Event, Observer};
 pub use shadow::{Proof, Shadow, Tag};
+pub use vector::LENGTHS as VECTOR_LENGTHS;
 
 use crate::decide::Solver;
 use crate::expr::TermId;
@@ -102,6 +104,10 @@ pub struct Machine {
     pub needs_alignment: bool,
     /// Whether the program switches between stacks of its own, and moves them, as Go does.
     pub has_moving_stacks: bool,
+    /// Set with such an [`Event::Stopped`], which may hide an [`Event::Paused`].
+    pub has_stopped_between_blocks: bool,
+    /// Of one vector register.
+    pub vector_bytes: u64,
     /// The bytes of guest memory at which a path is given up.
     pub memory_limit: u64,
     pub footprint: footprint::Footprint,
@@ -125,6 +131,8 @@ impl Machine {
             coverage: Coverage::default(),
             needs_alignment: false,
             has_moving_stacks: false,
+            has_stopped_between_blocks: false,
+            vector_bytes: VECTOR_LENGTHS.start() / 8,
             memory_limit: u64::MAX,
             footprint: Default::default(),
             following: None,

@@ -106,6 +106,7 @@ impl Machine {
             self.resume_at(target);
             at = self.follow(at, exit)?;
             if length != 0 && observer.as_mut().is_some_and(|it| it.arrives(self)) {
+                self.has_stopped_between_blocks = true;
                 return Ok(Event::Stopped);
             }
             if self.hart().steps >= until {

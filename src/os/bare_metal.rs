@@ -2,8 +2,10 @@
 //!
 //! There is no protection and no interrupt. Control registers only hold their values, except that
 //! `ecall` goes to `mtvec` and `mret` to `mepc`. Any other trap ends the path, as on Linux.
+//! Firmware that parks itself has ended, unless an interrupt's handler could still run.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::files::{Buffer, Channel, flags};
@@ -18,6 +20,7 @@ const RAM_SIZE: u64 = 128 << 20;
 
 const MSTATUS: i64 = 0x300;
 const MISA: i64 = 0x301;
+const MIE: i64 = 0x304;
 const MTVEC: i64 = 0x305;
 const MEPC: i64 = 0x341;
 const MCAUSE: i64 = 0x342;
@@ -40,6 +43,11 @@ pub struct Registers {
 }
 
 impl Registers {
+    fn takes_interrupts(&self) -> bool {
+        const ENABLED: u64 = 8;
+        self.get(MIE) != 0 && self.get(MSTATUS) & ENABLED != 0
+    }
+
     fn get(&self, number: i64) -> u64 {
         self.control.get(&number).copied().unwrap_or(if number == MISA { RV64GC } else { 0 })
     }
@@ -64,14 +72,7 @@ impl Os for BareMetal {
                 guest.machine.poke_slice(segment.physical, stored);
             }
         }
-        let writable = module
-            .image
-            .segments
-            .iter()
-            .filter(|segment| segment.permissions.write && segment.size > 0);
-        let ram = writable.map(|segment| segment.address).min().unwrap_or(module.image.entry);
-        let end = module.symbol("__stack").filter(|&end| (ram..1 << 38).contains(&end));
-        guest.machine.map(load::pages(ram..end.unwrap_or(ram + RAM_SIZE)), Permissions::ALL);
+        guest.machine.map(guest.ram(), Permissions::ALL);
         if let Some(tohost) = module.symbol("tohost").filter(|&at| at < 1 << 38) {
             guest.machine.map(tohost..tohost + 4, Permissions { write: false, ..Permissions::ALL });
         }
@@ -119,6 +120,11 @@ impl Os for BareMetal {
                 registers.control.insert(MSTATUS, status & !MPP);
                 next = registers.get(MEPC) & !1;
             }
+            // With its interrupts masked, it wakes up and goes on.
+            Op::Wfi
+                if guest.process.machine_mode.get(MIE) != 0
+                    && !guest.process.machine_mode.takes_interrupts() => {}
+            Op::Wfi => return Err(guest.park()),
             // Registers of user mode that we lack belong to extensions that we lack.
             Op::Csr(op, source) if insn.imm >> 8 & 3 != 0 => {
                 let old = Value::Known(guest.process.machine_mode.get(insn.imm));
@@ -136,6 +142,9 @@ impl Os for BareMetal {
 
     /// `tohost` is read-only, so that the store by which a test reports its result ends up here.
     fn deliver(&self, guest: &mut Guest, fault: Fault) -> Step {
+        if fault.kind == Kind::EndlessLoop && guest.is_parked() {
+            return Err(guest.park());
+        }
         let (tohost, hart) = (guest.machine.modules.symbol("tohost"), guest.machine.hart().clone());
         let Ok(Insn { op: Op::Store(_), rs1, rs2, imm, .. }) = guest.machine.fetch(hart.pc) else {
             return Err(fault.into());
@@ -155,6 +164,38 @@ impl Os for BareMetal {
 }
 
 impl Guest {
+    fn ram(&self) -> Range<u64> {
+        let module = self.machine.modules.program();
+        let writable =
+            module.image.segments.iter().filter(|it| it.permissions.write && it.size > 0);
+        let start = writable.map(|it| it.address).min().unwrap_or(module.image.entry.min(1 << 38));
+        let end = module.symbol("__stack").filter(|&end| (start..1 << 38).contains(&end));
+        load::pages(start..end.unwrap_or(start + RAM_SIZE))
+    }
+
+    pub(super) fn top_of_ram(&self) -> Option<u64> {
+        self.is_bare_metal().then(|| self.ram().end)
+    }
+
+    /// Whether the loop that the program will never leave is meant to be its end, or is waiting for
+    /// an interrupt.
+    fn is_parked(&mut self) -> bool {
+        let pc = self.machine.hart().pc;
+        let is_idle =
+            |insn: Insn| insn.op == Op::Wfi || (insn.op == Op::Jal && (-4..=0).contains(&insn.imm));
+        let mut around =
+            [pc, pc + 2, pc + 4].into_iter().filter_map(|at| self.machine.fetch(at).ok());
+        around.any(is_idle) || self.process.machine_mode.takes_interrupts()
+    }
+
+    fn park(&mut self) -> Stop {
+        if !self.process.machine_mode.takes_interrupts() {
+            return self.exit(Value::ZERO);
+        }
+        let what = "a wait for an interrupt; explore its handler with --entry";
+        Reason::UnsupportedInstruction(what.into()).into()
+    }
+
     /// The `index`th word of a semihosting call's parameter block.
     fn parameter(&mut self, index: u64) -> Step<Value> {
         let address = self.argument(1)?.wrapping_add(8 * index);

@@ -28,8 +28,8 @@ const MOST_DRAWN: u64 = 1 << 20;
 pub enum Feed {
     Unknown(Unknowns),
     Given(Input),
-    /// The host's streams, and what each peer sends.
-    Live(Vec<Vec<u8>>),
+    /// The host's streams, and these other inputs.
+    Live(Vec<(Slot, Vec<u8>)>),
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -194,9 +194,9 @@ impl Inputs {
     pub fn new(feed: Feed, launch: &Launch, solver: &mut Solver) -> Self {
         let mut inputs = Self::default();
         match feed {
-            Feed::Live(peers) => {
-                let sent = |(bytes, number): (Vec<u8>, _)| (Slot::Socket(number), bytes.into());
-                inputs.files = peers.into_iter().zip(1..).map(sent).collect();
+            Feed::Live(files) => {
+                inputs.files =
+                    files.into_iter().map(|(slot, bytes)| (slot, bytes.into())).collect();
             }
             Feed::Given(Input { stdin, args, files, values, failed_allocation, .. }) => {
                 inputs.failing_allocation = failed_allocation.map(Value::Known);

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Feed, Guest, Heap, Input};
-use crate::machine::{Checks, Module};
+use super::{Feed, Guest, Harness, Heap, Input};
+use crate::machine::{Checks, Module, VECTOR_LENGTHS};
 use crate::program::Program;
 
 #[derive(Clone)]
@@ -19,12 +19,15 @@ pub struct Launch {
     pub dirs: Vec<PathBuf>,
     /// Where the program starts if it is granted any folder. None for where we are.
     pub working_folder: Option<PathBuf>,
-    /// The function to call on the input, in place of `main`.
+    /// The [call](super::Entry) to make in place of `main`.
     pub entry: Option<String>,
     /// Functions, source lines or addresses at which the path ends as `reached`.
     pub targets: Vec<String>,
     pub checks: Checks,
     pub heap: Heap,
+    pub harness: Harness,
+    /// The bits of a vector register.
+    pub vlen: u64,
     pub memory_limit: u64,
 }
 
@@ -60,6 +63,16 @@ pub enum StartError {
         "`{0}` is also inlined or cloned, so --allocator cannot replace every call; compile with -O0, or mark it noipa"
     )]
     InlinedAllocator(String),
+    #[error("`{0}` is inlined, so --stub cannot replace every call; compile with -fno-inline")]
+    InlinedStub(String),
+    #[error("the compiler has changed the parameters of `{0}`; compile with -O0, or export it")]
+    Specialised(String),
+    #[error("{0}")]
+    BadEntry(String),
+    #[error(
+        "`{function}` does not say what to pass for {what}; give the call, such as --entry '{form}'"
+    )]
+    Signature { function: String, what: String, form: String },
     #[error("--alloc-may-fail cannot work: {0}")]
     NothingCanFail(&'static str),
     #[error(
@@ -116,6 +129,8 @@ impl Launch {
             targets: Vec::new(),
             checks: Checks::default(),
             heap: Heap::default(),
+            harness: Harness::default(),
+            vlen: *VECTOR_LENGTHS.start(),
             memory_limit: Self::DEFAULT_MEMORY,
         }
     }

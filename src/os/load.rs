@@ -55,7 +55,7 @@ impl Guest {
         self.load(&image, bias, extent);
         self.world.heap_start = self.machine.modules.program().end().next_multiple_of(PAGE);
         self.process.program_break = self.world.heap_start;
-        self.machine.resume_at(image.entry + bias);
+        self.machine.resume_at(image.entry.wrapping_add(bias));
     }
 
     /// Each `NAME=VALUE`. The unknown ones come first, and hide a known one of the same name.

@@ -10,6 +10,7 @@ mod call;
 mod checks;
 mod effects;
 mod files;
+mod harness;
 mod host;
 mod input;
 mod last_words;
@@ -22,9 +23,11 @@ mod seeds;
 mod selfie;
 mod skipped;
 mod slot;
+mod support;
 mod watchdog;
 
 pub use checks::{Heap, Named, Selection};
+pub use harness::{Argument, Entry, Harness, Region, Stub, infer_entry, number};
 pub use host::Console;
 pub use input::{Feed, Input, MOST_UNKNOWN_BYTES, NamedValue, Stdin, Unknowns};
 pub use launch::{Launch, Purpose, StartError};
@@ -33,11 +36,12 @@ pub use models::recognised;
 pub use reads::{Reads, Source};
 pub use skipped::Skippable;
 pub use slot::{Slot, main_of};
+pub use support::Unsupported;
 
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use bytes::Bytes;
 use call::{Call, Errno, Failure, attempt, refuse_if, unsupported};
@@ -48,7 +52,7 @@ use crate::isa::{self, Insn, Values};
 use crate::machine::{
     Ending, Event, Fault, Kind, Machine, Observer, Reason, Signal, Step, Stop, Touch,
 };
-use crate::program::{Language, Platform};
+use crate::program::{Language, Platform, Type};
 
 trait Os {
     /// Loads the program and sets the registers that it starts with.
@@ -141,6 +145,11 @@ struct World {
     inputs: input::Inputs,
     host: host::Host,
     models: models::Models,
+    /// The function of `--entry`, and its call.
+    entry: Option<(u64, Entry)>,
+    /// By the address of the function.
+    stubs: HashMap<u64, Stub>,
+    result_types: HashMap<u64, Option<Type>>,
     /// The functions that may be skipped, and the addresses that their recoveries return to.
     intercepted: HashSet<u64>,
     /// Where the program break starts.
@@ -183,7 +192,7 @@ impl Guest {
             Platform::BareMetal => &bare_metal::BareMetal,
         };
         let mut machine = Machine::new(Solver::new(settings), launch.checks);
-        machine.memory_limit = launch.memory_limit;
+        (machine.memory_limit, machine.vector_bytes) = (launch.memory_limit, launch.vlen / 8);
         machine.has_moving_stacks = launch.program.image.language() == Language::Go;
         if launch.has_shadows() {
             machine.keep_shadows();
@@ -201,6 +210,9 @@ impl Guest {
             launch: launch.clone(),
             purpose,
             models: models::Models::default(),
+            entry: None,
+            stubs: HashMap::new(),
+            result_types: HashMap::new(),
             intercepted: HashSet::new(),
             heap_start: 0,
             libraries: Vec::new(),
@@ -215,6 +227,7 @@ impl Guest {
         let mut guest = Self { machine, process, world, os };
         guest.set_up_files().map_err(|_| StartError::NoFiles)?;
         os.start(&mut guest)?;
+        guest.map_devices();
         guest.watch_args();
         guest.watch_program()?;
         Ok(guest)
@@ -233,9 +246,9 @@ impl Guest {
             let (pc, result) = if self.process.due != linux::Due::Nothing {
                 (pc, self.attend())
             } else if self.machine.hart().steps >= self.process.watchdog.due()
-                && self.is_spinning()?
+                && let Some(spin) = self.spin()
             {
-                continue;
+                (pc, spin)
             } else {
                 let slice_end = self.machine.hart().slice_end;
                 let pause = until.min(self.process.watchdog.due()).min(slice_end);
@@ -249,12 +262,19 @@ impl Guest {
                     observer.handles(&mut self.machine, event);
                 }
                 match event {
-                    Ok(Event::Stopped) => break,
+                    Ok(Event::Stopped) => {
+                        // The schedule must not depend on where an observer stops.
+                        if std::mem::take(&mut self.machine.has_stopped_between_blocks) {
+                            self.preempt_if_due();
+                        }
+                        break;
+                    }
                     event => (self.machine.hart().pc, event.and_then(|event| self.handle(event))),
                 }
             };
             result.or_else(|stop| match stop {
                 Stop::End(ending) => match *ending {
+                    Ending::Fault(fault) if self.serve_device(&fault)? => Ok(()),
                     Ending::Fault(fault) => self.os.deliver(self, fault),
                     ending => Err(ending.into()),
                 },
@@ -268,15 +288,14 @@ impl Guest {
         Ok(())
     }
 
-    /// Whether the running thread repeats itself, but another thread or a timer may end that.
-    fn is_spinning(&mut self) -> Step<bool> {
-        let Err(endless) = self.look_for_repeat() else { return Ok(false) };
+    /// Some if the running thread repeats itself. That ends the path, unless another thread or a
+    /// timer may release it.
+    fn spin(&mut self) -> Option<Step> {
+        let endless = self.look_for_repeat().err()?;
         self.process.watchdog = Default::default();
-        if self.machine.hart().is_preemptible() && self.leave_spinning()? {
-            Ok(true)
-        } else {
-            Err(endless)
-        }
+        let is_shared = self.machine.hart().is_preemptible();
+        let is_released = if is_shared { self.leave_spinning() } else { Ok(false) };
+        Some(is_released.and_then(|is_released| if is_released { Ok(()) } else { Err(endless) }))
     }
 
     fn handle(&mut self, event: Event) -> Step {

@@ -13,6 +13,9 @@ pub enum Slot {
     Socket(usize),
     /// The value of an environment variable.
     Env(String),
+    /// The unknown arguments of `--entry`, end to end.
+    #[serde(rename = "/arguments")]
+    Arguments,
     #[serde(untagged)]
     File(String),
 }
@@ -33,7 +36,7 @@ impl Slot {
     /// Where it is kept in a test folder. None if that would be outside it.
     pub fn place(&self) -> Option<PathBuf> {
         let (mut place, name) = match self {
-            Self::Socket(_) => return Some(self.to_string().into()),
+            Self::Socket(_) | Self::Arguments => return Some(self.to_string().into()),
             Self::Env(name) if name.contains(['/', '=']) => return None,
             Self::Env(name) => (PathBuf::from("env"), name),
             Self::File(name) => (PathBuf::from("files"), name),
@@ -53,6 +56,7 @@ impl fmt::Display for Slot {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Socket(number) => write!(f, "socket{number}"),
+            Self::Arguments => f.write_str("arguments"),
             Self::Env(name) => write!(f, "env/{name}"),
             Self::File(name) => f.write_str(name),
         }

@@ -40,7 +40,7 @@ pub enum LoadError {
     Archive,
     #[error("this is a core dump; pass the executable that produced it")]
     CoreDump,
-    #[error("this is a shared library with no entry point; pass a program that calls it")]
+    #[error("this is a shared library; name the function to call with --entry")]
     SharedLibrary,
     #[error("the file has no loadable segment; link it again as an executable")]
     NoSegments,

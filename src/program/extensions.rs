@@ -4,14 +4,20 @@ use super::image::first_insn;
 use super::{Image, elf};
 
 /// The extensions that the decoder knows, in the canonical order.
-const DECODED: [&str; 11] =
-    ["i", "m", "a", "f", "d", "c", "zicsr", "zifencei", "zba", "zbb", "zbs"];
+const DECODED: [&str; 21] = [
+    "i", "m", "a", "f", "d", "c", "v", "zicbom", "zicboz", "zicond", "zicsr", "zifencei", "zimop",
+    "zawrs", "zfa", "zfhmin", "zcmop", "zba", "zbb", "zbs", "zvbb",
+];
 
 impl Image {
     /// The extensions, in lower case and without versions: those that `.riscv.attributes` declares,
     /// or else those met in the code. Data among the code can add to the latter.
     pub fn extensions(&self) -> Vec<String> {
         self.declared_extensions().unwrap_or_else(|| self.decoded_extensions())
+    }
+
+    pub fn declares(&self, extension: &str) -> bool {
+        self.declared_extensions().is_some_and(|all| all.iter().any(|it| it == extension))
     }
 
     /// From a string such as `rv64i2p1_m2p0_zicsr2p0`, which follows its tag, 5.

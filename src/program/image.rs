@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use goblin::elf::dynamic::DT_SONAME;
 use goblin::elf::header::ET_DYN;
 use goblin::elf::program_header::{PT_GNU_STACK, PT_INTERP, PT_PHDR, PT_TLS};
 use goblin::elf::section_header::SHT_SYMTAB;
@@ -195,15 +194,6 @@ impl Image {
 
     pub(super) fn insn_at(&self, address: u64) -> Option<Insn> {
         first_insn(self.bytes_at(address))
-    }
-
-    /// What a shared library calls itself, or else the name of its file.
-    pub fn library_name(&self) -> String {
-        let dynamic: Vec<u64> = elf::words(self.section(".dynamic")).collect();
-        let entry = dynamic.as_chunks().0.iter().find(|&&[tag, _]| tag == DT_SONAME);
-        let name = entry.and_then(|&[_, at]| elf::string(self.section(".dynstr"), at as usize));
-        let file = || self.path.as_ref()?.file_name()?.to_str();
-        name.or_else(file).unwrap_or("unnamed-library").to_owned()
     }
 
     /// The contents of the section with this name, or nothing.

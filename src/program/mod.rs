@@ -12,9 +12,11 @@ mod inlined;
 mod language;
 mod libc;
 mod lines;
+mod linkage;
 mod names;
 mod platform;
 mod sections;
+mod signature;
 mod start;
 mod symbols;
 mod user_code;
@@ -34,6 +36,7 @@ pub use libc::Libc;
 pub use lines::Place;
 pub use names::stable_name;
 pub use platform::Platform;
+pub use signature::{Signature, Target, Type};
 pub use symbols::Symbols;
 pub use variables::{Locals, Variable};
 
@@ -46,21 +49,43 @@ const MAX_FILE_SIZE: u64 = 1 << 30;
 pub struct Program {
     pub image: Arc<Image>,
     pub platform: Platform,
+    /// Its image then names the loader that a program would.
+    pub is_library: bool,
+}
+
+/// What a file is taken for.
+#[derive(Clone, Copy, Default)]
+pub struct Opening {
+    /// Whether it must be able to start by itself.
+    pub needs_start: bool,
+    /// Where it lies, if it is a raw image.
+    pub address: Option<u64>,
+}
+
+impl Opening {
+    pub const PROGRAM: Self = Self { needs_start: true, address: None };
 }
 
 impl Program {
     pub fn load(path: &Path) -> Result<Program, LoadError> {
-        Program::new(Image::parse(read(path)?)?.at(path).unstripped())
+        Program::open(path, Opening::PROGRAM)
+    }
+
+    pub fn open(path: &Path, opening: Opening) -> Result<Program, LoadError> {
+        let bytes = linkage::wrap_raw(read(path)?, opening.address);
+        Program::new(Image::parse(bytes)?.at(path), opening)
     }
 
     pub fn parse(bytes: Vec<u8>) -> Result<Program, LoadError> {
-        Program::new(Image::parse(bytes)?)
+        Program::new(Image::parse(bytes)?, Opening::PROGRAM)
     }
 
-    fn new(mut image: Image) -> Result<Program, LoadError> {
-        if image.relocatable && image.entry == 0 {
+    fn new(mut image: Image, Opening { needs_start, .. }: Opening) -> Result<Program, LoadError> {
+        let loader = image.loader_of_library();
+        if loader.is_some() && needs_start {
             return Err(LoadError::SharedLibrary);
         }
+        image.interpreter = image.interpreter.or(loader.map(Into::into));
         let platform = Platform::detect(&image);
         // Bare-metal loaders ignore the flags, so some linker scripts (riscv-tests') set none.
         for segment in &mut image.segments {
@@ -68,10 +93,10 @@ impl Program {
                 segment.permissions = Permissions::ALL;
             }
         }
-        if !image.is_executable(image.entry) {
+        if needs_start && !image.is_executable(image.entry) {
             return Err(LoadError::BadEntry(image.entry));
         }
-        Ok(Program { image: Arc::new(image), platform })
+        Ok(Program { image: Arc::new(image), platform, is_library: loader.is_some() })
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::start::Jumps;
 use super::{Image, Permissions, elf};
-use crate::isa::{Alu, Op, Reg};
+use crate::isa::{self, Alu, Op, Reg};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Platform {
@@ -79,10 +79,23 @@ impl Image {
     }
 
     fn is_bare_metal(&self) -> bool {
-        self.symbols.get("tohost").is_some()
+        self.is_standalone()
+            || self.symbols.get("tohost").is_some()
             || self.starts_like_picolibc()
             || self.starts_in_machine_mode()
             || self.uses_semihosting()
+            || self.is_firmware()
+    }
+
+    /// It makes no system call, and either sets up its own stack or waits for interrupts.
+    fn is_firmware(&self) -> bool {
+        let code = || self.code().into_iter().flat_map(|(start, code)| isa::sweep(start, code));
+        let has = |op| code().any(|(_, _, insn)| insn.is_some_and(|insn| insn.op == op));
+        let sets_stack = |insn: isa::Insn| insn.rd == Reg::SP && insn.rs1 != Reg::SP;
+        let mut start = self.walk(self.entry, Jumps::Follow).take(16);
+        !self.relocatable
+            && !has(Op::Ecall)
+            && (start.any(|it| sets_stack(it.insn)) || has(Op::Wfi))
     }
 
     /// picolibc's first instruction loads `sp`, and its linker script always asks for TLS.

@@ -15,7 +15,7 @@ use super::names::demangle;
 use crate::isa::Reg;
 
 /// How many references lead from a variable to its name or size.
-const LONGEST_CHAIN: u32 = 64;
+pub(super) const LONGEST_CHAIN: u32 = 64;
 /// The sections that compilers put variables in. Others may be lists that the linker has gathered,
 /// which a program walks from end to end.
 const DATA: [&str; 7] = [".data", ".sdata", ".bss", ".sbss", ".rodata", ".srodata", ".data.rel.ro"];
@@ -104,13 +104,13 @@ impl Image {
     }
 }
 
-struct Debug<'a, R: Reader> {
+pub(super) struct Debug<'a, R: Reader> {
     dwarf: &'a gimli::Dwarf<R>,
-    units: Vec<gimli::Unit<R>>,
+    pub(super) units: Vec<gimli::Unit<R>>,
 }
 
 /// An entry, and the index of its unit.
-type Entry<R> = (usize, gimli::DebuggingInformationEntry<R>);
+pub(super) type Entry<R> = (usize, gimli::DebuggingInformationEntry<R>);
 
 /// An entry that has code, and may have variables below it.
 struct Scope {
@@ -120,7 +120,7 @@ struct Scope {
 }
 
 impl<'a, R: Reader<Offset = usize>> Debug<'a, R> {
-    fn new(dwarf: &'a gimli::Dwarf<R>) -> Option<Self> {
+    pub(super) fn new(dwarf: &'a gimli::Dwarf<R>) -> Option<Self> {
         let (mut headers, mut units) = (dwarf.units(), Vec::new());
         while let Some(header) = headers.next().ok()? {
             units.extend(dwarf.unit(header).ok());
@@ -128,7 +128,7 @@ impl<'a, R: Reader<Offset = usize>> Debug<'a, R> {
         Some(Self { dwarf, units })
     }
 
-    fn unit(&self, index: usize) -> UnitRef<'_, R> {
+    pub(super) fn unit(&self, index: usize) -> UnitRef<'_, R> {
         self.units[index].unit_ref(self.dwarf)
     }
 
@@ -237,11 +237,11 @@ impl<'a, R: Reader<Offset = usize>> Debug<'a, R> {
         Some(Variable { name, start, size, scope })
     }
 
-    fn text(&self, unit: usize, value: AttributeValue<R>) -> Option<String> {
+    pub(super) fn text(&self, unit: usize, value: AttributeValue<R>) -> Option<String> {
         Some(self.unit(unit).attr_string(value).ok()?.to_string_lossy().ok()?.into_owned())
     }
 
-    fn follow(&self, unit: usize, reference: AttributeValue<R>) -> Option<Entry<R>> {
+    pub(super) fn follow(&self, unit: usize, reference: AttributeValue<R>) -> Option<Entry<R>> {
         let (unit, offset): (usize, UnitOffset) = match reference {
             AttributeValue::UnitRef(offset) => (unit, offset),
             AttributeValue::DebugInfoRef(offset) => {
@@ -255,7 +255,11 @@ impl<'a, R: Reader<Offset = usize>> Debug<'a, R> {
     }
 
     /// An attribute of the entry, or of the one that it is a copy of.
-    fn inherited(&self, entry: &Entry<R>, name: DwAt) -> Option<(usize, AttributeValue<R>)> {
+    pub(super) fn inherited(
+        &self,
+        entry: &Entry<R>,
+        name: DwAt,
+    ) -> Option<(usize, AttributeValue<R>)> {
         let origin = |(unit, entry): &Entry<R>| {
             self.follow(*unit, entry.attr_value(gimli::DW_AT_abstract_origin)?)
         };
@@ -263,12 +267,12 @@ impl<'a, R: Reader<Offset = usize>> Debug<'a, R> {
         chain.find_map(|(unit, entry)| Some((unit, entry.attr_value(name)?)))
     }
 
-    fn type_of(&self, entry: &Entry<R>) -> Option<Entry<R>> {
+    pub(super) fn type_of(&self, entry: &Entry<R>) -> Option<Entry<R>> {
         let (unit, reference) = self.inherited(entry, gimli::DW_AT_type)?;
         self.follow(unit, reference)
     }
 
-    fn size(&self, of: &Entry<R>, depth: u32) -> Option<u64> {
+    pub(super) fn size(&self, of: &Entry<R>, depth: u32) -> Option<u64> {
         if let Some(size) = of.1.attr_value(gimli::DW_AT_byte_size) {
             return size.udata_value();
         }
@@ -303,7 +307,7 @@ impl<'a, R: Reader<Offset = usize>> Debug<'a, R> {
     }
 }
 
-fn ranges<R: Reader>(
+pub(super) fn ranges<R: Reader>(
     unit: UnitRef<R>,
     entry: &gimli::DebuggingInformationEntry<R>,
 ) -> gimli::Result<Vec<Range<u64>>> {

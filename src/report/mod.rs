@@ -3,6 +3,7 @@
 
 mod advice;
 mod backtraces;
+mod caller;
 pub mod export;
 mod folder;
 mod hotspots;

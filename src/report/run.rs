@@ -182,7 +182,7 @@ impl Folder {
     ) -> Result<(Program, PathBuf), ReadError> {
         let own = Some(self.path.join(PROGRAM)).filter(|copy| copy.exists());
         let path = given.map(Path::to_owned).or(own).unwrap_or(template.program.clone());
-        match Program::load(&path) {
+        match Program::open(&path, template.opening()) {
             Ok(program) if template.is_of(&program) => Ok((program, path)),
             Ok(_) => Err(ReadError::Changed(path, self.path.clone())),
             Err(error) => Err(ReadError::NoProgram(path, error)),

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Unread;
 use crate::machine::Kind;
-use crate::os::{Heap, Launch, Reads, SCHEDULE, Slot, Source, Stdin, Unknowns};
+use crate::os::{Harness, Heap, Launch, Reads, SCHEDULE, Slot, Source, Stdin, Unknowns};
 use crate::text::{self, counted};
 
 #[derive(Serialize)]
@@ -33,6 +33,14 @@ pub struct Scope {
     pub unread: Unread,
     #[serde(flatten)]
     pub heap: Heap,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<String>,
+    #[serde(flatten)]
+    pub harness: Harness,
+    pub vlen: u64,
+    /// Whether the verdict may depend on that.
+    #[serde(skip)]
+    has_vectors: bool,
 }
 
 impl Scope {
@@ -58,6 +66,10 @@ impl Scope {
             checks: launch.checks.iter().collect(),
             unread,
             heap: launch.heap.clone(),
+            entry: launch.entry.clone(),
+            harness: launch.harness.clone(),
+            vlen: launch.vlen,
+            has_vectors: launch.program.image.declares("v"),
         }
     }
 
@@ -80,6 +92,9 @@ impl Scope {
         let inputs: Vec<String> =
             stdin.into_iter().chain(args).chain(files).chain(sockets).chain(variables).collect();
         match inputs[..] {
+            [] if self.entry.is_some() && !self.unread.is_everything() => {
+                "those of the call".into()
+            }
             [] if self.unread.is_everything() => "nothing unknown".into(),
             [] => "only those that the program declares".into(),
             _ => inputs.join(", "),
@@ -93,6 +108,10 @@ impl Scope {
             ("inputs", self.inputs()),
             ("checks", if checks.is_empty() { "none".to_owned() } else { checks.join(", ") }),
         ];
+        rows.extend(self.entry.as_ref().map(|entry| ("entry", text::line(entry))));
+        rows.extend(self.harness.stubs.iter().map(|stub| ("stub", stub.to_string())));
+        rows.extend(self.harness.mmio.iter().map(|device| ("device", device.to_string())));
+        rows.extend(self.has_vectors.then(|| ("vectors", format!("{} bits", self.vlen))));
         if self.heap.alloc_may_fail {
             rows.push(("heap", "any one allocation may fail".into()));
         }

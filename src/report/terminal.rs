@@ -1,16 +1,19 @@
 //! The results as text for a person: what broke, where, on which input, and what to do next.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::backtraces::Backtraces;
+use super::caller::Caller;
 use super::folder::HANGS;
 use super::{Summary, Verdict};
 use crate::campaign::Results;
 use crate::decide::Layer;
 use crate::engine::{Case, Finding, Frame, Outcome};
 use crate::machine::Reason;
+use crate::os::NamedValue;
 use crate::technique::chop;
 use crate::text::{self, count, counted};
 
@@ -94,6 +97,21 @@ fn write_bytes(f: &mut Formatter, label: &str, bytes: &[u8]) -> fmt::Result {
     if bytes.is_empty() { Ok(()) } else { writeln!(f, "  {:<7} {}", "hex", text::hex(shown)) }
 }
 
+/// The bytes that each register of a device has given, and the values that are no such bytes.
+fn by_device(values: &[NamedValue]) -> (BTreeMap<&str, Vec<u8>>, Vec<&NamedValue>) {
+    let mut devices = BTreeMap::<&str, Option<Vec<u8>>>::new();
+    for NamedValue { name, value, .. } in values.iter().filter(|it| it.name.starts_with("0x")) {
+        let bytes = devices.entry(name).or_insert(Some(Vec::new()));
+        *bytes = bytes.take().zip(value.parse().ok()).map(|(mut bytes, byte)| {
+            bytes.push(byte);
+            bytes
+        });
+    }
+    let devices = BTreeMap::from_iter(devices.into_iter().filter_map(|(at, it)| Some((at, it?))));
+    let rest = values.iter().filter(|value| !devices.contains_key(&*value.name)).collect();
+    (devices, rest)
+}
+
 /// The input of a case, or its start.
 pub struct Shown<'a>(pub &'a Case);
 
@@ -112,12 +130,16 @@ impl Display for Shown<'_> {
         if let Some(number) = case.input.failed_allocation {
             writeln!(f, "  {:<7} allocation {number} returns null", "fails")?;
         }
-        for value in case.values.iter().take(SHOWN_VALUES) {
+        let (devices, values) = by_device(&case.values);
+        for (address, bytes) in devices {
+            write_bytes(f, address, &bytes)?;
+        }
+        for value in values.iter().take(SHOWN_VALUES) {
             let shown: String = value.literal().chars().take(2 * SHOWN_BYTES + 2).collect();
             writeln!(f, "  {:<7} {shown}", text::line(&value.name))?;
         }
-        if case.values.len() > SHOWN_VALUES {
-            writeln!(f, "  {:<7} and {} more values", "", case.values.len() - SHOWN_VALUES)?;
+        if values.len() > SHOWN_VALUES {
+            writeln!(f, "  {:<7} and {} more values", "", values.len() - SHOWN_VALUES)?;
         }
         Ok(())
     }
@@ -130,6 +152,9 @@ impl Terminal<'_> {
         match signal {
             Some(signal) => writeln!(f, "  {detail}; the program dies of {signal}")?,
             None => writeln!(f, "  {detail}; no signal")?,
+        }
+        if let Some(caller) = Caller::new(self.summary.scope.entry.as_deref(), case) {
+            writeln!(f, "  call    {caller}")?;
         }
         write!(f, "{}", Shown(case))?;
         write!(f, "{}", Backtraces::of(finding))?;

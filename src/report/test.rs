@@ -7,11 +7,12 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::caller::Caller;
 use super::stored::{self, ReadError, read_file};
 use crate::engine::{Case, Outcome};
-use crate::machine::{Kind, Proof};
-use crate::os::{Heap, Input, Launch, NamedValue, Slot};
-use crate::program::Program;
+use crate::machine::{Kind, Proof, VECTOR_LENGTHS};
+use crate::os::{Harness, Heap, Input, Launch, NamedValue, Slot};
+use crate::program::{Opening, Program};
 use crate::text;
 
 const FORMAT: u32 = 1;
@@ -87,6 +88,10 @@ pub struct Test {
     pub checks: Vec<Kind>,
     #[serde(flatten)]
     heap: Heap,
+    #[serde(flatten)]
+    harness: Harness,
+    #[serde(default = "least_vector_length")]
+    vlen: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     failed_allocation: Option<u64>,
     values: Vec<NamedValue>,
@@ -94,6 +99,10 @@ pub struct Test {
     proof: Option<Proof>,
     pub steps: u64,
     pub ending: Outcome,
+}
+
+fn least_vector_length() -> u64 {
+    *VECTOR_LENGTHS.start()
 }
 
 fn sha256(program: &Program) -> String {
@@ -126,6 +135,8 @@ impl Test {
             targets: launch.targets.clone(),
             checks: launch.checks.iter().collect(),
             heap: launch.heap.clone(),
+            harness: launch.harness.clone(),
+            vlen: launch.vlen,
             failed_allocation: None,
             values: Vec::new(),
             proof: None,
@@ -153,6 +164,10 @@ impl Test {
             let place = folder.join(name.place().ok_or(io::ErrorKind::InvalidFilename)?);
             place.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(place, bytes)?;
+        }
+        let is_finding = matches!(case.outcome, Outcome::Fault { .. });
+        if let Some(caller) = Caller::new(self.entry.as_deref(), case).filter(|_| is_finding) {
+            fs::write(folder.join("call.c"), caller.source(&self.harness.stubs))?;
         }
         fs::write(folder.join(MANIFEST), serde_json::to_string_pretty(&self.of(case))? + "\n")
     }
@@ -210,7 +225,16 @@ impl Test {
     }
 
     pub(super) fn validate(&self) -> Result<(), &'static str> {
-        if self.args.is_empty() { Err("`args` lacks the program's name") } else { Ok(()) }
+        if self.args.is_empty() {
+            return Err("`args` lacks the program's name");
+        }
+        let is_length = VECTOR_LENGTHS.contains(&self.vlen) && self.vlen.is_power_of_two();
+        if is_length { Ok(()) } else { Err("`vlen` is impossible") }
+    }
+
+    /// How its program is loaded.
+    pub fn opening(&self) -> Opening {
+        Opening { needs_start: self.entry.is_none(), address: self.harness.load_address }
     }
 
     pub fn sha256(&self) -> &str {
@@ -238,6 +262,8 @@ impl Test {
             targets: self.targets.clone(),
             checks: self.checks.iter().copied().collect(),
             heap: self.heap.clone(),
+            harness: self.harness.clone(),
+            vlen: self.vlen,
             memory_limit,
         }
     }

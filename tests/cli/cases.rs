@@ -145,21 +145,47 @@ fn cases_about_pruning_get_their_verdict_with_it() {
 
 #[test]
 fn cases_about_memory_get_their_answer_at_their_place() {
+    check_places("cases/memory");
+}
+
+fn check_places(folder: &str) {
     let workspace = Workspace::new();
-    for (case, flags) in Case::all_in("cases/memory", "stdin")
-        .iter()
-        .flat_map(|it| [(it, "-O0 -static"), (it, "-O2")])
+    for (case, flags) in
+        Case::all_in(folder, "stdin").iter().flat_map(|it| [(it, "-O0 -static"), (it, "-O2")])
     {
         println!("{} {flags}", case.path);
         let program =
             workspace.compile(&format!("riscv64-linux-gnu-gcc -g -w {flags}"), &case.path);
-        let found = workspace.explore(&program, &case.input_options());
+        let more = case.words.get("options").map_or(String::new(), |it| it.replace(',', " "));
+        let found = workspace.explore(&program, &format!("{more} {}", case.input_options()));
         let Some(kind) = case.words.get("kind") else {
             found.assert_safe();
             continue;
         };
         let function = &found.only_finding(kind)["function"];
         assert!(case.words.get("in").is_none_or(|name| function == name), "{function}");
+    }
+}
+
+#[test]
+fn cases_about_the_world_get_their_answer_at_their_place() {
+    check_places("cases/world");
+}
+
+#[test]
+fn cases_that_are_built_for_rva23_get_their_verdict() {
+    let workspace = Workspace::new();
+    for case in Case::all_with("expect").iter().filter(|it| !it.words.contains_key("needs")) {
+        let program = workspace.compile(&crate::vectors::compiler("-O3"), &case.path);
+        let options =
+            format!("--no-check division-by-zero --exit-on-error {}", case.input_options());
+        let verdict = if case.words["expect"] == "safe" { "safe" } else { "bugs" };
+        assert_eq!(
+            workspace.explore(&program, &options).summary["verdict"],
+            verdict,
+            "{}",
+            case.path
+        );
     }
 }
 

@@ -69,7 +69,7 @@ fn what_cannot_be_followed_is_incomplete_by_name() {
         ("other_proc_file", "unsupported-syscall", "/proc/self/oom_score"),
         ("limited_memory", "unsupported-syscall", "limit"),
         ("many_mappings", "unsupported-syscall", "mappings"),
-        ("vector_instruction", "unsupported-instruction", "c007057"),
+        ("custom_instruction", "unsupported-instruction", "c00700b"),
         ("wide_argument", "concretized", "argument of a call"),
     ] {
         let found = workspace.explore(&program, &format!("--sym-stdin 4 -- {scenario}"));

@@ -12,6 +12,7 @@ mod csmith;
 mod generated;
 mod isa;
 mod planted;
+mod profile;
 mod sequences;
 mod world;
 

@@ -56,8 +56,8 @@ SCENARIO(many_mappings) {
     abort();
 }
 
-SCENARIO(vector_instruction) {
-    __asm__ volatile(".word 0x0c007057"); // vsetvli
+SCENARIO(custom_instruction) {
+    __asm__ volatile(".word 0x0c00700b");
     return 0;
 }
 

@@ -10,6 +10,10 @@ use tempfile::TempDir;
 
 pub const RVASE: &str = env!("CARGO_BIN_EXE_rvase");
 
+/// The mandatory extensions of the profile that add instructions, as `-march` takes them.
+pub const RVA23: &str =
+    "rv64gcv_zba_zbb_zbs_zicbom_zicbop_zicboz_zicond_zimop_zcmop_zcb_zfa_zfhmin_zawrs_zvbb_zvfhmin";
+
 /// Turns a hang into a failure. No test comes near it.
 const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -134,6 +138,14 @@ impl Workspace {
         let outcome = self.rvase(&args, b"");
         assert_eq!(outcome.code, 0, "rvase {}:\n{}", args.join(" "), outcome.stderr);
         serde_json::from_slice(&outcome.stdout).expect("stdout holds the summary alone")
+    }
+
+    /// Runs a static program under a qemu that has [`RVA23`], with vectors of so many bits.
+    pub fn new_qemu(&self, bits: u32, command: &[&str], stdin: &[u8]) -> Outcome {
+        let fetched = repository("target/tools/qemu-riscv64");
+        let qemu = if Path::new(&fetched).exists() { &fetched } else { "qemu-riscv64" };
+        let script = format!(r#"ulimit -c 0; exec "$0" -cpu rva23u64,vlen={bits} "$@""#);
+        self.execute("sh", &[&["-c", &script, qemu], command].concat(), stdin)
     }
 
     /// Runs a program, static or dynamic, under qemu. `command` is the program and its arguments.

@@ -5,9 +5,7 @@ use super::set::Set;
 use super::state::State;
 use super::word::Word;
 use super::{Allows, Analysis, Halt, Outcome};
-use crate::isa::{
-    self, CsrOp, CsrSource, Extension, FloatOp, Format, Insn, Integer, Op, Reg, Size,
-};
+use crate::isa::{self, Extension, FloatOp, Format, Insn, Integer, Op, Reg, Size};
 
 const FFLAGS: i64 = 1;
 const FRM: i64 = 2;
@@ -35,8 +33,10 @@ impl Analysis<'_> {
                 old
             }
             Op::Float(op, format, _) => self.float(insn, op, format, state),
-            Op::Csr(op, source) => self.csr(insn, op, source, state)?,
-            Op::Fence | Op::FenceI => return Ok(()),
+            Op::Csr(..) => self.csr(insn, state)?,
+            Op::MayBe(_) => Word::Known(0),
+            Op::Fence | Op::FenceI | Op::WaitForStore => return Ok(()),
+            Op::Vector(_) | Op::Cache(_) => return Err(Halt::Lost),
             Op::Ecall => {
                 let number = self.single(state, state.get(Reg::A7)).ok_or(Halt::Lost)?;
                 let arguments = [0, 1, 2].map(|index| self.single(state, state.argument(index)));
@@ -87,16 +87,8 @@ impl Analysis<'_> {
     }
 
     /// Only the flags may be written, since [`Effects`](super::Effects) has no place for the rest.
-    fn csr(
-        &mut self,
-        insn: &Insn,
-        op: CsrOp,
-        source: CsrSource,
-        state: &mut State,
-    ) -> Outcome<Word> {
-        let only_reads = op != CsrOp::Write
-            && insn.rs1 == Reg::ZERO
-            && matches!(source, CsrSource::Register | CsrSource::Immediate(0));
+    fn csr(&mut self, insn: &Insn, state: &mut State) -> Outcome<Word> {
+        let only_reads = insn.only_reads_csr();
         match insn.imm {
             FFLAGS => state.changes_float_flags |= !only_reads,
             FRM | FCSR if only_reads => {}

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Code, Place, Transfer, is_live};
+use crate::isa::vector::{self, Operation, Pattern};
 use crate::isa::{Insn, Op, Reg, Size};
 use graph::{Block, Outline};
 use step::State;
@@ -43,6 +44,9 @@ pub trait Function: Code {
 
     /// Whether the stack protector's secret is kept there.
     fn is_canary(&self, address: u64) -> bool;
+
+    /// `vlenb`, by which a frame with vectors grows.
+    fn vector_bytes(&self) -> u64;
 
     /// A number in memory, sign-extended.
     fn constant(&mut self, address: u64, size: Size) -> Option<u64>;
@@ -154,6 +158,19 @@ impl Pointers {
         let place = state.get(insn.rs1).offset(insn.imm);
         if let Op::Load(..) | Op::Store(_) = insn.op {
             self.note(state, pc, insn.rs1, Purpose::Access, place);
+        }
+        if let Op::Vector(vector) = insn.op
+            && let Operation::Transfer(vector::Transfer { pattern, .. }) = vector.operation()
+        {
+            let is_indexed = matches!(pattern, Pattern::Indexed { .. } | Pattern::Strided);
+            self.uses_frame |= place.is_on_stack();
+            self.note(
+                state,
+                pc,
+                insn.rs1,
+                Purpose::Access,
+                if is_indexed { place.add(OTHER) } else { place },
+            );
         }
         let mut outside = Saves::default();
         let saves = state.prologue.map_or(&mut outside, |pc| self.saves.entry(pc).or_default());

@@ -4,6 +4,8 @@ use super::Function;
 use super::value::{Address, Base, OTHER, Table, Value};
 use crate::isa::{self, Alu, Concrete, Cond, Insn, Op, Reg, Size};
 
+const VLENB: i64 = 0xc22;
+
 #[derive(Clone, PartialEq, Eq)]
 pub struct State {
     pub registers: [Value; 32],
@@ -66,6 +68,7 @@ impl State {
             }
             Op::Lui => Value::Constant(insn.imm),
             Op::Auipc => Value::Address(Address::exact(Base::Image, pc as i64).offset(insn.imm)),
+            Op::Csr(..) if insn.imm == VLENB => Value::Constant(function.vector_bytes() as i64),
             Op::AluImm(op) => arithmetic(op, a, Value::Constant(insn.imm)),
             Op::Alu(Alu::Add) => match [insn.rs1, insn.rs2].map(|it| self.is_frame_register(it)) {
                 [true, false] => add_to_frame(a, b),

@@ -17,14 +17,14 @@ pub struct Interval {
 pub fn number(format: Format, bits: u64) -> f64 {
     match format {
         Format::Single => f32::from_bits(bits as u32).into(),
-        Format::Double => f64::from_bits(bits),
+        _ => f64::from_bits(bits),
     }
 }
 
 pub fn encoding(format: Format, number: f64) -> u64 {
     match format {
         Format::Single => (number as f32).to_bits().into(),
-        Format::Double => number.to_bits(),
+        _ => number.to_bits(),
     }
 }
 
@@ -80,7 +80,7 @@ impl Interval {
         let high = match format {
             _ if !is_strict => self.high,
             Format::Single => (self.high as f32).next_down().into(),
-            Format::Double => self.high.next_down(),
+            _ => self.high.next_down(),
         };
         Self::between(f64::NEG_INFINITY, high)
     }
@@ -96,7 +96,7 @@ impl Interval {
             SignCopy | SignNegate | SignXor => return a.join(a.negated()),
             Min | Max if has_nan => return a.join(b),
             Sqrt if a.low < 0.0 => a = Self { low: 0.0, has_nan: true, ..a },
-            Add | Sub | Min | Max | Sqrt | Convert => {}
+            Add | Sub | Min | Max | Sqrt | Convert(_) => {}
             Div if b.low > 0.0 || b.high < 0.0 => {}
             // Zero times infinity need not be at a corner.
             Mul | MulAdd | MulSub | NegMulSub | NegMulAdd if is_finite(&a) && is_finite(&b) => {

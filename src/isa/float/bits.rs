@@ -3,7 +3,7 @@
 //! They rest on IEEE 754's layout: without its sign, an encoding orders as its number does, with
 //! infinity above every finite number, then the signalling NaNs, then the quiet ones.
 
-use super::{FloatOp, Format, flag};
+use super::{CONSTANTS, FloatOp, Format, flag};
 use crate::isa::values::Shorthand;
 use crate::isa::{BinaryOp as B, Values};
 
@@ -18,30 +18,44 @@ pub fn float_bits<V: Values>(
 ) -> Option<(V::Value, V::Value)> {
     let [a, b, _] = operands;
     let result = match op {
-        FloatOp::MoveToInteger if format == Format::Single => v.sign_extend(a, 32),
-        FloatOp::MoveToInteger => a,
+        FloatOp::MoveToInteger if format == Format::Double => a,
+        FloatOp::MoveToInteger => v.sign_extend(a, format.bits()),
+        FloatOp::Constant(index) => v.constant(constant(format, index) | format.nan_box()),
         FloatOp::MoveFromInteger => boxed(v, format, a),
         FloatOp::SignCopy | FloatOp::SignNegate | FloatOp::SignXor => inject(v, op, format, a, b),
         FloatOp::Classify => classify(v, format, a),
-        FloatOp::Min | FloatOp::Max => return Some(extremum(v, op, format, a, b)),
+        FloatOp::Min | FloatOp::Max | FloatOp::MinNan | FloatOp::MaxNan => {
+            return Some(extremum(v, op, format, a, b));
+        }
+        FloatOp::LessQuiet | FloatOp::LessEqQuiet => return Some(compare(v, op, format, a, b)),
         FloatOp::Eq | FloatOp::Less | FloatOp::LessEq => return Some(compare(v, op, format, a, b)),
         _ => return None,
     };
     Some((result, v.constant(0)))
 }
 
-/// The number in a register. A single that is not properly boxed reads as the canonical NaN.
-pub(super) fn unboxed<V: Values>(v: &mut V, format: Format, register: V::Value) -> V::Value {
+fn constant(format: Format, index: u8) -> u64 {
+    match (CONSTANTS[usize::from(index)], format) {
+        (f32::MIN_POSITIVE, _) => format.smallest_normal(),
+        (number, _) if number.is_nan() => format.canonical_nan(),
+        (number, Format::Single) => number.to_bits().into(),
+        (number, _) => f64::from(number).to_bits(),
+    }
+}
+
+/// The number in a register. One that is not properly boxed reads as the canonical NaN.
+pub fn unboxed<V: Values>(v: &mut V, format: Format, register: V::Value) -> V::Value {
     if format == Format::Double {
         return register;
     }
-    let (low, high) = (v.extract(register, 0, 32), v.extract(register, 32, 32));
-    let is_boxed = v.with(B::Eq, high, u32::MAX.into());
+    let bits = format.bits();
+    let (low, high) = (v.extract(register, 0, bits), v.extract(register, bits, 64 - bits));
+    let is_boxed = v.with(B::Eq, high, u64::MAX >> bits);
     let nan = v.constant(format.canonical_nan());
     v.select(is_boxed, low, nan)
 }
 
-pub(super) fn boxed<V: Values>(v: &mut V, format: Format, bits: V::Value) -> V::Value {
+pub fn boxed<V: Values>(v: &mut V, format: Format, bits: V::Value) -> V::Value {
     if format == Format::Double { bits } else { v.with(B::Or, bits, format.nan_box()) }
 }
 
@@ -98,21 +112,23 @@ fn compare<V: Values>(
     let (a, b) = (Number::read(v, format, a), Number::read(v, format, b));
     let (left, right) = (a.rank(v), b.rank(v));
     let unordered = v.binary(B::Or, a.is_nan, b.is_nan);
-    let (holds, invalid) = match op {
-        FloatOp::Eq => {
-            (v.binary(B::Eq, left, right), v.binary(B::Or, a.is_signalling, b.is_signalling))
-        }
-        FloatOp::Less => (v.binary(B::SLess, left, right), unordered),
+    let holds = match op {
+        FloatOp::Eq => v.binary(B::Eq, left, right),
+        FloatOp::Less | FloatOp::LessQuiet => v.binary(B::SLess, left, right),
         _ => {
             let greater = v.binary(B::SLess, right, left);
-            (v.not(greater), unordered)
+            v.not(greater)
         }
+    };
+    let invalid = match op {
+        FloatOp::Less | FloatOp::LessEq => unordered,
+        _ => v.binary(B::Or, a.is_signalling, b.is_signalling),
     };
     let ordered = v.not(unordered);
     (v.binary(B::And, ordered, holds), v.with(B::Mul, invalid, flag::INVALID))
 }
 
-/// A NaN loses against any number, and -0 counts as less than +0.
+/// Unless it wins, a NaN loses against any number. -0 counts as less than +0.
 fn extremum<V: Values>(
     v: &mut V,
     op: FloatOp,
@@ -127,13 +143,18 @@ fn extremum<V: Values>(
         v.binary(B::Sub, rank, number.sign)
     });
     let a_wins = match op {
-        FloatOp::Min => v.binary(B::SLess, left, right),
+        FloatOp::Min | FloatOp::MinNan => v.binary(B::SLess, left, right),
         _ => v.binary(B::SLess, right, left),
     };
     let winner = v.select(a_wins, a.bits, b.bits);
-    let if_a_is_number = v.select(b.is_nan, a.bits, winner);
-    let if_a_is_nan = v.constant_if(b.is_nan, format.canonical_nan(), b.bits);
-    let result = v.select(a.is_nan, if_a_is_nan, if_a_is_number);
+    let result = if matches!(op, FloatOp::MinNan | FloatOp::MaxNan) {
+        let unordered = v.binary(B::Or, a.is_nan, b.is_nan);
+        v.constant_if(unordered, format.canonical_nan(), winner)
+    } else {
+        let if_a_is_number = v.select(b.is_nan, a.bits, winner);
+        let if_a_is_nan = v.constant_if(b.is_nan, format.canonical_nan(), b.bits);
+        v.select(a.is_nan, if_a_is_nan, if_a_is_number)
+    };
     let invalid = v.binary(B::Or, a.is_signalling, b.is_signalling);
     (boxed(v, format, result), v.with(B::Mul, invalid, flag::INVALID))
 }

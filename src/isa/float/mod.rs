@@ -1,18 +1,21 @@
-//! The F and D extensions, exact to the bit and to the flag.
+//! The extensions F, D, Zfa and Zfhmin, exact to the bit and to the flag.
 //!
 //! Operations that only inspect or move bits are written over [`Values`](super::Values), in
 //! `bits`, so they serve words and terms alike. Those that round are in `rounded` for words, and in
 //! `encoded` for a solver.
 
 mod bits;
+mod composed;
 mod encoded;
+mod estimates;
 mod operation;
 mod rounded;
 
 #[cfg(test)]
 pub mod tests;
 
-pub use bits::float_bits;
+pub use bits::{boxed, float_bits, unboxed};
+pub use composed::{Rounder, composed};
 pub use operation::Operation;
 
 use serde::{Deserialize, Serialize};
@@ -20,13 +23,21 @@ use serde::{Deserialize, Serialize};
 use super::{Concrete, low_mask};
 
 /// The bits of `fflags`.
-mod flag {
+pub(super) mod flag {
     pub const INEXACT: u64 = 1;
     pub const UNDERFLOW: u64 = 2;
     pub const OVERFLOW: u64 = 4;
     pub const DIVIDE_BY_ZERO: u64 = 8;
     pub const INVALID: u64 = 16;
 }
+
+/// What `fli` loads. The second stands for the format's least normal number.
+#[rustfmt::skip]
+pub(super) const CONSTANTS: [f32; 32] = [
+    -1.0, f32::MIN_POSITIVE, 1.0 / 65536.0, 1.0 / 32768.0, 1.0 / 256.0, 1.0 / 128.0, 0.0625, 0.125,
+    0.25, 0.3125, 0.375, 0.4375, 0.5, 0.625, 0.75, 0.875, 1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0,
+    8.0, 16.0, 128.0, 256.0, 32768.0, 65536.0, f32::INFINITY, f32::NAN,
+];
 
 /// Runs an operation on the raw contents of `rs1`, `rs2` and `rs3`. Returns the raw contents of
 /// `rd`, and the bits that it raises in `fflags`.
@@ -51,10 +62,22 @@ pub enum FloatOp {
     NegMulSub,
     /// `-(a * b) - c`
     NegMulAdd,
-    /// To the instruction's format from the other one.
-    Convert,
+    /// To the instruction's format from this one.
+    Convert(Format),
     ToInteger(Integer),
+    /// To the low 32 bits of the integer, however large that is.
+    ToIntegerModular,
     FromInteger(Integer),
+    /// To a whole number in the same format.
+    Round,
+    /// The same, with the flag for an inexact result.
+    RoundNoting,
+    /// `1 / a` to seven bits, as the vector extension defines it.
+    Reciprocal,
+    /// The same for `1 / sqrt(a)`.
+    ReciprocalRoot,
+    /// By its index.
+    Constant(u8),
     /// `a` with the sign of `b`.
     SignCopy,
     /// `a` with the opposite of the sign of `b`.
@@ -63,9 +86,15 @@ pub enum FloatOp {
     SignXor,
     Min,
     Max,
+    /// With these two, a NaN wins.
+    MinNan,
+    MaxNan,
     Eq,
     Less,
     LessEq,
+    /// With these two, a quiet NaN raises no flag.
+    LessQuiet,
+    LessEqQuiet,
     Classify,
     /// The bits, unchanged, to an integer register.
     MoveToInteger,
@@ -78,7 +107,8 @@ impl FloatOp {
         use FloatOp::*;
         match self {
             MulAdd | MulSub | NegMulSub | NegMulAdd => 3,
-            Sqrt | Convert | ToInteger(_) | FromInteger(_) => 1,
+            Sqrt | Convert(_) | ToInteger(_) | FromInteger(_) => 1,
+            ToIntegerModular | Round | RoundNoting | Reciprocal | ReciprocalRoot => 1,
             Classify | MoveToInteger | MoveFromInteger => 1,
             _ => 2,
         }
@@ -88,7 +118,19 @@ impl FloatOp {
     pub const fn rounds(self) -> bool {
         use FloatOp::*;
         matches!(self, Add | Sub | Mul | Div | Sqrt | MulAdd | MulSub | NegMulSub | NegMulAdd)
-            || matches!(self, Convert | ToInteger(_) | FromInteger(_))
+            || matches!(self, Convert(_) | ToInteger(_) | ToIntegerModular | FromInteger(_))
+            || matches!(self, Round | RoundNoting | Reciprocal | ReciprocalRoot)
+    }
+
+    pub(super) const fn extension(self, format: Format) -> &'static str {
+        use FloatOp::*;
+        match (self, format) {
+            (ToIntegerModular | Round | RoundNoting | Constant(_), _) => "zfa",
+            (MinNan | MaxNan | LessQuiet | LessEqQuiet, _) => "zfa",
+            (Convert(Format::Half), _) | (_, Format::Half) => "zfhmin",
+            (Convert(_), _) | (_, Format::Double) => "d",
+            _ => "f",
+        }
     }
 }
 
@@ -101,18 +143,29 @@ pub enum Integer {
     U64,
 }
 
-/// IEEE 754's binary32 or binary64.
+/// IEEE 754's binary32, binary64 or binary16. The last is only moved and converted.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub enum Format {
     Single,
     Double,
+    Half,
 }
 
 impl Format {
+    /// The one of so many bits, or else the nearest.
+    pub const fn of(bits: u32) -> Self {
+        match bits {
+            ..32 => Format::Half,
+            32 => Format::Single,
+            _ => Format::Double,
+        }
+    }
+
     pub const fn bits(self) -> u32 {
         match self {
             Format::Single => 32,
             Format::Double => 64,
+            Format::Half => 16,
         }
     }
 
@@ -120,6 +173,7 @@ impl Format {
         match self {
             Format::Single => 23,
             Format::Double => 52,
+            Format::Half => 10,
         }
     }
 

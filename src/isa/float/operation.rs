@@ -19,8 +19,7 @@ impl Operation {
     pub fn operand_format(self) -> Option<Format> {
         match (self.op, self.format) {
             (FloatOp::FromInteger(_) | FloatOp::MoveFromInteger, _) => None,
-            (FloatOp::Convert, Format::Single) => Some(Format::Double),
-            (FloatOp::Convert, Format::Double) => Some(Format::Single),
+            (FloatOp::Convert(from), _) => Some(from),
             (_, format) => Some(format),
         }
     }
@@ -100,6 +99,7 @@ impl Operation {
             _ if self.rounding != Rounding::NearestEven => self.compute(operands).0,
             Format::Single => on_host!(operands.map(|bits| f32::from_bits(bits as u32))),
             Format::Double => on_host!(operands.map(f64::from_bits)),
+            Format::Half => self.compute(operands).0,
         }
     }
 }

@@ -4,11 +4,11 @@
 //! conventions than RISC-V for NaNs, for conversions out of range, and for the overflow and
 //! underflow flags. This file bridges the difference.
 
-use rustc_apfloat::ieee::{Double, IeeeFloat, Semantics, Single};
+use rustc_apfloat::ieee::{Double, Half, IeeeFloat, Semantics, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
 use super::bits::unboxed;
-use super::{FloatOp, Format, Integer, Rounding, flag};
+use super::{FloatOp, Format, Integer, Rounding, estimates, flag};
 use crate::isa::{Concrete, sign_extend};
 
 /// The raw result and the raised flags of an operation for which [`FloatOp::rounds`] holds.
@@ -24,6 +24,13 @@ pub(super) fn compute(op: FloatOp, format: Format, mode: Rounding, raw: [u64; 3]
         (FloatOp::ToInteger(to), _) => {
             to_integer(Double::read(format, raw[0], round).value, to, round)
         }
+        (FloatOp::ToIntegerModular, _) => to_modular(Double::read(format, raw[0], round).value),
+        (FloatOp::Reciprocal | FloatOp::ReciprocalRoot, _) => {
+            let a = unboxed(&mut Concrete, format, raw[0]);
+            let (bits, flags) = estimates::estimate(op, format, mode, a);
+            (bits | format.nan_box(), flags)
+        }
+        (_, Format::Half) => to_float::<Half, Unbounded<11>>(op, format, round, raw),
         (_, Format::Single) => to_float::<Single, Unbounded<24>>(op, format, round, raw),
         (_, Format::Double) => to_float::<Double, Unbounded<53>>(op, format, round, raw),
     }
@@ -39,7 +46,7 @@ impl<const PRECISION: usize> Semantics for WideExponent<PRECISION> {
     const BITS: usize = PRECISION + Self::EXP_BITS;
 }
 
-/// A format into which both of the machine's formats convert.
+/// A format into which each of the machine's formats convert.
 trait Target: Float {
     fn read(format: Format, register: u64, round: Round) -> StatusAnd<Self>;
 }
@@ -48,6 +55,7 @@ impl<S: Semantics> Target for IeeeFloat<S> {
     fn read(format: Format, register: u64, round: Round) -> StatusAnd<Self> {
         let bits = unboxed(&mut Concrete, format, register).into();
         match format {
+            Format::Half => Half::from_bits(bits).convert_r(round, &mut false),
             Format::Single => Single::from_bits(bits).convert_r(round, &mut false),
             Format::Double => Double::from_bits(bits).convert_r(round, &mut false),
         }
@@ -89,10 +97,9 @@ fn evaluate<F: Target>(op: FloatOp, format: Format, round: Round, raw: [u64; 3])
     let [a, b, c] = operands.map(|operand| operand.value);
     let result = match op {
         FloatOp::FromInteger(from) => return F::from_i128_r(from.read(raw[0]), round),
-        FloatOp::Convert if format == Format::Single => {
-            return F::read(Format::Double, raw[0], round);
-        }
-        FloatOp::Convert => return F::read(Format::Single, raw[0], round),
+        FloatOp::Convert(from) => return F::read(from, raw[0], round),
+        FloatOp::Round => Status::OK.and(a.round_to_integral(round).value),
+        FloatOp::RoundNoting => a.round_to_integral(round),
         FloatOp::Add => a.add_r(b, round),
         FloatOp::Sub => a.sub_r(b, round),
         FloatOp::Mul => a.mul_r(b, round),
@@ -138,6 +145,13 @@ fn to_integer(a: Double, to: Integer, round: Round) -> (u64, u64) {
     };
     // A 32-bit result is sign-extended even when it is unsigned.
     (sign_extend(value as u64, to.bits()), flags)
+}
+
+fn to_modular(a: Double) -> (u64, u64) {
+    let whole = a.to_i128(128);
+    // A number that does not fit has no ones among its low bits.
+    let bits = if whole.status.contains(Status::INVALID_OP) { 0 } else { whole.value as u64 };
+    (sign_extend(bits, 32), to_integer(a, Integer::I32, Round::TowardZero).1)
 }
 
 impl Integer {

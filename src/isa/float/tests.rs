@@ -130,12 +130,17 @@ fn a_single_without_its_box_is_a_nan_to_all_but_moves() {
 pub fn any_operation(rng: &mut fastrand::Rng) -> Operation {
     let integer = [Integer::I32, Integer::U32, Integer::I64, Integer::U64][rng.usize(..4)];
     let (to, from) = (ToInteger(integer), FromInteger(integer));
+    let (format, other) = if rng.bool() {
+        (Format::Single, Format::Double)
+    } else {
+        (Format::Double, Format::Single)
+    };
     let rounded =
-        [Add, Sub, Mul, Div, Sqrt, MulAdd, MulSub, NegMulSub, NegMulAdd, Convert, to, from];
+        [Add, Sub, Mul, Div, Sqrt, MulAdd, MulSub, NegMulSub, NegMulAdd, Convert(other), to, from];
     let ops = [&rounded[..], &[Min, Max, SignCopy, SignNegate, SignXor, Eq, Less, LessEq]].concat();
     Operation {
         op: ops[rng.usize(..ops.len())],
-        format: if rng.bool() { Format::Single } else { Format::Double },
+        format,
         rounding: Rounding::from_bits(rng.u64(..8)).unwrap_or(NearestEven),
     }
 }

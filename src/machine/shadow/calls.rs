@@ -126,6 +126,15 @@ impl Machine {
         }
     }
 
+    /// Sets a register. The start of the newest block is a pointer to that.
+    pub fn give(&mut self, register: Reg, value: Value) {
+        self.core.hart.set(register, value);
+        let is_block = self.heap.blocks.last().is_some_and(|it| value == Value::Known(it.start));
+        if is_block && self.core.shadows.is_on {
+            self.core.hart.set_tag(register, Tag::new(Meaning::Block(self.heap.blocks.len() - 1)));
+        }
+    }
+
     /// The origin of what a library function returns, when that has been carried out here.
     pub(in crate::machine) fn origin_of_result(&mut self, result: Value) -> Tag {
         let (address, first) = (self.solver.example(result), self.hart().tag(Reg::A0));

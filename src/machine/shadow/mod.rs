@@ -14,12 +14,14 @@ mod origin;
 mod place;
 mod sites;
 mod step;
+mod tagged;
 mod undefined;
 mod unwritten;
 
 pub use bounds::Proof;
 pub use origin::Lessons;
 pub use sites::DutyId;
+pub use tagged::{Tagged, Tagging};
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;

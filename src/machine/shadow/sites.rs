@@ -333,6 +333,10 @@ impl analysis::Function for Subject<'_> {
         !self.module.image.relocatable && segments.iter().any(|it| is_near(it.addresses()))
     }
 
+    fn vector_bytes(&self) -> u64 {
+        self.machine.vector_bytes
+    }
+
     fn linked_address(&mut self, slot: u64) -> Option<u64> {
         let is_slot = self.module.image.is_offset_table(slot.wrapping_sub(self.module.bias));
         let address = is_slot.then(|| self.constant(slot, Size::Double))??;

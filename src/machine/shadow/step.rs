@@ -35,6 +35,7 @@ impl Machine {
             }
             Op::Load(size, extension) => return self.load_shadowed(insn, size, extension, duties),
             Op::Store(size) => return self.store_shadowed(insn, size, duties),
+            Op::Vector(vector) => return self.vector(insn, vector, duties).map(|()| Flow::Next),
             Op::Branch(cond) if self.is_blurred(insn) => {
                 let [a, b] = [insn.rs1, insn.rs2].map(|register| self.bits(register));
                 let open = isa::condition(&mut Undefined(&mut self.solver.terms), cond, a, b);
@@ -193,13 +194,7 @@ impl Machine {
         duties: Option<DutyId>,
     ) -> Step<Flow> {
         let address = self.check_address(insn, size, Access::Read, duties)?;
-        let (value, shade) = match address {
-            Value::Known(at) => (self.load(address, size)?, self.loaded_shade(at, size)),
-            Value::Term(_) => {
-                let places = self.places_to_load(address, size)?;
-                (self.gather(address, &places, size), self.gather_shades(address, &places, size))
-            }
-        };
+        let (value, shade) = self.load_with_shade(address, size)?;
         let bits = Bits { value, unwritten: shade.unwritten };
         let Bits { value, unwritten } = match shade.unwritten {
             Value::ZERO => {
@@ -210,6 +205,15 @@ impl Machine {
         self.core.hart.set(insn.rd, value);
         self.set_shade(insn.rd, Shade { unwritten, ..shade });
         Ok(Flow::Next)
+    }
+
+    #[inline]
+    pub(super) fn load_with_shade(&mut self, address: Value, size: Size) -> Step<(Value, Shade)> {
+        if let Value::Known(at) = address {
+            return Ok((self.load(address, size)?, self.loaded_shade(at, size)));
+        }
+        let places = self.places_to_load(address, size)?;
+        Ok((self.gather(address, &places, size), self.gather_shades(address, &places, size)))
     }
 
     fn gather_shades(&mut self, address: Value, places: &[u64], size: Size) -> Shade {
@@ -243,10 +247,21 @@ impl Machine {
         if let Some(duties) = duties.filter(|_| shade == Shade::PLAIN) {
             shade.origin = self.core.stored_origin(duties, insn.rs2);
         }
+        self.store_with_shade(address, size, value, shade).map(|()| Flow::Next)
+    }
+
+    #[inline]
+    pub(super) fn store_with_shade(
+        &mut self,
+        address: Value,
+        size: Size,
+        value: Value,
+        shade: Shade,
+    ) -> Step {
         if let Value::Known(at) = address {
             self.store(address, size, value)?;
             self.set_shade_at(at, size.bytes(), shade);
-            return Ok(Flow::Next);
+            return Ok(());
         }
         let places = self.targets(address, size, Access::Write)?;
         for &at in &places {
@@ -255,6 +270,6 @@ impl Machine {
             let new = self.select_shade(here, shade, old);
             self.set_shade_at(at, size.bytes(), new);
         }
-        Ok(Flow::Next)
+        Ok(())
     }
 }

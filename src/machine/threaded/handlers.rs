@@ -38,8 +38,8 @@ const fn pairs<const FIRST: usize>() -> [Pairs; 2] {
 }
 
 static SINGLES: [[[Handler; 8]; KINDS.len() / 8]; 2] = [
-    instances!(single [false,] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19),
-    instances!(single [true,] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19),
+    instances!(single [false,] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20),
+    instances!(single [true,] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20),
 ];
 
 #[rustfmt::skip]

@@ -102,8 +102,8 @@ const COMMON: [Kind; 36] = {
     ]
 };
 
-const KINDS: [Kind; 160] = {
-    let mut kinds = [Kind::Defer; 160];
+const KINDS: [Kind; 168] = {
+    let mut kinds = [Kind::Defer; 168];
     kinds.split_at_mut(COMMON.len()).0.copy_from_slice(&COMMON);
     let mut at = 0;
     while at < Alu::ALL.len() {

@@ -2,7 +2,7 @@
 
 use super::cursor::UNLINKED;
 use super::{Entry, KINDS, Kind, Linkage, duties, handlers};
-use crate::isa::{Alu, Cond, Insn, Op, Reg};
+use crate::isa::{Alu, Cond, Extension, Insn, Op, Reg, Size};
 use crate::machine::code::{Item, Source};
 
 pub(super) fn block(sources: &[Source], has_shadows: bool) -> Vec<Entry> {
@@ -80,6 +80,7 @@ fn classify(insn: &Insn, pc: u64) -> (Kind, u64) {
         Op::AluImm(Alu::Add) if insn.rs1 == Reg::ZERO => (Kind::Constant, imm),
         Op::AluImm(op) => (Kind::AluImm(op), imm),
         Op::Alu(op) => (Kind::Alu(op), 0),
+        Op::Load(Size::Half, Extension::NanBox) => (Kind::Defer, 0),
         Op::Load(size, extension) => (Kind::Load(size, extension), imm),
         _ => (Kind::Defer, 0),
     }

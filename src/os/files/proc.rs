@@ -48,12 +48,7 @@ const FILES: &[(&str, What)] = &[
     ("4000/stat", What::Text(stat)),
     ("4000/statm", What::Fixed("2560 256 128 128 0 2176 0\n")),
     ("4000/status", What::Text(status)),
-    (
-        "cpuinfo",
-        What::Fixed(
-            "processor\t: 0\nhart\t\t: 0\nisa\t\t: rv64imafdc_zba_zbb_zbs\nmmu\t\t: sv48\n\n",
-        ),
-    ),
+    ("cpuinfo", What::Text(processor)),
     ("filesystems", What::Fixed("nodev\tproc\nnodev\ttmpfs\n")),
     ("loadavg", What::Fixed("0.00 0.00 0.00 1/1 4000\n")),
     ("meminfo", What::Text(memory)),
@@ -131,6 +126,11 @@ fn status(guest: &Guest) -> Bytes {
         name(guest),
         guest.process.tree.umask
     ))
+}
+
+fn processor(_: &Guest) -> Bytes {
+    let isa = crate::os::linux::isa();
+    text(format!("processor\t: 0\nhart\t\t: 0\nisa\t\t: {isa}\nmmu\t\t: sv48\n\n"))
 }
 
 fn memory(_: &Guest) -> Bytes {

@@ -63,7 +63,11 @@ fn exchange(guest: &mut Guest, resource: u8, new: Option<u8>, old: Option<u8>) -
     if let Some([soft, hard]) = new {
         refuse_if(soft > hard, Errno::INVAL)?;
         refuse_if(hard > before[1], Errno::PERM)?;
-        if matches!(resource, PROCESSOR_TIME | DATA | STACK | ADDRESS_SPACE) && soft != before[0] {
+        if resource == STACK && soft >= before[0] {
+            guest.grow_stack(soft);
+        } else if matches!(resource, PROCESSOR_TIME | DATA | STACK | ADDRESS_SPACE)
+            && soft != before[0]
+        {
             return unsupported("a limit on time or memory");
         }
         Rc::make_mut(&mut guest.process.limits).0.insert(resource, [soft, hard]);

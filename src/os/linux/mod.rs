@@ -17,6 +17,7 @@ mod mappings;
 mod names;
 mod paths;
 mod poll;
+mod processor;
 mod scheduler;
 mod signals;
 mod sockets;
@@ -33,6 +34,7 @@ pub use limits::Limits;
 pub use mapped_files::Mappings;
 pub use mappings::LARGEST_MAPPING;
 pub use names::name;
+pub use processor::{has_extension, isa};
 pub use scheduler::{Awaited, Due, SCHEDULE};
 pub use signals::Signals;
 pub use sockets::Network;
@@ -60,13 +62,11 @@ enum Handler {
 
 const CALLS: Calls = &[
     ("exit_group", exit),
-    ("riscv_flush_icache", |_| Ok(0)),
-    // Kernels are built without these, and the C library does not need them.
+    // Kernels are built without it, and the C library does not need it.
     ("rseq", |_| Err(Errno::NOSYS.into())),
-    ("riscv_hwprobe", |_| Err(Errno::NOSYS.into())),
 ];
 
-const LISTS: [Calls; 16] = [
+const LISTS: [Calls; 17] = [
     CALLS,
     attributes::CALLS,
     descriptors::CALLS,
@@ -76,6 +76,7 @@ const LISTS: [Calls; 16] = [
     mappings::CALLS,
     paths::CALLS,
     poll::CALLS,
+    processor::CALLS,
     signals::CALLS,
     time::CALLS,
     epoll::CALLS,
@@ -93,6 +94,15 @@ static HANDLERS: LazyLock<Vec<Option<Handler>>> = LazyLock::new(|| {
     let by_name: hashbrown::HashMap<_, _> = known.chain(any).collect();
     (0..names::COUNT).map(|number| by_name.get(name(number)?).copied()).collect()
 });
+
+/// The names of the system calls that are not modelled, by their numbers.
+pub fn missing_calls() -> impl Iterator<Item = (u64, &'static str)> {
+    // `execve` is modelled only as far as it fails.
+    let is_missing =
+        |&number: &u64| HANDLERS[number as usize].is_none() || name(number) == Some("execve");
+    let missing = (0..names::COUNT).filter(is_missing);
+    missing.filter_map(|number| Some((number, name(number)?)))
+}
 
 fn exit(guest: &mut Guest) -> Call {
     if guest.is_in_loader() && !guest.world.host.is_live() {

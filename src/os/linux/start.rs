@@ -5,12 +5,14 @@ use std::sync::Arc;
 use crate::machine::PAGE;
 use crate::os::attributes::Type;
 use crate::os::files::{Follow, Path};
+use crate::os::harness::LIBRARY_START;
 use crate::os::{Call, Errno, Guest, StartError, load, refuse_if};
 use crate::program::Image;
 
 const PIE_BASE: u64 = 0x2a_aaaa_a000;
 const LOADER_BASE: u64 = 0x3e_0000_0000;
 const STACK_TOP: u64 = 0x3f_ffff_f000;
+const LARGEST_STACK: u64 = 2 << 30;
 
 impl Guest {
     fn read_loader(&mut self, path: &str) -> Call<Vec<u8>> {
@@ -35,23 +37,43 @@ impl Guest {
             self.load(&loader, loader_base, load::pages);
             self.machine.resume_at(loader_base.wrapping_add(loader.entry));
         }
+        let ((headers, count), entry) = match self.world.launch.program.is_library {
+            true => (self.pose_as_program(), LIBRARY_START),
+            false => {
+                let headers = (image.headers.address.wrapping_add(bias), image.headers.count);
+                (headers, image.entry.wrapping_add(bias))
+            }
+        };
         let [user, group] = [self.world.host.user.id, self.world.host.user.group].map(u64::from);
         let auxv = [
-            (3, image.headers.address.wrapping_add(bias)), // AT_PHDR
-            (4, 56),                                       // AT_PHENT
-            (5, image.headers.count),                      // AT_PHNUM
-            (6, PAGE),                                     // AT_PAGESZ
-            (7, loader_base),                              // AT_BASE
-            (9, image.entry + bias),                       // AT_ENTRY
-            (11, user),                                    // AT_UID
-            (12, user),                                    // AT_EUID
-            (13, group),                                   // AT_GID
-            (14, group),                                   // AT_EGID
-            (16, 0x112d),                                  // AT_HWCAP: the letters IMAFDC
-            (17, 100),                                     // AT_CLKTCK
-            (23, 0),                                       // AT_SECURE
+            (3, headers),                      // AT_PHDR
+            (4, 56),                           // AT_PHENT
+            (5, count),                        // AT_PHNUM
+            (6, PAGE),                         // AT_PAGESZ
+            (7, loader_base),                  // AT_BASE
+            (9, entry),                        // AT_ENTRY
+            (11, user),                        // AT_UID
+            (12, user),                        // AT_EUID
+            (13, group),                       // AT_GID
+            (14, group),                       // AT_EGID
+            (16, super::processor::letters()), // AT_HWCAP
+            (17, 100),                         // AT_CLKTCK
+            (23, 0),                           // AT_SECURE
         ];
         self.build_stack(STACK_TOP, &auxv)
+    }
+
+    /// The first thread's stack, as far as there is room for it.
+    pub(super) fn grow_stack(&mut self, limit: u64) {
+        let (old, permissions) = self.machine.mapping(STACK_TOP - load::STACK_SIZE);
+        let added = STACK_TOP - limit.min(LARGEST_STACK) / PAGE * PAGE..old.start;
+        if let Some(permissions) =
+            permissions.filter(|_| !added.is_empty() && self.machine.is_unmapped(&added))
+        {
+            self.machine.map(added.clone(), permissions);
+            let stack = &mut self.machine.hart_mut().stack;
+            stack.start = if stack.end == STACK_TOP { added.start } else { stack.start };
+        }
     }
 
     /// The loader prints and exits only when it cannot go on, which says nothing of the program.

@@ -93,6 +93,17 @@ impl Roots for Threads {
 }
 
 impl Guest {
+    pub fn running_thread(&self) -> u64 {
+        self.process.threads.running().id
+    }
+
+    /// Of every thread, with its number.
+    pub fn contexts(&self) -> Vec<(u64, Rc<Context>)> {
+        let own = || Rc::new(self.machine.save_context());
+        let threads = self.process.threads.all.iter();
+        threads.map(|thread| (thread.id, thread.context.clone().unwrap_or_else(own))).collect()
+    }
+
     pub(super) fn threads(&mut self) -> &mut Threads {
         Rc::make_mut(&mut self.process.threads)
     }

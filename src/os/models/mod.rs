@@ -22,18 +22,17 @@ use hashbrown::{HashMap, HashSet};
 use super::{Guest, Purpose, StartError};
 use crate::analysis::Summary;
 use crate::expr::Value;
-use crate::isa::Reg;
-use crate::machine::{Ending, Fault, Kind, Module, Reason, Step, Stop};
+use crate::machine::{Ending, Fault, Kind, Module, Step, Stop};
 use crate::program::{Libc, Platform};
 
-enum Effect {
+pub enum Effect {
     Return(Value),
     /// Goes on at another function, with the arguments as they are now.
     TailCall(u64),
     Decline,
 }
 
-type Model = fn(&mut Guest) -> Step<Effect>;
+pub type Model = fn(&mut Guest) -> Step<Effect>;
 
 #[derive(Default)]
 pub struct Models {
@@ -53,8 +52,6 @@ pub struct Models {
     indirect: Vec<library::Indirect>,
     /// The one whose resolver is running.
     resolving: Option<library::Indirect>,
-    /// The function of `--entry`.
-    entry: u64,
     targets: Vec<u64>,
 }
 
@@ -67,7 +64,7 @@ impl Models {
 
 impl Guest {
     /// Installs a model that is never skipped.
-    fn install(&mut self, address: u64, model: Model) {
+    pub(super) fn install(&mut self, address: u64, model: Model) {
         self.install_with(address, model, Summary::Opaque);
     }
 
@@ -112,12 +109,8 @@ impl Guest {
                 }
             }
         }
-        if let Some(name) = self.world.launch.entry.clone() {
-            self.world.models.entry = function(&program, &name)?;
-            let main = program.image.main().map(|main| main + program.bias);
-            self.install(main.ok_or_else(|| no_function(&program, "main"))?, call_entry);
-        }
-        Ok(())
+        self.prepare_stubs(&program)?;
+        self.prepare_entry(&program)
     }
 
     /// Where output is wanted, the real code prints. The model then is asked only about shadows. Unwritten values
@@ -181,19 +174,7 @@ fn reached(guest: &mut Guest) -> Step<Effect> {
     }
 }
 
-/// In place of `main`, calls `function(data, size)` on all of stdin.
-fn call_entry(guest: &mut Guest) -> Step<Effect> {
-    let contents = guest.whole_stdin()?;
-    let size = contents.len() as u64;
-    let address = guest.machine.provide(size).ok_or(Reason::MaxMemory)?;
-    guest.machine.poke_bytes(address, contents);
-    let hart = guest.machine.hart_mut();
-    hart.set(Reg::A0, Value::Known(address));
-    hart.set(Reg::A1, Value::Known(size));
-    Ok(Effect::TailCall(guest.world.models.entry))
-}
-
-fn no_function(program: &Module, name: &str) -> StartError {
+pub(super) fn no_function(program: &Module, name: &str) -> StartError {
     let similar = program.image.symbols.similar(name);
     StartError::NoFunction { name: name.to_owned(), similar }
 }

@@ -49,7 +49,7 @@ fn compute<'a, V: Values>(operation: Operation, words: [Word<'a, V>; 3]) -> [Wor
     let (exact, Special { is_invalid, is_infinite, divides_by_zero }) = match op {
         FloatOp::ToInteger(to) => return to_integer(a, to, rounding),
         FloatOp::FromInteger(from) => return from_integer(words[0], from, format, rounding),
-        FloatOp::Convert => (a.exact.normalised(), special(no, a.is_infinite)),
+        FloatOp::Convert(_) => (a.exact.normalised(), special(no, a.is_infinite)),
         FloatOp::Add | FloatOp::Sub => sum(a, negated(b, op == FloatOp::Sub), rounding),
         FloatOp::Mul => {
             let (product, is_invalid) = product(a, b);

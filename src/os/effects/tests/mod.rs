@@ -54,16 +54,8 @@ fn load(path: &Path) -> Launch {
     let program = Arc::new(Program::load(path).unwrap());
     Launch {
         checks: Launch::default_checks(&program),
-        heap: Default::default(),
-        program,
-        args: vec![b"out".into()],
-        env: Vec::new(),
-        sysroot: None,
-        dirs: Vec::new(),
-        working_folder: None,
-        entry: None,
-        targets: Vec::new(),
         memory_limit: u64::MAX,
+        ..Launch::unchecked(program, b"out")
     }
 }
 
