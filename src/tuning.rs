@@ -512,4 +512,26 @@ table! {
         /// How many more for each step, so that reading costs less than running has.
         bytes_per_step: u64 = 16,
     }
+
+    /// The compiling tier. *Slow work* is instructions that the threaded code has run, at about
+    /// 2 ns each.
+    compiler: Compiler {
+        /// A block is hot once it has run so often. Start-up code mostly runs once.
+        heat: u16 = 8,
+        /// The slow work between looks at what is hot. A short run never gets to the first.
+        pause: u64 = 100_000,
+        /// And so much more for each decoded instruction, since a look goes over them all.
+        look: u64 = 10,
+        /// The slow work that pays for compiling one instruction. It is several times the cost,
+        /// because a few more hot blocks may gain nothing.
+        price: u64 = 400,
+        /// It bounds a unit to some tens of MiB.
+        most_instructions: usize = 1 << 17,
+        /// Going to compiled code and back costs as much as it saves on so many instructions.
+        toll: i32 = 12,
+        /// How far good visits make up for later bad ones.
+        credit: i32 = 256,
+        /// A door that has run out of credit is passed by so many times.
+        rest: i32 = 64,
+    }
 }

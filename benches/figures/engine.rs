@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::measure::{Bench, Run, heading, repository};
+use crate::measure::{Bench, Run, files, geometric_mean, heading, name, repository};
 
 /// Of three pairs of runs, the one with the middle ratio. A shared machine's speed drifts.
 fn middle_pair(mut measure: impl FnMut() -> (Run, Run)) -> (Run, Run) {
@@ -13,26 +13,44 @@ fn middle_pair(mut measure: impl FnMut() -> (Run, Run)) -> (Run, Run) {
 }
 
 pub fn speed(bench: &Bench) {
-    heading(
-        "Concrete execution",
-        &["compute loop", "instructions", "qemu s", "explore s", "share of qemu's speed"],
-    );
-    for level in ["-O0", "-O2"] {
-        let program = bench.compile(&repository("benches/compute.c"), &format!("-static {level}"));
-        let (qemu, ours) = middle_pair(|| {
-            (
-                Run::median(|| Run::once(Command::new("qemu-riscv64").arg(&program))),
-                bench.explore(&program, ""),
-            )
+    let columns = [
+        "program",
+        "million instructions",
+        "qemu s",
+        "`run`",
+        "`explore`, no check",
+        "`explore`",
+        "`run --jit off`",
+    ];
+    heading("Concrete execution, as a share of qemu's speed", &columns);
+    let mut shares = [const { Vec::new() }; 4];
+    let sources = files(&repository("benches/speed"));
+    for source in [repository("benches/compute.c")].into_iter().chain(sources) {
+        let program = bench.compile(&source, "-g -O2 -static -lm");
+        let run = |options: &[&str]| {
+            let mut rvase = Command::new(env!("CARGO_BIN_EXE_rvase"));
+            Run::once(rvase.arg("run").args(options).arg(&program))
+        };
+        let [qemu, ours @ ..] = Run::medians::<5>(|index| match index {
+            0 => Run::once(Command::new("qemu-riscv64").arg(&program)),
+            1 => run(&[]),
+            2 => bench.search("explore", &program, "--no-check all").0,
+            3 => bench.search("explore", &program, "").0,
+            _ => run(&["--jit", "off"]),
         });
-        assert_eq!(ours.summary()["verdict"], "safe");
-        let (millions, ratio) =
-            (ours.count("/instructions") / 1_000_000, ours.seconds / qemu.seconds);
-        println!(
-            "| gcc {level} | {millions} million | {:.2} | {:.2} | 1/{ratio:.1} |",
-            qemu.seconds, ours.seconds
-        );
+        let [compiled, unchecked, checked, threaded] = &ours;
+        assert!(compiled.stdout == qemu.stdout && threaded.stdout == qemu.stdout);
+        assert!([unchecked, checked].iter().all(|run| run.summary()["verdict"] == "safe"));
+        let millions = unchecked.count("/instructions") / 1_000_000;
+        print!("| {} | {millions} | {:.2} |", name(&source), qemu.cpu_seconds);
+        for (run, shares) in ours.iter().zip(&mut shares) {
+            shares.push(qemu.cpu_seconds / run.cpu_seconds);
+            print!(" {:.2} |", qemu.cpu_seconds / run.cpu_seconds);
+        }
+        println!();
     }
+    let means = shares.map(|shares| format!(" {:.2} |", geometric_mean(&shares)));
+    println!("| geometric mean | | |{}", means.concat());
 
     heading("A trivial program", &["program", "ms", "MiB"]);
     let report = |title: &str, run: Run| {

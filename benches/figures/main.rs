@@ -36,7 +36,9 @@ enum Section {
     Pruning,
     /// The default against the best single technique
     Default,
-    /// Executions a second against qemu, and the time to a bug behind a checksum
+    /// The fuzzer's executions a second against those of AFL++ and libFuzzer
+    Throughput,
+    /// The time to a bug behind a checksum
     Fuzzing,
     /// The benchmarks under `auto`; with --peer, side by side with the ASE authors' engine
     Benchmarks,
@@ -79,7 +81,8 @@ fn main() {
             (Section::Merging, ..) => techniques::merging(&bench),
             (Section::Skipping, ..) => techniques::skipping(&bench),
             (Section::Default, ..) => techniques::default(&bench),
-            (Section::Fuzzing, ..) => fuzzing::fuzzing(&bench),
+            (Section::Throughput, ..) => fuzzing::throughput(&bench),
+            (Section::Fuzzing, ..) => fuzzing::checksum(&bench),
             (Section::Pruning, ..) => {
                 techniques::pruning(&bench, options.programs.as_deref(), options.seconds)
             }

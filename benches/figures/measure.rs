@@ -141,9 +141,14 @@ impl Bench {
     }
 
     pub fn compile(&self, source: &Path, flags: &str) -> PathBuf {
-        let (mut gcc, name) = (Command::new("riscv64-linux-gnu-gcc"), name(source));
+        self.compile_with("riscv64-linux-gnu-gcc", source, flags)
+    }
+
+    pub fn compile_with(&self, compiler: &str, source: &Path, flags: &str) -> PathBuf {
+        let (mut gcc, name) = (Command::new(compiler), name(source));
+        gcc.env("AFL_QUIET", "1");
         self.build(
-            gcc.args(flags.split(' ')).arg(source).arg("-o").arg(self.0.path().join(&name)),
+            gcc.arg(source).args(flags.split(' ')).arg("-o").arg(self.0.path().join(&name)),
             &name,
         )
     }

@@ -9,7 +9,8 @@ use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use super::{Failure, load, values};
-use crate::machine::Checks;
+use crate::config::Switch;
+use crate::machine::{Checks, Compiling};
 use crate::os::{
     Entry, Harness, Heap, Launch, Named, Region, Selection, StartError, Stub, infer_entry,
 };
@@ -66,6 +67,22 @@ pub struct Start {
     /// Give up a path after this many instructions
     #[arg(long, value_name = "N", value_parser = values::steps, help_heading = "Budgets")]
     max_steps: Option<u64>,
+    #[command(flatten)]
+    pub jit: Jit,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Jit {
+    /// Compile hot code for the host. No result depends on it
+    #[arg(long, value_name = "SWITCH", default_value = "on")]
+    jit: Switch,
+}
+
+impl Jit {
+    pub fn compiling(&self) -> Compiling {
+        Compiling::when(self.jit == Switch::On)
+    }
 }
 
 fn named(entry: OsString) -> Result<OsString, &'static str> {
@@ -112,6 +129,7 @@ impl Start {
             },
             vlen: self.vlen,
             memory_limit: self.max_memory,
+            compiling: self.jit.compiling(),
             ..Launch::unchecked(Arc::new(program), self.program().as_os_str().as_bytes())
         };
         launch.args.extend(self.args.iter().map(|arg| arg.as_bytes().to_vec()));

@@ -13,7 +13,7 @@ use crate::engine;
 use crate::report::{Argument, Folder, Options, Test};
 
 /// The options that a later command line decides anew.
-const OF_THE_SITTING: [&str; 14] = [
+const OF_THE_SITTING: [&str; 15] = [
     "resume",
     "program",
     "sysroot",
@@ -22,6 +22,7 @@ const OF_THE_SITTING: [&str; 14] = [
     "max_memory",
     "solver_timeout",
     "jobs",
+    "jit",
     "checkpoint_every",
     "exit_on_error",
     "test_comp",
@@ -79,6 +80,7 @@ impl Session {
         // The template has the checks by name, so a later release's new ones stay off.
         let mut launch = manifest.template.launch(program, now.start.max_memory);
         launch.sysroot = now.start.sysroot.clone().or(launch.sysroot);
+        launch.compiling = now.start.jit.compiling();
         let mut config = asked.config.clone();
         config.solver.timeout = now.solver_timeout.unwrap_or(config.solver.timeout);
         let job = Job::new(launch, manifest.unknowns.clone(), config, now.sitting())?;

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::Start;
+use super::options::{Jit, Start};
 use super::{Exit, Failure, load, print, tell, values};
 use crate::debugger::{self, Door};
 use crate::disk;
 use crate::engine::{Outcome, concrete, finding};
 use crate::machine::{Checks, Ending, Fault, Kind, Observer, Signal};
-use crate::os::{Console, Feed, Guest, MOST_UNKNOWN_BYTES, Purpose, Slot};
+use crate::os::{Console, Feed, Guest, Launch, MOST_UNKNOWN_BYTES, Purpose, Slot};
 use crate::report::{Backtraces, Test, Trace, describe};
 
 /// Of stdin, for a string or a buffer that a bare `--entry` is found to take.
@@ -98,6 +98,8 @@ pub struct Replay {
     /// Stop at this much memory
     #[arg(long, value_name = "MiB", default_value = "4096", value_parser = values::memory)]
     max_memory: u64,
+    #[command(flatten)]
+    jit: Jit,
 }
 
 impl Replay {
@@ -107,7 +109,8 @@ impl Replay {
         if !test.is_of(&program) {
             tell("note", "the program has changed since this test was written");
         }
-        let launch = test.launch(program, self.max_memory);
+        let launch =
+            Launch { compiling: self.jit.compiling(), ..test.launch(program, self.max_memory) };
         if let Some(door) = self.gdb {
             let purpose = Purpose::Replay(Console::Discard);
             let guest = Guest::new(&launch, Feed::Given(input), purpose, Default::default())?;

@@ -40,6 +40,18 @@ impl Calls {
         Some(())
     }
 
+    /// Lets [`Calls::put_fast`] pass. False if the journal was not what stopped it.
+    pub fn journal(&mut self, depth: usize) -> bool {
+        let Some((frame, is_journalled @ false)) = self.frames.get_mut(depth) else { return false };
+        *is_journalled = true;
+        self.journal.push((depth, *frame));
+        true
+    }
+
+    pub(super) fn all_mut(&mut self) -> &mut [(Frame, bool)] {
+        &mut self.frames
+    }
+
     pub(super) fn put(&mut self, depth: usize, frame: Frame) {
         self.frames.resize(self.frames.len().max(depth + 1), Default::default());
         if let (old, false) = mem::replace(&mut self.frames[depth], (frame, true)) {

@@ -5,6 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use super::compiled::Schedule;
 use super::shadow::DutyId;
 use super::threaded::Threaded;
 use super::{Access, Machine, Reason, Step};
@@ -40,6 +41,7 @@ pub struct Source {
 pub struct Code {
     pub threaded: Threaded,
     pub sources: Vec<Source>,
+    pub schedule: Schedule,
     blocks: HashMap<u64, u32>,
     watched: HashSet<u64>,
     /// How often the blocks have been forgotten.
@@ -165,6 +167,7 @@ impl Machine {
             }
         }
         self.code.threaded = Threaded::default();
+        (self.code.schedule, self.core.slow_work) = Default::default();
         self.code.blocks.clear();
         self.code.epoch += 1;
         self.core.memory.code_changed = false;

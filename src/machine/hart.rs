@@ -8,6 +8,9 @@ use super::shadow::{Lessons, Tag};
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Reg;
 
+pub(super) const ROUTE_ROTATION: u32 = 29;
+pub(super) const ROUTE_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+
 #[derive(Clone)]
 pub struct Hart {
     /// A concrete word, or the index of a term.
@@ -153,7 +156,8 @@ impl Hart {
     /// Records a turn that the path has taken.
     #[inline(always)]
     pub fn turn(&mut self, towards: u64) {
-        self.route = (self.route.rotate_left(29) ^ towards).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.route =
+            (self.route.rotate_left(ROUTE_ROTATION) ^ towards).wrapping_mul(ROUTE_MULTIPLIER);
     }
 
     /// Records a branch that was not taken. Counting them is enough, since the code is fixed.

@@ -10,6 +10,7 @@ mod address;
 mod calls;
 mod choice;
 mod code;
+mod compiled;
 mod contents;
 mod context;
 mod coverage;
@@ -43,6 +44,7 @@ mod vector;
 
 pub use access::Access;
 pub use choice::{Cause, Fork};
+pub use compiled::Compiling;
 pub use context::Context;
 pub use coverage::{Coverage, Item as Covered};
 pub use ending::{Checks, Ending, Fault, Kind, Object, Reason, Signal};
@@ -110,6 +112,9 @@ pub struct Machine {
     pub vector_bytes: u64,
     /// The bytes of guest memory at which a path is given up.
     pub memory_limit: u64,
+    pub compiling: Compiling,
+    /// Whether paths must be told apart. If not, compiled code does not keep the route.
+    pub may_fork: bool,
     pub footprint: footprint::Footprint,
     pub following: Option<Following>,
     pub keys: keys::Keys,
@@ -134,6 +139,8 @@ impl Machine {
             has_stopped_between_blocks: false,
             vector_bytes: VECTOR_LENGTHS.start() / 8,
             memory_limit: u64::MAX,
+            compiling: Compiling::Nothing,
+            may_fork: true,
             footprint: Default::default(),
             following: None,
             keys: Default::default(),

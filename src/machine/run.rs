@@ -5,10 +5,6 @@ use super::execute::Flow;
 use super::{Byte, Machine, Step};
 use crate::isa::{self, Insn, Op};
 
-/// The most instructions that threaded code runs in one go. It bounds the host's stack in builds
-/// that do not turn the handlers' tail calls into jumps.
-const BURST: u64 = 2048;
-
 /// Something that is not the machine's to handle. `pc` is at the instruction that caused it.
 pub enum Event {
     /// The given number of steps has been reached.
@@ -55,9 +51,13 @@ impl Machine {
         let mut observer = observer.filter(|_| OBSERVED);
         let mut at = self.block(self.hart().pc)?;
         loop {
-            let fuel = until.saturating_sub(self.hart().steps).min(BURST);
+            // The block that reaches `until` is always ended here, so every tier pauses alike.
+            let fuel = until.saturating_sub(self.hart().steps + 1);
             let before = (at, self.hart().steps);
             if !OBSERVED || self.hart().depth >= self.core.floor {
+                if self.core.slow_work >= self.code.schedule.due {
+                    self.review_code();
+                }
                 at = self.code.threaded.run(&mut self.core, at, fuel);
             }
             let Source { item, pc, ordinal, duties, .. } = self.code.sources[at];
@@ -137,6 +137,7 @@ impl Machine {
         let Some(exit) = exit.filter(|_| !self.core.memory.code_changed) else {
             return self.block(pc);
         };
+        self.code.threaded.warm(from);
         if let Some(linked) = self.code.threaded.link(from, exit) {
             return Ok(linked);
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Feed, Guest, Harness, Heap, Input};
-use crate::machine::{Checks, Module, VECTOR_LENGTHS};
+use crate::machine::{Checks, Compiling, Module, VECTOR_LENGTHS};
 use crate::program::Program;
 
 #[derive(Clone)]
@@ -29,6 +29,7 @@ pub struct Launch {
     /// The bits of a vector register.
     pub vlen: u64,
     pub memory_limit: u64,
+    pub compiling: Compiling,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,6 +133,7 @@ impl Launch {
             harness: Harness::default(),
             vlen: *VECTOR_LENGTHS.start(),
             memory_limit: Self::DEFAULT_MEMORY,
+            compiling: Compiling::default(),
         }
     }
 

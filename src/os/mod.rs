@@ -193,6 +193,8 @@ impl Guest {
         };
         let mut machine = Machine::new(Solver::new(settings), launch.checks);
         (machine.memory_limit, machine.vector_bytes) = (launch.memory_limit, launch.vlen / 8);
+        (machine.compiling, machine.may_fork) =
+            (launch.compiling, matches!(feed, Feed::Unknown(_)));
         machine.has_moving_stacks = launch.program.image.language() == Language::Go;
         if launch.has_shadows() {
             machine.keep_shadows();

@@ -265,6 +265,7 @@ impl Test {
             harness: self.harness.clone(),
             vlen: self.vlen,
             memory_limit,
+            compiling: Default::default(),
         }
     }
 }

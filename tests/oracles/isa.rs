@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::compiled::stressed;
 use crate::support::{Workspace, repository};
 use crate::{ASSEMBLER, LAYERS};
 
@@ -34,6 +35,15 @@ fn the_cases_hold_on_known_operands() {
     let workspace = Workspace::new();
     for name in names() {
         let outcome = workspace.rvase(&["run", &assemble(&workspace, &name, "-DSTRICT")], b"");
+        assert_eq!(outcome.code, 0, "the failed case of {name}.S\n{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn the_cases_hold_in_compiled_code() {
+    let workspace = Workspace::new();
+    for name in names() {
+        let outcome = stressed(&workspace, &["run", &assemble(&workspace, &name, "-DSTRICT")]);
         assert_eq!(outcome.code, 0, "the failed case of {name}.S\n{}", outcome.stderr);
     }
 }

@@ -8,6 +8,7 @@ mod support;
 
 mod benchmarks;
 mod calls;
+mod compiled;
 mod csmith;
 mod generated;
 mod isa;

@@ -11,6 +11,7 @@
 //! entries can wait for the next seal, and if it is given back before that it never has any.
 
 mod digest;
+pub mod geometry;
 mod page;
 mod pages;
 mod shadow;
@@ -163,6 +164,12 @@ impl Memory {
     #[inline]
     fn materialise(&mut self, address: u64) -> usize {
         self.pages.materialise(address)
+    }
+
+    /// Puts the page at `address` at hand, if there is one.
+    #[inline]
+    pub fn recall(&mut self, address: u64) {
+        self.pages.recall(address);
     }
 
     pub fn is_journalling(&self) -> bool {

@@ -117,7 +117,7 @@ pub struct Page {
     pub flags: [u8; WORDS],
     pub written: [u8; WORDS],
     /// Most pages of data never hold a pointer.
-    tags: Option<Box<[Tag; WORDS]>>,
+    pub(super) tags: Option<Box<[Tag; WORDS]>>,
     /// Meaningful for mixed words only. Most pages never have one.
     lanes: Option<Box<[Lanes; WORDS]>>,
 }

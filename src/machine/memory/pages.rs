@@ -16,13 +16,21 @@ use super::page::{Page, UNJOURNALLED, UNREADABLE, UNWRITABLE, WATCHED};
 use crate::isa::Size;
 use crate::program::Image;
 
-const ENTRIES: usize = 1024;
-/// A tag that no access matches, since the comparison clears this bit.
-const NO_PAGE: u64 = PAGE / 2;
+/// They reach 16 MiB.
+pub const ENTRIES: usize = 4096;
+/// How many pages there is room for at first.
+const ROOM: usize = 1024;
+
+static NO_PAGES: [u64; ENTRIES] = {
+    let mut tags = [0; ENTRIES];
+    tags[0] = PAGE;
+    tags
+};
 
 pub struct Pages {
-    tags: [u64; ENTRIES],
-    pointers: [*mut Page; ENTRIES],
+    /// The address of each slot's page. An empty slot has one that belongs to another slot.
+    pub(super) tags: [u64; ENTRIES],
+    pub(super) pointers: [*mut Page; ENTRIES],
     pages: Vec<Page>,
     /// By page number.
     indices: BTreeMap<u64, usize>,
@@ -38,10 +46,10 @@ pub struct Pages {
 
 impl Default for Pages {
     fn default() -> Self {
-        let (tags, pointers) = ([NO_PAGE; ENTRIES], [ptr::null_mut(); ENTRIES]);
+        let (tags, pointers) = (NO_PAGES, [ptr::null_mut(); ENTRIES]);
         let (indices, dormant, addresses, young) = Default::default();
         // Memory that is reserved but not touched costs nothing, and growing copies every page.
-        let pages = Vec::with_capacity(ENTRIES);
+        let pages = Vec::with_capacity(ROOM);
         Self { tags, pointers, pages, indices, dormant, addresses, is_journalled: false, young }
     }
 }
@@ -93,12 +101,22 @@ impl Pages {
         (self.pointers[slot(address)].addr() - self.pages.as_ptr().addr()) / size_of::<Page>()
     }
 
+    /// Brings the page at `address` into the TLB, if it has been made. No page moves.
+    #[inline]
+    pub fn recall(&mut self, address: u64) {
+        if !self.hits(address, Size::Byte)
+            && let Some(&index) = self.indices.get(&(address / PAGE))
+        {
+            self.enter(address, index);
+        }
+    }
+
     #[inline(never)]
     fn fill(&mut self, address: u64) {
         let index = *self.indices.entry(address / PAGE).or_insert(self.pages.len());
         if index == self.pages.len() {
             if index == self.pages.capacity() {
-                self.tags.fill(NO_PAGE);
+                self.tags = NO_PAGES;
             }
             let dormant = self.dormant.remove(&(address / PAGE));
             let fresh = if self.is_journalled && dormant.is_some() { UNJOURNALLED } else { 0 };
@@ -110,6 +128,10 @@ impl Pages {
                 self.young.insert(address & !(PAGE - 1));
             }
         }
+        self.enter(address, index);
+    }
+
+    fn enter(&mut self, address: u64, index: usize) {
         self.tags[slot(address)] = address & !(PAGE - 1);
         self.pointers[slot(address)] = self.pages.as_mut_ptr().wrapping_add(index);
     }
@@ -121,14 +143,14 @@ impl Pages {
             return;
         }
         let last = self.addresses[self.pages.len() - 1];
-        (self.tags[slot(address)], self.tags[slot(last)]) = (NO_PAGE, NO_PAGE);
+        [address, last].map(slot).into_iter().for_each(|slot| self.tags[slot] = NO_PAGES[slot]);
         self.indices.insert(last / PAGE, index);
         self.indices.remove(&(address / PAGE));
         self.young.remove(&self.addresses.swap_remove(index));
         self.pages.swap_remove(index);
-        if self.pages.len().max(ENTRIES) < self.pages.capacity() / 4 {
+        if self.pages.len().max(ROOM) < self.pages.capacity() / 4 {
             self.pages.shrink_to(self.pages.capacity() / 2);
-            self.tags.fill(NO_PAGE);
+            self.tags = NO_PAGES;
         }
     }
 

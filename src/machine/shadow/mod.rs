@@ -8,6 +8,7 @@
 mod alike;
 mod bounds;
 mod calls;
+pub mod geometry;
 mod join;
 mod objects;
 mod origin;
@@ -19,6 +20,7 @@ mod undefined;
 mod unwritten;
 
 pub use bounds::Proof;
+pub use geometry::Tables;
 pub use origin::Lessons;
 pub use sites::DutyId;
 pub use tagged::{Tagged, Tagging};
@@ -55,7 +57,7 @@ impl Tag {
     const INDICES: usize = 1 << 30;
 
     /// An index that does not fit gives a tag that says nothing.
-    fn new(meaning: Meaning) -> Self {
+    const fn new(meaning: Meaning) -> Self {
         let (index, kind) = match meaning {
             Meaning::Nothing => return Self::NONE,
             Meaning::Tangled => return Self::TANGLED,

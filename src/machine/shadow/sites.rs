@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::geometry::{self, Anchor};
 use super::objects::{Evidence, Frame, Home, Rivals, Span};
 use super::origin::{Claim, Window};
 use super::{Meaning, Proof, Tag};
@@ -66,12 +67,20 @@ pub struct Duties {
     pub grows: bool,
 }
 
+impl Duties {
+    /// Whether the test of an access against its site is all that there is to do.
+    pub fn only_test(&self) -> bool {
+        let Self { pc: _, frame: _, access: _, stored, passed, grows, by_value } = self;
+        *by_value == 0 && stored.is_none() && passed.is_empty() && !grows
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct DutyId(u32);
 
 #[derive(Default)]
 pub struct Sites {
-    all: Vec<Site>,
+    pub(super) all: Vec<Site>,
     duties: Vec<Duties>,
     choices: Vec<Choice>,
     by_pc: HashMap<u64, DutyId>,
@@ -204,6 +213,16 @@ impl Core {
         self.indexed_site(id).is_none_or(|(site, base)| {
             self.shadows.sites[site].window.holds(address.wrapping_sub(base), length)
         })
+    }
+
+    /// For compiled code to do the same: the window's offset in the table of sites, and its base.
+    pub fn indexed_window(&self, id: DutyId) -> Option<(i32, Anchor)> {
+        let site = self.duties(id).access?;
+        let base = match self.shadows.sites[site].home {
+            Home::Module(_, bias) => Anchor::Fixed(bias),
+            Home::Frame(..) => self.duties(id).frame.map(|it| Anchor::Frame(it.0, it.1))?,
+        };
+        Some((site.0 as i32 * geometry::SITE + geometry::SITE_WINDOW, base))
     }
 
     /// The origin with which `register` is stored.

@@ -9,10 +9,15 @@
 
 use std::marker::PhantomData;
 
+use super::handlers::Handler;
 use super::{Core, Entry, Kind, translate};
 use crate::machine::code::Source;
+use crate::machine::compiled::Door;
 use crate::machine::shadow::DutyId;
 
+/// The most instructions that threaded code runs in one go. It bounds the host's stack in builds
+/// that do not turn the handlers' tail calls into jumps.
+const BURST: u64 = 2048;
 const JUMP_ENTRIES: usize = 1024;
 pub(super) const UNLINKED: i32 = 1;
 
@@ -32,6 +37,10 @@ pub struct Threaded {
     /// For each entry, where shadows are kept.
     duties: Vec<Option<DutyId>>,
     jumps: Box<Jumps>,
+    /// By entry, as far as the last that has one: the way into compiled code, and its own handler.
+    doors: Vec<Option<Box<(Door, Handler)>>>,
+    /// How many exits are linked.
+    pub linked: usize,
 }
 
 impl Default for Threaded {
@@ -40,6 +49,8 @@ impl Default for Threaded {
             entries: Vec::new(),
             duties: Vec::new(),
             jumps: Box::new(Jumps([(0, 0); JUMP_ENTRIES])),
+            doors: Vec::new(),
+            linked: 0,
         }
     }
 }
@@ -76,6 +87,7 @@ impl Threaded {
     pub fn set_link(&mut self, from: usize, exit: usize, block: usize) {
         assert!(block < self.entries.len());
         let distance = (block as isize - from as isize) * size_of::<Entry>() as isize;
+        self.linked += usize::from(self.entries[from].links[exit] == UNLINKED);
         self.entries[from].links[exit] = distance.try_into().unwrap_or(UNLINKED);
     }
 
@@ -84,9 +96,11 @@ impl Threaded {
     pub fn run(&self, core: &mut Core, at: usize, fuel: u64) -> usize {
         assert!(at < self.entries.len());
         let (start, special) = (self.cursor(at), core.hart.symbolic | core.hart.blurred);
-        core.fuel = fuel;
+        let burst = fuel.min(BURST);
+        (core.fuel, core.reserve) = (burst, fuel - burst);
         let end = (start.entry().handler)(core, start, special, self);
-        core.hart.steps += fuel - core.fuel;
+        core.hart.steps += fuel - core.fuel - core.reserve;
+        core.slow_work += burst - core.fuel;
         self.index(end)
     }
 
@@ -97,7 +111,17 @@ impl Threaded {
 
     #[inline(always)]
     pub(super) fn duties(&self, at: Cursor) -> Option<DutyId> {
-        *self.duties.get(self.index(at))?
+        self.duties_of(self.index(at))
+    }
+
+    #[inline(always)]
+    pub(super) fn duties_of(&self, at: usize) -> Option<DutyId> {
+        *self.duties.get(at)?
+    }
+
+    #[inline(always)]
+    pub(super) fn entry(&self, at: usize) -> &Entry {
+        &self.entries[at]
     }
 
     #[inline(always)]
@@ -109,6 +133,66 @@ impl Threaded {
     pub(super) fn jump(&self, pc: u64) -> Option<Cursor<'_>> {
         self.jumps.find(pc).map(|at| self.cursor(at))
     }
+}
+
+/// What the compiler reads, and how its code is put in the way of the handlers.
+impl Threaded {
+    pub fn kind(&self, at: usize) -> Kind {
+        self.entries[at].kind()
+    }
+
+    /// How many instructions the block has that ends with entry `last`.
+    pub fn count(&self, last: usize) -> u8 {
+        self.entries[last].count
+    }
+
+    /// How many of its exits have been taken.
+    pub fn links(&self, last: usize) -> usize {
+        self.entries[last].links.iter().filter(|&&link| link != UNLINKED).count()
+    }
+
+    /// The general interpreter has ended it.
+    #[inline]
+    pub fn warm(&self, last: usize) {
+        self.entries[last].warm();
+    }
+
+    /// How often it has run to its end, other than as compiled code.
+    pub fn heat(&self, last: usize) -> u16 {
+        self.entries[last].heat.get()
+    }
+
+    pub fn add_door(&mut self, at: usize, door: Door) {
+        self.doors.resize_with(self.entries.len(), || None);
+        assert!(self.doors[at].is_none());
+        let own = std::mem::replace(&mut self.entries[at].handler, through_door);
+        self.doors[at] = Some(Box::new((door, own)));
+    }
+
+    pub fn remove_doors(&mut self) {
+        for (entry, door) in self.entries.iter_mut().zip(self.doors.drain(..)) {
+            entry.handler = door.map_or(entry.handler, |door| door.1);
+        }
+    }
+
+    #[inline(always)]
+    fn door(&self, at: usize) -> Option<&(Door, Handler)> {
+        self.doors.get(at)?.as_deref()
+    }
+}
+
+/// The entry at which compiled code leaves is run by its own handler, so there is progress.
+fn through_door<'a>(
+    core: &mut Core,
+    at: Cursor<'a>,
+    special: u64,
+    code: &'a Threaded,
+) -> Cursor<'a> {
+    let at = code.index(at);
+    core.settle(special);
+    let end = code.door(at).and_then(|(door, _)| door.enter(core, code)).unwrap_or(at);
+    let handler = code.door(end).map_or(code.entries[end].handler, |&(_, own)| own);
+    handler(core, code.cursor(end), core.hart.symbolic | core.hart.blurred, code)
 }
 
 #[derive(Clone, Copy)]

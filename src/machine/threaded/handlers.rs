@@ -105,12 +105,12 @@ fn fall_back<'a, const SHADOWED: bool, const KIND: usize>(
     code: &'a Threaded,
 ) -> Cursor<'a> {
     let (kind, entry) = (const { KINDS[KIND] }, at.entry());
+    let is_call = matches!(kind, Kind::Direct(Linkage::Call) | Kind::Indirect(Linkage::Call));
+    if is_call && core.calls.journal(core.hart.depth) {
+        return single::<SHADOWED, KIND>(core, at, symbolic, code);
+    }
     core.settle(symbolic);
-    let moved = match SHADOWED {
-        true => move_tagged(kind, core, entry, core.hart.tag(entry.rs2)),
-        false => move_value(kind, core, entry),
-    };
-    if moved.is_none() {
+    if move_anything::<SHADOWED>(kind, core, entry).is_none() {
         return at;
     }
     // SAFETY: the kinds that `move_value` accepts fall through.
@@ -118,10 +118,34 @@ fn fall_back<'a, const SHADOWED: bool, const KIND: usize>(
     (next.entry().handler)(core, next, core.hart.symbolic | core.hart.blurred, code)
 }
 
+/// A load, store or move that needs no solver and no check. It makes and moves no page.
+#[inline(always)]
+pub(super) fn move_anything<const SHADOWED: bool>(
+    kind: Kind,
+    core: &mut Core,
+    entry: &Entry,
+) -> Option<()> {
+    if let Kind::Load(size, _) | Kind::Store(size) = kind {
+        let address = core.hart.get(entry.rs1).known()?.wrapping_add(entry.word);
+        core.memory.recall(address);
+        // What the TLB happens to hold must leave no trace in the written bits.
+        if let (false, Kind::Store(_), Value::Known(word)) =
+            (SHADOWED, kind, core.hart.get(entry.rs2))
+            && core.memory.store_fast(address, size, word).is_some()
+        {
+            return Some(());
+        }
+    }
+    match SHADOWED {
+        true => move_tagged(kind, core, entry, core.hart.tag(entry.rs2)),
+        false => move_value(kind, core, entry),
+    }
+}
+
 impl Core {
     /// Only `special` registers are still symbolic or blurred. The others have been overwritten.
     #[inline(always)]
-    pub(super) fn settle(&mut self, special: u64) {
+    pub fn settle(&mut self, special: u64) {
         self.hart.symbolic &= special;
         self.hart.blurred &= special;
     }
@@ -158,7 +182,10 @@ fn move_value(kind: Kind, Core { hart, memory, .. }: &mut Core, entry: &Entry) -
     let address = || Some(hart.get(entry.rs1).known()?.wrapping_add(entry.word));
     let result = match kind {
         Kind::Store(size) => return memory.store_if_open(address()?, size, hart.get(entry.rs2)),
-        Kind::Load(Size::Double, _) => Value::Term(memory.load_whole_term(address()?)?),
+        Kind::Load(Size::Double, _) => match memory.load_whole_term(address()?) {
+            Some(term) => Value::Term(term),
+            None => Value::Known(memory.load_fast(address()?, Size::Double)?),
+        },
         Kind::Load(size, extension) => {
             let raw = memory.load_known_part(address()?, size)?;
             Value::Known(isa::extend(&mut Concrete, raw, size, extension))
@@ -269,6 +296,7 @@ fn perform<'a, const SHADOWED: bool, const CHAINED: bool, const KIND: usize>(
 fn leave<'a>(core: &mut Core, at: Cursor<'a>, exit: usize) -> Option<Cursor<'a>> {
     let next = at.follow(exit)?;
     core.fuel = core.fuel.checked_sub(at.entry().count.into())?;
+    at.entry().warm();
     Some(next)
 }
 

@@ -5,6 +5,7 @@
 //! whose flags are set, an exit that is not linked yet) makes the handler stop before it has any
 //! effect, and the general interpreter executes that one instruction.
 
+pub mod assists;
 mod cursor;
 mod duties;
 mod handlers;
@@ -12,7 +13,10 @@ mod translate;
 
 pub use cursor::Threaded;
 
+use std::cell::Cell;
+
 use super::calls::Calls;
+use super::compiled::Context;
 use super::hart::Hart;
 use super::memory::Memory;
 use super::shadow::Shadows;
@@ -28,7 +32,12 @@ pub struct Core {
     /// A return from this depth or less is left to the general interpreter.
     pub floor: usize,
     /// Instructions left in this burst, counted at the end of each block.
-    fuel: u64,
+    pub fuel: u64,
+    /// Instructions beyond the burst, which only compiled code may run.
+    pub reserve: u64,
+    /// What has been run here, since the hot blocks were last looked at.
+    pub slow_work: u64,
+    pub context: Context,
 }
 
 struct Entry {
@@ -41,6 +50,8 @@ struct Entry {
     links: [i32; 2],
     /// The immediate of an indirect jump.
     offset: i16,
+    /// For the last of a block, how often that has been left other than by compiled code.
+    heat: Cell<u16>,
     /// For the last of a block, how many instructions that has.
     count: u8,
     length: u8,
@@ -52,7 +63,7 @@ struct Entry {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Linkage {
+pub enum Linkage {
     None,
     Call,
     Return,
@@ -60,7 +71,7 @@ enum Linkage {
 
 /// What a handler is specialised for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     Alu(Alu),
     AluImm(Alu),
     Constant,
@@ -115,6 +126,11 @@ const KINDS: [Kind; 168] = {
 };
 
 impl Entry {
+    #[inline(always)]
+    fn warm(&self) {
+        self.heat.update(|heat| heat.saturating_add(1));
+    }
+
     fn kind(&self) -> Kind {
         KINDS.as_slice()[usize::from(self.kind)]
     }

@@ -50,6 +50,7 @@ fn entry(&Source { item, pc, ordinal, duties, .. }: &Source, has_shadows: bool) 
         word,
         links: [UNLINKED; 2],
         offset: insn.map_or(0, |insn| insn.imm as i16),
+        heat: 0.into(),
         count: ordinal + u8::from(insn.is_some()),
         length: insn.map_or(0, |insn| insn.len),
         rd,

@@ -60,6 +60,8 @@ fn random_combinations_of_options_agree_with_brute_force() {
         let Some(mut subject) = Subject::build(&source, &compiler) else { continue };
         programs += 1;
         for (command, promise) in [(); COMBINATIONS].map(|()| combination(&mut rng)) {
+            let command =
+                format!("{}{command}", ["", "RVASE_STRESS_COMPILER=1 "][seed as usize / 6 % 2]);
             match subject.check(&command, &promise) {
                 Ok(summary) => cut_short += usize::from(was_cut_short(&summary)),
                 Err(difference) => {

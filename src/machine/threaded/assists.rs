@@ -1,0 +1,74 @@
+//! The handlers' less common work, as functions for compiled code to call. So it is written once.
+
+use super::{Core, Kind, Threaded, duties, handlers};
+use crate::isa::Size;
+
+/// How far an entry has got.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Progress {
+    /// It is left to the general interpreter.
+    Refused,
+    Done,
+    /// It may now be executed.
+    Prepared,
+}
+
+impl From<Option<()>> for Progress {
+    fn from(done: Option<()>) -> Self {
+        done.map_or(Self::Refused, |()| Self::Done)
+    }
+}
+
+/// Takes the index of an entry, and finds the registers in the hart.
+pub type Assist = extern "C" fn(&mut Core, &Threaded, usize) -> Progress;
+
+/// A load, store or move that the flags or the TLB have stopped.
+pub extern "C" fn move_anything<const SHADOWED: bool>(
+    core: &mut Core,
+    code: &Threaded,
+    at: usize,
+) -> Progress {
+    let entry = code.entry(at);
+    match entry.kind() {
+        Kind::Store(Size::Double) => {
+            handlers::move_anything::<SHADOWED>(Kind::Store(Size::Double), core, entry)
+        }
+        kind => handlers::move_anything::<SHADOWED>(kind, core, entry),
+    }
+    .into()
+}
+
+/// The same for code that cannot have a term in a register.
+pub extern "C" fn move_word(core: &mut Core, code: &Threaded, at: usize) -> Progress {
+    let entry = code.entry(at);
+    let address = core.hart.registers[entry.rs1.index()].wrapping_add(entry.word);
+    core.memory.recall(address);
+    match entry.kind() {
+        Kind::Load(..) if core.memory.load_whole_term(address).is_some() => Progress::Refused,
+        _ => move_anything::<false>(core, code, at),
+    }
+}
+
+/// Lets a call write its frame.
+pub extern "C" fn journal_frame(core: &mut Core, _: &Threaded, _: usize) -> Progress {
+    if core.calls.journal(core.hart.depth) { Progress::Prepared } else { Progress::Refused }
+}
+
+/// It may move pages.
+pub extern "C" fn do_duties(core: &mut Core, code: &Threaded, at: usize) -> Progress {
+    let progress = duties::prepare(core, code.entry(at), code.duties_of(at));
+    core.context.tables = core.shadows.tables();
+    progress
+}
+
+/// Gives the result of an operation on two registers its origin.
+pub extern "C" fn derive(core: &mut Core, code: &Threaded, at: usize) -> Progress {
+    let (entry, hart) = (code.entry(at), &mut core.hart);
+    let Kind::Alu(op) = entry.kind() else { return Progress::Refused };
+    let operands = [entry.rs1, entry.rs2].map(|register| register.index());
+    let (origins, words) =
+        (operands.map(|at| hart.tags[at]), operands.map(|at| hart.registers[at]));
+    hart.tags[entry.rd.index()] = core.shadows.derive(op, origins, words);
+    Progress::Prepared
+}

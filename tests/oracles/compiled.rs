@@ -1,0 +1,76 @@
+//! Compiled code against qemu, and against the threaded code.
+
+use serde_json::Value;
+
+use crate::support::{Outcome, RVASE, Workspace, repository};
+
+const GCC: &str = "riscv64-linux-gnu-gcc -w -g -static";
+
+/// With everything compiled at once.
+pub fn stressed(workspace: &Workspace, args: &[&str]) -> Outcome {
+    workspace.execute("env", &[&["RVASE_STRESS_COMPILER=1", RVASE], args].concat(), b"")
+}
+
+/// The program prints what it does under qemu, whatever is compiled.
+fn assert_agrees_with_qemu(workspace: &Workspace, program: &str) {
+    let expected = workspace.qemu(&[program], b"");
+    assert_eq!((expected.code, expected.stdout.is_empty()), (0, false));
+    for checks in ["--no-check", "--check"] {
+        let args = ["run", checks, "all", "--no-check", "leak", program];
+        for actual in [workspace.rvase(&args, b""), stressed(workspace, &args)] {
+            assert_eq!((actual.code, &actual.stdout), (0, &expected.stdout), "{}", actual.stderr);
+        }
+    }
+}
+
+#[test]
+fn hot_code_that_is_rewritten_runs_as_it_is_now() {
+    let workspace = Workspace::new();
+    let program =
+        workspace.compile(&format!("{GCC} -O2"), &repository("tests/programs/rewrites.c"));
+    assert_agrees_with_qemu(&workspace, &program);
+}
+
+#[test]
+fn hot_floating_point_gives_the_bits_and_flags_that_qemu_does() {
+    let workspace = Workspace::new();
+    let compiler = format!("{GCC} -O2 -frounding-math -fno-math-errno -lm");
+    let program = workspace.compile(&compiler, &repository("tests/programs/rounds.c"));
+    assert_agrees_with_qemu(&workspace, &program);
+}
+
+/// The summary without its times.
+fn timeless(outcome: Outcome) -> Value {
+    assert_eq!(outcome.code, 0, "{}", outcome.stderr);
+    let mut summary: Value = serde_json::from_slice(&outcome.stdout).unwrap();
+    for pointer in ["/seconds", "/smt_share", "/pruning/seconds"] {
+        summary.pointer_mut(pointer).map(Value::take);
+    }
+    summary
+}
+
+#[test]
+fn one_seed_gives_one_summary_whatever_is_compiled() {
+    let workspace = Workspace::new();
+    let case = |name: &str, level: &str| {
+        let source = repository(&format!("tests/programs/cases/{name}.c"));
+        workspace.compile(&format!("{GCC} {level}"), &source)
+    };
+    for (command, program, options) in [
+        ("explore", repository("selfie-programs/bin/merge_sort_1"), ""),
+        ("explore", case("ini", "-O2"), "--sym-stdin 5"),
+        ("explore", case("merge_count", "-O0"), "--sym-stdin 40"),
+        ("fuzz", case("tlv", "-O1"), "--exit-on-error"),
+    ] {
+        let out = |name: &str| format!("{program}-{name}");
+        let line = |name, jit| {
+            format!("{command} --json --seed 7 --jit {jit} --out {} {program} {options}", out(name))
+        };
+        let [off, on, all] = [line("off", "off"), line("on", "on"), line("all", "on")];
+        let words = [&off, &on, &all].map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let expected = timeless(workspace.rvase(&words[0], b""));
+        assert!(expected["instructions"].as_u64() > Some(0), "{expected:#}");
+        assert_eq!(timeless(workspace.rvase(&words[1], b"")), expected);
+        assert_eq!(timeless(stressed(&workspace, &words[2])), expected);
+    }
+}
