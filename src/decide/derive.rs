@@ -117,7 +117,40 @@ impl<'a> Deriver<'a> {
         (op, self.tuple(a), self.tuple(b))
     }
 
+    /// The least and greatest value of a constant, or of an input that is no part of a word.
+    #[inline(always)]
+    fn plain_ends(&self, value: Value) -> Option<(u64, u64, Precision)> {
+        let term = match value {
+            Value::Known(word) => return Some((word, word, Precision::Exact)),
+            Value::Term(term) => term,
+        };
+        let precision = match self.facts.tie(self.terms.as_input(term)?) {
+            Tie::Free => Precision::Exact,
+            Tie::Entangled => Precision::Loose,
+            Tie::Word(_) => return None,
+        };
+        self.facts.set(term).map(|set| (set.min(), set.max(), precision))
+    }
+
+    /// A short cut for the commonest question, `a < b` on those, unless there is a set to cut.
+    #[inline(always)]
+    fn decide_plainly(&self, condition: TermId) -> Option<Outcome> {
+        let (a, b) = self.terms.operands(Value::Term(condition), BinaryOp::ULess)?;
+        let ((a_low, a_high, a), (b_low, b_high, b)) = (self.plain_ends(a)?, self.plain_ends(b)?);
+        if a_high < b_low || b_high <= a_low {
+            return Some(Outcome::Always(a_high < b_low, a.min(b)));
+        }
+        (a_low < a_high && b_low < b_high).then_some(Outcome::Unknown)
+    }
+
+    #[inline]
     pub fn decide(&mut self, condition: TermId) -> Outcome {
+        let is_plain = matches!(self.source, Source::Sets) && self.mode != Mode::Parti;
+        let plain = if is_plain { self.decide_plainly(condition) } else { None };
+        plain.unwrap_or_else(|| self.decide_by_tuples(condition))
+    }
+
+    fn decide_by_tuples(&mut self, condition: TermId) -> Outcome {
         let (op, a, b) = self.comparison(condition);
         if a.root_term() == Some(condition) && a.set.as_single().is_none() {
             return Outcome::Unknown;

@@ -72,6 +72,7 @@ impl Facts {
         self.note(term).set = Some(Rc::new(set));
     }
 
+    #[inline]
     fn note(&mut self, term: TermId) -> &mut Note {
         if term.index() >= self.notes.len() {
             self.notes.resize(term.index() + 1, Note::default());
@@ -79,6 +80,7 @@ impl Facts {
         &mut self.notes[term.index()]
     }
 
+    #[inline]
     pub fn truth(&self, term: TermId) -> Option<bool> {
         self.notes.get(term.index())?.truth
     }
@@ -89,6 +91,7 @@ impl Facts {
         self.notes.get(term.index())?.set.as_deref()
     }
 
+    #[inline]
     pub fn set_of_input(&self, terms: &Terms, input: InputId) -> &Set {
         self.set(terms.input(input)).expect("an input is declared with a set")
     }
@@ -97,10 +100,12 @@ impl Facts {
         self.inputs[input.index()].boxed.as_deref()
     }
 
+    #[inline]
     pub fn uses(&self, input: InputId) -> &[u32] {
         &self.inputs[input.index()].uses
     }
 
+    #[inline]
     pub fn constraint(&self, index: u32) -> &Constraint {
         &self.constraints[index as usize]
     }
@@ -109,6 +114,7 @@ impl Facts {
         self.constraints.iter().rev().take(count).map(|constraint| &**constraint)
     }
 
+    #[inline]
     pub fn tie(&self, input: InputId) -> Tie {
         self.uses(input).last().map_or(Tie::Free, |&last| self.constraint(last).tie)
     }

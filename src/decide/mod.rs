@@ -64,6 +64,7 @@ pub struct Literal {
 }
 
 impl Literal {
+    #[inline]
     fn new(terms: &Terms, boolean: TermId) -> Self {
         match terms.with_constant(Value::Term(boolean), BinaryOp::Xor) {
             Some((Value::Term(term), 1)) => Self { term, holds: false },
@@ -171,6 +172,7 @@ pub struct Solver {
 }
 
 impl Solver {
+    #[inline]
     pub fn new(settings: Settings) -> Self {
         Self {
             terms: Terms::default(),
@@ -230,6 +232,7 @@ impl Solver {
     }
 
     /// What `value` is under the path's witness: an assignment that satisfies the path condition.
+    #[inline]
     pub fn example(&mut self, value: Value) -> u64 {
         self.facts.witness.value(&self.terms, value)
     }

@@ -28,6 +28,7 @@ impl Witness {
         &self.values
     }
 
+    #[inline]
     pub fn forget(&mut self) {
         self.evaluator.forget();
     }
@@ -41,6 +42,7 @@ impl Witness {
         (self.value(terms, Value::Term(literal.term)) != 0) == literal.holds
     }
 
+    #[inline]
     pub fn replace(&mut self, input: InputId, value: u64) -> u64 {
         self.forget();
         std::mem::replace(&mut self.values[input.index()], value)

@@ -36,11 +36,13 @@ use crate::isa::{BinaryOp, Operation, low_mask, sign_extend};
 pub struct TermId(u32);
 
 impl TermId {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
 
     /// The inverse of [`TermId::index`], for holders that pack an id into a word.
+    #[inline]
     pub fn from_index(index: usize) -> Self {
         Self(index as u32)
     }
@@ -51,6 +53,7 @@ impl TermId {
 pub struct InputId(u32);
 
 impl InputId {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -99,6 +102,7 @@ impl Value {
     pub const ZERO: Self = Self::Known(0);
     pub const ONE: Self = Self::Known(1);
 
+    #[inline]
     pub fn known(self) -> Option<u64> {
         match self {
             Self::Known(value) => Some(value),
@@ -106,6 +110,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn term(self) -> Option<TermId> {
         match self {
             Self::Known(_) => None,
@@ -147,10 +152,12 @@ pub struct Node {
 }
 
 impl Node {
+    #[inline]
     fn unary(kind: Kind, a: Value) -> Self {
         Self { kind, operands: [a, Value::ZERO, Value::ZERO] }
     }
 
+    #[inline]
     fn binary(op: BinaryOp, a: Value, b: Value) -> Self {
         Self { kind: Kind::Binary(op), operands: [a, b, Value::ZERO] }
     }

@@ -52,10 +52,11 @@ impl Request {
             Kind::Concat(bits) => (3, bits),
             _ => unreachable!("only these are rewritten through the cache"),
         };
-        let [(a_tag, a), (b_tag, b)] = [0, 1].map(|at| match node.operands[at] {
+        let word = |operand| match operand {
             Value::Known(word) => (0, word),
-            Value::Term(term) => (1, term.index() as u64),
-        });
+            Value::Term(term) => (1, TermId::index(term) as u64),
+        };
+        let ((a_tag, a), (b_tag, b)) = (word(node.operands[0]), word(node.operands[1]));
         Self(u64::from(detail << 4 | family << 2 | a_tag << 1 | b_tag), a, b)
     }
 
@@ -127,6 +128,7 @@ impl Terms {
             .copied()
     }
 
+    #[inline]
     pub fn input(&self, input: InputId) -> TermId {
         self.inputs[input.index()].0
     }
@@ -145,6 +147,7 @@ impl Terms {
     }
 
     /// One more than the highest id in use.
+    #[inline]
     pub fn capacity(&self) -> usize {
         self.terms.len()
     }
@@ -154,6 +157,7 @@ impl Terms {
         &self.terms[term.index()].node
     }
 
+    #[inline]
     pub fn as_input(&self, term: TermId) -> Option<InputId> {
         match self.node(term).kind {
             Kind::Input(input) => Some(input),
@@ -178,10 +182,12 @@ impl Terms {
     }
 
     /// The number of nodes when written out as a tree, up to 65,535.
+    #[inline]
     pub fn size(&self, term: TermId) -> usize {
         self.terms[term.index()].size.into()
     }
 
+    #[inline]
     pub fn is_too_deep(&self, term: TermId) -> bool {
         self.terms[term.index()].depth > DEEPEST
     }
@@ -380,12 +386,14 @@ impl Terms {
     }
 
     /// The operands of `value`, if it is a term with this operation.
+    #[inline]
     pub fn operands(&self, value: Value, op: BinaryOp) -> Option<(Value, Value)> {
         let node = self.node(value.term()?);
         (node.kind == Kind::Binary(op)).then_some((node.operands[0], node.operands[1]))
     }
 
     /// Like [`Terms::operands`], when the second operand is a constant.
+    #[inline]
     pub fn with_constant(&self, value: Value, op: BinaryOp) -> Option<(Value, u64)> {
         let (a, b) = self.operands(value, op)?;
         Some((a, b.known()?))

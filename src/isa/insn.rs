@@ -125,10 +125,12 @@ pub enum Size {
 impl Size {
     pub const ALL: [Size; 4] = [Size::Byte, Size::Half, Size::Word, Size::Double];
 
+    #[inline]
     pub const fn bytes(self) -> u64 {
         1 << self as u32
     }
 
+    #[inline]
     pub const fn bits(self) -> u32 {
         8 << self as u32
     }
@@ -227,6 +229,7 @@ alu_operations! {
 
 impl Alu {
     /// For a division or remainder, how many low bits of the second operand are the divisor.
+    #[inline]
     pub const fn divisor_bits(self) -> Option<u32> {
         match self {
             Alu::Div | Alu::Divu | Alu::Rem | Alu::Remu => Some(64),

@@ -29,6 +29,7 @@ registers! {
 
 impl Reg {
     /// The integer register named by the low five bits of `n`.
+    #[inline]
     pub const fn x(n: u8) -> Reg {
         ALL[n as usize % 32]
     }
@@ -44,6 +45,7 @@ impl Reg {
     }
 
     /// Its place in a set of registers.
+    #[inline]
     pub const fn bit(self) -> u64 {
         1 << self.index()
     }

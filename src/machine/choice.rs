@@ -91,6 +91,7 @@ impl Machine {
         self.settle(condition, Cause::Test)
     }
 
+    #[inline]
     pub fn compare(&mut self, op: BinaryOp, a: Value, b: Value) -> Step<bool> {
         let condition = self.solver.terms.binary(op, a, b);
         self.decide(condition)

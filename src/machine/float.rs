@@ -10,7 +10,7 @@ use crate::isa::{
     self, BinaryOp, CsrOp, CsrSource, FloatOp, Format, Insn, Operation, Rounding, Values,
 };
 
-const FFLAGS: i64 = 1;
+pub const FFLAGS: i64 = 1;
 const FRM: i64 = 2;
 const FCSR: i64 = 3;
 /// `cycle`, `time` and `instret`.

@@ -113,6 +113,7 @@ impl Hart {
         }
     }
 
+    #[inline]
     pub fn tag(&self, register: Reg) -> Tag {
         self.tags[register.index()]
     }
@@ -147,6 +148,7 @@ impl Hart {
     }
 
     /// The `index`th argument register, from `a0`.
+    #[inline]
     pub fn argument(&self, index: u8) -> Value {
         let register = Reg::x(10 + index);
         self.consulted.update(|consulted| consulted | register.bit());

@@ -160,10 +160,12 @@ impl Machine {
         self.core.shadows.is_on = kinds.into_iter().any(|kind| self.checks.has(kind));
     }
 
+    #[inline]
     pub fn hart(&self) -> &Hart {
         &self.core.hart
     }
 
+    #[inline]
     pub fn hart_mut(&mut self) -> &mut Hart {
         &mut self.core.hart
     }

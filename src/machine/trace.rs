@@ -158,13 +158,13 @@ impl Trailed for Machine {
 
     fn undo(&mut self, segment: &mut Segment) {
         self.core.close_windows();
-        segment.words.iter_mut().rev().for_each(|entry| self.core.memory.swap(entry));
+        self.core.memory.swap_all(segment.words.iter_mut().rev());
         segment.changes.iter_mut().rev().for_each(|change| self.swap(change));
         self.solver.undo(&mut segment.facts);
     }
 
     fn redo(&mut self, segment: &mut Segment) {
-        segment.words.iter_mut().for_each(|entry| self.core.memory.swap(entry));
+        self.core.memory.swap_all(segment.words.iter_mut());
         segment.changes.iter_mut().for_each(|change| self.swap(change));
         self.solver.redo(&mut segment.facts);
     }

@@ -99,6 +99,7 @@ impl<const BITS: u32> Set<BITS> {
     }
 
     /// The only member, if there is exactly one.
+    #[inline]
     pub fn as_single(&self) -> Option<u64> {
         match self.intervals[..] {
             [only] if only.is_single() => Some(only.low),
@@ -107,11 +108,13 @@ impl<const BITS: u32> Set<BITS> {
     }
 
     /// The least member as an unsigned number; the greatest word if the set is empty.
+    #[inline]
     pub fn min(&self) -> u64 {
         self.intervals.first().map_or(Self::MASK, |first| first.low)
     }
 
     /// The greatest member as an unsigned number; 0 if the set is empty.
+    #[inline]
     pub fn max(&self) -> u64 {
         self.intervals.last().map_or(0, |last| last.high)
     }

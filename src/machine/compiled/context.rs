@@ -21,8 +21,8 @@ pub struct Context {
     pub(super) is_floating: bool,
     /// The host's status register, as it was last read.
     pub(super) status: u32,
-    /// Bits for `fflags` besides those.
-    pub(super) raised: u64,
+    /// The bits of `fflags` besides those.
+    pub(super) flags: u64,
     pub(super) nodes: [u64; SLOTS],
     pub(super) anchors: [usize; SLOTS],
 }
@@ -38,7 +38,7 @@ impl Default for Context {
             may_float: false,
             is_floating: false,
             status: 0,
-            raised: 0,
+            flags: 0,
             nodes: [0; SLOTS],
             anchors: [0; SLOTS],
         }
@@ -53,7 +53,8 @@ impl Core {
         assert!(self.hart.depth <= frames.len());
         (context.fuel, context.frames, context.frame_count) =
             (fuel, frames.as_mut_ptr(), frames.len());
-        context.may_float = self.hart.rounding == 0 && self.hart.float_flags.known().is_some();
+        let flags = self.hart.float_flags.known().filter(|_| self.hart.rounding == 0);
+        (context.may_float, context.flags) = (flags.is_some(), flags.unwrap_or(0));
         if self.shadows.is_on {
             context.tables = self.shadows.tables();
         }
@@ -63,11 +64,9 @@ impl Core {
     #[inline]
     pub(super) fn collect_flags(&mut self) {
         let context = &mut self.context;
-        if context.is_floating
-            && let Value::Known(flags) = &mut self.hart.float_flags
-        {
-            *flags |= context.raised | super::x64::guest_flags(context.status);
-            (context.raised, context.is_floating) = (0, false);
+        if std::mem::take(&mut context.is_floating) {
+            self.hart.float_flags =
+                Value::Known(context.flags | super::x64::guest_flags(context.status));
         }
     }
 }

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use crate::isa::{Insn, Op, Reg};
 use crate::machine::code::{Code, Item, Source};
+use crate::machine::float::FFLAGS;
 use crate::machine::threaded::{Kind, Linkage};
 use crate::tuning::TUNING;
 
@@ -20,17 +21,27 @@ pub fn blocks(code: &Code, first: usize) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// The hottest first.
+/// If they are too many, the hottest.
 pub fn hot_blocks(code: &Code) -> Vec<Range<usize>> {
-    let heat = |block: &Range<usize>| code.threaded.heat(block.end - 1);
-    let mut hot: Vec<_> = blocks(code, 0).filter(|it| heat(it) >= TUNING.compiler.heat).collect();
-    hot.sort_by_key(|block| Reverse(heat(block)));
-    let mut size = 0;
-    hot.retain(|block| {
-        size += block.len();
-        size <= TUNING.compiler.most_instructions
-    });
+    let block = |last: usize| {
+        let first = last - usize::from(code.sources[last].ordinal);
+        let is_watched = first > 0 && matches!(code.sources[first - 1].item, Item::Watch);
+        first - usize::from(is_watched)..last + 1
+    };
+    let mut hot: Vec<_> = code.threaded.hot(TUNING.compiler.heat).map(block).collect();
+    let mut size: usize = hot.iter().map(Range::len).sum();
+    if size > TUNING.compiler.most_instructions {
+        hot.sort_by_cached_key(|block| Reverse(code.threaded.heat(block.end - 1)));
+    }
+    while let Some(coldest) = hot.pop_if(|_| size > TUNING.compiler.most_instructions) {
+        size -= coldest.len();
+    }
     hot
+}
+
+/// Whether the instruction is one of floating point, or uses its flags.
+fn is_floating(insn: Insn) -> bool {
+    matches!(insn.op, Op::Float(..)) || (matches!(insn.op, Op::Csr(..)) && insn.imm == FFLAGS)
 }
 
 /// Entries that run one after the other. The last ends its block, or is left to the interpreter.
@@ -88,7 +99,7 @@ impl<'a> Region<'a> {
                 for register in [insn.rd, insn.rs1, insn.rs2] {
                     uses[register.index()] += weight;
                 }
-                piece.has_floats |= matches!(insn.op, Op::Float(..));
+                piece.has_floats |= is_floating(insn);
             }
             piece.entries.end = at + 1;
             if is_deferred || at + 1 == block.end {
@@ -112,7 +123,6 @@ impl<'a> Region<'a> {
 
     /// Whether the entry is always left to the general interpreter.
     pub fn is_deferred(&self, at: usize) -> bool {
-        let is_float = self.instruction(at).is_some_and(|it| matches!(it.op, Op::Float(..)));
-        self.code.threaded.kind(at) == Kind::Defer && !is_float
+        self.code.threaded.kind(at) == Kind::Defer && !self.instruction(at).is_some_and(is_floating)
     }
 }

@@ -41,9 +41,9 @@ fn jal(rd: u32, offset: i32) -> u32 {
 
 /// One that goes on to the next or, if it is a branch, to the one after that.
 fn instruction(rng: &mut Rng) -> u32 {
-    const OPCODES: [u32; 20] = [
+    const OPCODES: [u32; 21] = [
         0x03, 0x03, 0x07, 0x23, 0x23, 0x27, 0x13, 0x1b, 0x33, 0x33, 0x33, 0x3b, 0x17, 0x37, 0x63,
-        0x63, 0x53, 0x53, 0x53, 0x43,
+        0x63, 0x53, 0x53, 0x53, 0x43, 0x73,
     ];
     let opcode = OPCODES[rng.usize(..OPCODES.len())];
     loop {
@@ -63,6 +63,10 @@ fn instruction(rng: &mut Rng) -> u32 {
             0x13 if rng.bool() => bits &= 0xf_8fff,
             0x33 if rng.u8(..4) == 0 => bits &= [0xf_8fff, 0x1f0_0fff][rng.usize(..2)],
             0x63 => bits = bits & 0x1ff_f07f | 4 << 8,
+            // On `fflags`, and often from `zero`.
+            0x73 => {
+                bits = bits & [0xf_ffff, 0x7fff][rng.usize(..2)] | 1 << 20 | 0x1000 << rng.u8(..2)
+            }
             0x43 => bits |= rng.u32(..4) << 2,
             // Unary operations and conversions are named by a small number in place of `rs2`.
             _ if rng.bool() => bits &= !(0x1c << 20),

@@ -217,8 +217,7 @@ impl Memory {
     /// The page of a word that is about to change.
     #[inline(always)]
     fn prepare(&mut self, address: u64) -> &mut Page {
-        let (index, word) = (self.materialise(address), word_of(address));
-        let page = &mut self.pages[index];
+        let (page, word) = (self.pages.make(address), word_of(address));
         self.code_changed |= page.flags[word] & CODE != 0;
         if page.flags[word] & UNJOURNALLED != 0 {
             page.flags[word] &= !UNJOURNALLED;
@@ -294,18 +293,30 @@ impl Memory {
 
     /// Copies upwards or downwards, so that the ranges may overlap.
     pub fn copy(&mut self, to: u64, mut left: Range<u64>) {
+        const STRETCH: u64 = 256;
         let (shift, upwards) = (to.wrapping_sub(left.start), to <= left.start);
+        let mut buffer = [0; STRETCH as usize];
         while !left.is_empty() {
-            let next = |size: u64| if upwards { left.start } else { left.end - size };
-            let word = (left.end - left.start >= 8).then(|| self.load_fast(next(8), Size::Double));
-            let size = if let Some(word) = word.flatten() {
-                self.put_slice(next(8).wrapping_add(shift), &word.to_le_bytes());
-                8
-            } else {
-                self.put(next(1).wrapping_add(shift), self.byte(next(1)));
-                1
+            // An aligned stretch lies on one page.
+            let part = match upwards {
+                true => left.start..left.end.min((left.start | (STRETCH - 1)).saturating_add(1)),
+                false => left.start.max((left.end - 1) & !(STRETCH - 1))..left.end,
             };
-            if upwards { left.start += size } else { left.end -= size }
+            left = if upwards { part.end..left.end } else { left.start..part.start };
+            let buffer = &mut buffer[..(part.end - part.start) as usize];
+            let is_known = |page: &&Page| {
+                let flags = &page.flags[word_of(part.start)..=word_of(part.end - 1)];
+                flags.iter().all(|flags| flags & SYMBOLIC == 0)
+            };
+            if let Some(page) = self.pages.find(part.start).filter(is_known) {
+                buffer.copy_from_slice(
+                    &page.data[offset_of(part.start, Size::Byte)..][..buffer.len()],
+                );
+                self.put_slice(part.start.wrapping_add(shift), buffer);
+            } else {
+                let copy = |at: u64| self.put(at.wrapping_add(shift), self.byte(at));
+                if upwards { part.for_each(copy) } else { part.rev().for_each(copy) }
+            }
         }
     }
 
@@ -339,7 +350,8 @@ impl Memory {
         let (index, base) = (self.materialise(address), address & !(PAGE - 1));
         let first = range.start.saturating_sub(base).div_ceil(8) as usize;
         let end = (range.end.saturating_sub(base).min(PAGE) / 8) as usize;
-        let keep = !if to_write { UNWRITABLE } else { UNREADABLE };
+        // What can be written can be read, and a store needs both flags clear.
+        let keep = !if to_write { UNWRITABLE | UNREADABLE } else { UNREADABLE };
         let unwatched = if is_watched { 0 } else { WATCHED };
         for flags in &mut self.pages[index].flags[first.min(end)..end] {
             *flags &= keep & !if *flags & TAGGED == 0 { unwatched } else { 0 };
@@ -444,14 +456,20 @@ impl Memory {
         segment.append(&mut self.journal);
     }
 
-    #[inline]
-    pub fn swap(&mut self, entry: &mut Entry) {
-        let (index, word) = (self.materialise(entry.address), word_of(entry.address));
+    pub fn swap_all<'a>(&mut self, entries: impl Iterator<Item = &'a mut Entry>) {
+        for entry in entries {
+            self.swap(entry);
+        }
+    }
+
+    #[inline(always)]
+    fn swap(&mut self, entry: &mut Entry) {
+        self.pages.make(entry.address);
         // What is swapped into a page that was given back is not a write of this epoch.
         if !self.pages.young.is_empty() {
             self.age();
         }
-        let page = &mut self.pages[index];
+        let (page, word) = (self.pages.make(entry.address), word_of(entry.address));
         self.code_changed |= page.flags[word] & CODE != 0;
         page.swap(word, &mut entry.contents);
     }

@@ -83,16 +83,22 @@ pub struct Word {
     form: u8,
     written: u8,
     tag: Tag,
-    lanes: Lanes,
+    /// Few words are mixed, and a trace entry is half as large this way.
+    lanes: Option<Box<Lanes>>,
 }
 
 impl Word {
+    fn lanes(&self) -> Lanes {
+        self.lanes.as_deref().copied().unwrap_or_default()
+    }
+
+    #[inline]
     pub fn shadow(&self) -> Shadow {
         Shadow { written: self.written, tag: self.tag }
     }
 
     pub fn bytes(&self) -> [Byte; 8] {
-        std::array::from_fn(|at| match (self.form, unpack(self.lanes[at])) {
+        std::array::from_fn(|at| match (self.form, unpack(self.lanes()[at])) {
             (0, _) | (SYMBOLIC, None) => Byte::Known(self.data[at]),
             (SYMBOLIC, Some((term, index))) => Byte::Of(term, index),
             _ => Byte::Of(whole(self.data), at as u8),
@@ -105,7 +111,7 @@ impl Roots for Word {
         match self.form {
             0 => {}
             SYMBOLIC => {
-                self.lanes.into_iter().filter_map(unpack).for_each(|(term, _)| marks.term(term))
+                self.lanes().into_iter().filter_map(unpack).for_each(|(term, _)| marks.term(term))
             }
             _ => marks.term(whole(self.data)),
         }
@@ -235,7 +241,7 @@ impl Page {
         self.set_form(word, if is_mixed { SYMBOLIC } else { 0 });
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&self, word: usize) -> Word {
         let form = self.form(word);
         Word {
@@ -243,22 +249,31 @@ impl Page {
             form,
             written: self.written[word],
             tag: self.tag(word),
-            lanes: if form == SYMBOLIC { self.lanes(word) } else { [0; 8] },
+            lanes: (form == SYMBOLIC).then(|| Box::new(self.lanes(word))),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn swap(&mut self, word: usize, other: &mut Word) {
         let (data, form) = (self.data(word), self.form(word));
         if form == SYMBOLIC || other.form == SYMBOLIC {
-            let lanes = self.lanes.get_or_insert_with(|| Box::new([[0; 8]; WORDS]));
-            mem::swap(&mut lanes[word], &mut other.lanes);
+            self.swap_lanes(word, other);
         }
         self.set_data(word, mem::replace(&mut other.data, data));
         self.set_form(word, mem::replace(&mut other.form, form));
+        if self.flags[word] & TAGGED == 0 && other.tag == Tag::NONE {
+            return mem::swap(&mut self.written[word], &mut other.written);
+        }
         let own = self.shadow(word);
         self.set_shadow(word, other.shadow());
         (other.written, other.tag) = (own.written, own.tag);
+    }
+
+    fn swap_lanes(&mut self, word: usize, other: &mut Word) {
+        let is_mixed = self.form(word) == SYMBOLIC;
+        let lanes = self.lanes.get_or_insert_with(|| Box::new([[0; 8]; WORDS]));
+        mem::swap(&mut lanes[word], other.lanes.get_or_insert_default());
+        other.lanes.take_if(|_| !is_mixed);
     }
 
     #[inline]
@@ -290,7 +305,7 @@ impl Page {
     }
 
     /// An aligned store of concrete bytes.
-    #[inline]
+    #[inline(always)]
     pub fn put_known(&mut self, offset: usize, size: Size, value: u64) {
         let (word, length) = (offset / 8, size.bytes() as usize);
         self.note_stored(word, bytes_of(offset as u64, size));

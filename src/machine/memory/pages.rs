@@ -92,6 +92,16 @@ impl Pages {
         Some(&mut self.pages[*self.indices.get(&(address / PAGE))?])
     }
 
+    /// The page at `address`, which is made if it is new.
+    #[inline(always)]
+    pub fn make(&mut self, address: u64) -> &mut Page {
+        if !self.hits(address, Size::Byte) {
+            self.fill(address);
+        }
+        // SAFETY: as in `cached`.
+        unsafe { &mut *self.pointers[slot(address)] }
+    }
+
     /// The index of the page at `address`, which is made if it is new.
     #[inline]
     pub fn materialise(&mut self, address: u64) -> usize {
@@ -193,12 +203,14 @@ impl Pages {
 impl Deref for Pages {
     type Target = [Page];
 
+    #[inline]
     fn deref(&self) -> &[Page] {
         &self.pages
     }
 }
 
 impl DerefMut for Pages {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [Page] {
         &mut self.pages
     }

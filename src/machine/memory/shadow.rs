@@ -39,6 +39,24 @@ impl Memory {
         loaded_tag(self.pages.cached(address, size)?, address, size)
     }
 
+    /// Up to `most` bytes from `address` on that [`Memory::load_tagged`] would load one by one.
+    #[inline]
+    pub fn plain_bytes(&self, address: u64, most: usize) -> &[u8] {
+        let Some(page) = self.pages.cached(address, Size::Byte) else { return &[] };
+        let first = offset_of(address, Size::Byte);
+        let (mut end, limit) = (first, page.data.len().min(first + most));
+        while end < limit && page.flags[end / 8] & (SYMBOLIC | UNREADABLE) == 0 {
+            let is_watched = page.flags[end / 8] & WATCHED != 0;
+            let written = if is_watched { page.written[end / 8] } else { u8::MAX };
+            let count = (written >> (end % 8)).trailing_ones() as usize;
+            end += count;
+            if count == 0 || end % 8 != 0 {
+                break;
+            }
+        }
+        &page.data[first..end.min(limit)]
+    }
+
     /// A concrete store of written bits that needs no checks and no trace entry, if this is one.
     #[inline(always)]
     pub fn store_tagged(&mut self, address: u64, size: Size, value: u64, tag: Tag) -> Option<()> {

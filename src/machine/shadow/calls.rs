@@ -69,6 +69,29 @@ impl Machine {
         self.load(Value::Known(address), Size::Byte)
     }
 
+    /// For each argument in `pointers`, some of the bytes from `offset` on that are known, and that
+    /// [`Machine::read_byte`] would have nothing to say about.
+    #[inline]
+    pub fn plain_bytes<const N: usize>(&mut self, pointers: [u64; N], offset: u64) -> [&[u8]; N] {
+        /// Most strings are short, and each word costs a look at its flags.
+        const STRETCH: usize = 32;
+        if self.footprint.is_on {
+            return [&[]; N];
+        }
+        let has_shadows = self.core.shadows.is_on;
+        let origins = pointers.map(|it| has_shadows.then(|| self.origin_of_argument(it)));
+        std::array::from_fn(|index| {
+            let (core, address) = (&self.core, pointers[index].wrapping_add(offset));
+            let bytes = core.memory.plain_bytes(address, STRETCH);
+            let Some(origin) = origins[index] else { return bytes };
+            // What an origin admits has no holes.
+            let admits =
+                |at: &usize| core.admits(origin, address + *at as u64, Size::Byte).is_some();
+            let last = if admits(&0) { (0..bytes.len()).rfind(admits) } else { None };
+            &bytes[..last.map_or(0, |last| last + 1)]
+        })
+    }
+
     #[inline]
     fn is_plain_byte(&mut self, pointer: u64, address: u64) -> bool {
         let origin = self.origin_of_argument(pointer);

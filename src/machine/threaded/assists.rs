@@ -15,6 +15,7 @@ pub enum Progress {
 }
 
 impl From<Option<()>> for Progress {
+    #[inline]
     fn from(done: Option<()>) -> Self {
         done.map_or(Self::Refused, |()| Self::Done)
     }
@@ -66,9 +67,8 @@ pub extern "C" fn do_duties(core: &mut Core, code: &Threaded, at: usize) -> Prog
 pub extern "C" fn derive(core: &mut Core, code: &Threaded, at: usize) -> Progress {
     let (entry, hart) = (code.entry(at), &mut core.hart);
     let Kind::Alu(op) = entry.kind() else { return Progress::Refused };
-    let operands = [entry.rs1, entry.rs2].map(|register| register.index());
-    let (origins, words) =
-        (operands.map(|at| hart.tags[at]), operands.map(|at| hart.registers[at]));
+    let (a, b) = (entry.rs1.index(), entry.rs2.index());
+    let (origins, words) = ([hart.tags[a], hart.tags[b]], [hart.registers[a], hart.registers[b]]);
     hart.tags[entry.rd.index()] = core.shadows.derive(op, origins, words);
     Progress::Prepared
 }

@@ -162,6 +162,11 @@ impl Threaded {
         self.entries[last].heat.get()
     }
 
+    /// The last entries of the blocks that have so much heat.
+    pub fn hot(&self, least: u16) -> impl Iterator<Item = usize> {
+        self.entries.iter().enumerate().filter(move |(_, it)| it.heat.get() >= least).map(|it| it.0)
+    }
+
     pub fn add_door(&mut self, at: usize, door: Door) {
         self.doors.resize_with(self.entries.len(), || None);
         assert!(self.doors[at].is_none());

@@ -32,7 +32,7 @@ pub(super) fn prepare(core: &mut Core, entry: &Entry, duties: Option<DutyId>) ->
     let Some(duties) = duties.filter(|&it| special & needed(it) == 0) else {
         return Progress::Refused;
     };
-    let [a, b] = [entry.rs1, entry.rs2].map(|register| core.hart.registers[register.index()]);
+    let (a, b) = (core.hart.registers[entry.rs1.index()], core.hart.registers[entry.rs2.index()]);
     core.stamp_passed(duties);
     match kind {
         Kind::Load(size, _) | Kind::Store(size) => {

@@ -154,7 +154,7 @@ impl Core {
 /// [`move_value`] with shadows. `stored` is the tag of what a store stores.
 #[inline(always)]
 pub(super) fn move_tagged(kind: Kind, core: &mut Core, entry: &Entry, stored: Tag) -> Option<()> {
-    let [first, second] = [entry.rs1, entry.rs2].map(|register| core.hart.tag(register));
+    let (first, second) = (core.hart.tag(entry.rs1), core.hart.tag(entry.rs2));
     let address = core.hart.registers[entry.rs1.index()].wrapping_add(entry.word);
     let tag = match kind {
         Kind::Store(size) if size == Size::Double || !stored.is_blur() => {

@@ -131,6 +131,7 @@ impl Entry {
         self.heat.update(|heat| heat.saturating_add(1));
     }
 
+    #[inline]
     fn kind(&self) -> Kind {
         KINDS.as_slice()[usize::from(self.kind)]
     }

@@ -36,6 +36,10 @@ pub fn known(value: u64) -> Step<Effect> {
     Ok(Effect::Return(Value::Known(value)))
 }
 
+fn differs_from(wanted: Value) -> impl Fn([u8; 1]) -> bool {
+    move |[byte]| wanted.known().is_some_and(|wanted| wanted != u64::from(byte))
+}
+
 impl Guest {
     fn byte_at(&mut self, address: u64, offset: u64) -> Step<Value> {
         self.machine.read_byte(address, offset, Value::ONE)
@@ -46,14 +50,27 @@ impl Guest {
     }
 
     /// The first offset below `limit` at which `stops` gives something. Where the scan ends is a
-    /// turn of the path, as the loop's exit would be.
-    fn scan<T>(
+    /// turn of the path, as the loop's exit would be. `passes` is a short cut: it is given known
+    /// bytes of each string, and must be true only if `stops` would give nothing.
+    fn scan<T, const N: usize>(
         &mut self,
-        limit: Value,
+        (strings, limit): ([u64; N], Value),
+        passes: impl Fn([u8; N]) -> bool,
         mut stops: impl FnMut(&mut Self, u64) -> Step<Option<T>>,
     ) -> Step<(u64, Option<T>)> {
         let (mut offset, mut found) = (0, None);
         while self.machine.compare(BinaryOp::ULess, Value::Known(offset), limit)? {
+            if let Value::Known(limit) = limit {
+                let bytes = self.machine.plain_bytes(strings, offset);
+                let length =
+                    bytes.iter().fold(limit - offset, |least, it| least.min(it.len() as u64));
+                let passed = (0..length as usize).take_while(|&at| passes(bytes.map(|it| it[at])));
+                let passed = passed.count() as u64;
+                offset += passed;
+                if passed == length && length > 0 {
+                    continue;
+                }
+            }
             found = stops(self, offset)?;
             if found.is_some() {
                 break;
@@ -72,10 +89,11 @@ impl Guest {
         wanted: Value,
         limit: Value,
     ) -> Step<(u64, bool)> {
-        let (offset, found) = self.scan(limit, |guest, offset| {
-            let byte = guest.byte_at(address, offset)?;
-            Ok(guest.machine.compare(BinaryOp::Eq, byte, wanted)?.then_some(()))
-        })?;
+        let (offset, found) =
+            self.scan(([address], limit), differs_from(wanted), |guest, offset| {
+                let byte = guest.byte_at(address, offset)?;
+                Ok(guest.machine.compare(BinaryOp::Eq, byte, wanted)?.then_some(()))
+            })?;
         Ok((offset, found.is_some()))
     }
 
@@ -147,7 +165,8 @@ fn find_in_string(guest: &mut Guest, otherwise: fn(u64) -> u64) -> Step<Effect> 
     if let Some(effect) = guest.find_letter(address, |bytes| bytes.ends_with(&[0]), otherwise)? {
         return Ok(effect);
     }
-    let (offset, is_found) = guest.scan(NO_LIMIT, |guest, offset| {
+    let passes = |byte| byte != [0] && differs_from(wanted)(byte);
+    let (offset, is_found) = guest.scan(([address], NO_LIMIT), passes, |guest, offset| {
         let byte = guest.byte_at(address, offset)?;
         if guest.machine.compare(BinaryOp::Eq, byte, wanted)? {
             return Ok(Some(true));
@@ -170,7 +189,10 @@ fn span(guest: &mut Guest, inside: bool) -> Step<Effect> {
         members.push(member);
     }
     members.extend((!inside).then_some(Value::ZERO));
-    let (offset, _) = guest.scan(NO_LIMIT, |guest, offset| {
+    let are_known = members.iter().all(|member| member.known().is_some());
+    let passes =
+        |[byte]: [u8; 1]| are_known && members.contains(&Value::Known(byte.into())) == inside;
+    let (offset, _) = guest.scan(([address], NO_LIMIT), passes, |guest, offset| {
         let (byte, terms) = (guest.byte_at(address, offset)?, &mut guest.machine.solver.terms);
         let is_member = members.iter().fold(Value::ZERO, |any, &member| {
             let same = terms.binary(BinaryOp::Eq, byte, member);
@@ -190,17 +212,23 @@ fn compare(guest: &mut Guest) -> Step<Effect> {
             guest.machine.check(address, guest.machine.hart().argument(2), Access::Read)?;
         }
     }
-    let (_, difference) = guest.scan(guest.machine.hart().argument(2), |guest, offset| {
-        let (a, b) = (guest.byte_at(left, offset)?, guest.byte_at(right, offset)?);
-        let same = guest.machine.compare(BinaryOp::Eq, a, b)?;
-        Ok((!same).then(|| guest.machine.solver.terms.subtract(a, b)))
-    })?;
+    let length = guest.machine.hart().argument(2);
+    let (_, difference) = guest.scan(
+        ([left, right], length),
+        |[a, b]| a == b,
+        |guest, offset| {
+            let (a, b) = (guest.byte_at(left, offset)?, guest.byte_at(right, offset)?);
+            let same = guest.machine.compare(BinaryOp::Eq, a, b)?;
+            Ok((!same).then(|| guest.machine.solver.terms.subtract(a, b)))
+        },
+    )?;
     Ok(Effect::Return(difference.unwrap_or(Value::ZERO)))
 }
 
 fn compare_strings(guest: &mut Guest, limit: Value) -> Step<Effect> {
     let (left, right) = (guest.argument(0)?, guest.argument(1)?);
-    let (_, difference) = guest.scan(limit, |guest, offset| {
+    let passes = |[a, b]: [u8; 2]| a == b && a != 0;
+    let (_, difference) = guest.scan(([left, right], limit), passes, |guest, offset| {
         let (a, b) = (guest.byte_at(left, offset)?, guest.byte_at(right, offset)?);
         if !guest.machine.compare(BinaryOp::Eq, a, b)? {
             return Ok(Some(guest.machine.solver.terms.subtract(a, b)));

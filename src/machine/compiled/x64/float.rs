@@ -5,17 +5,19 @@
 //! Those cases are left to the interpreter, and whatever the host has raised by then, the
 //! interpreter raises too.
 
-use super::{Emitter, Place, RAX, slot};
-use crate::isa::{self, FloatOp, Format, Insn, Integer, Reg, Rounding};
+use super::{Emitter, Place, RAX, RDX, slot};
+use crate::isa::{self, CsrOp, CsrSource, FloatOp, Format, Insn, Integer, Reg, Rounding};
 use crate::machine::compiled::formula::{Formula, Operand};
 
 const MAY_FLOAT: i32 = field!(context.may_float);
 const IS_FLOATING: i32 = field!(context.is_floating);
 const STATUS: i32 = field!(context.status);
-const RAISED: i32 = field!(context.raised);
+const FLAGS: i32 = field!(context.flags);
 
 /// `mxcsr` with no flag raised, no exception enabled, and rounding to nearest.
 pub const CLEAN_STATUS: u32 = 0x1f80;
+/// How many values its flags can have.
+pub const STATUS_FLAGS: u32 = 64;
 
 /// The bits of `fflags` for those of `mxcsr`.
 pub fn guest_flags(status: u32) -> u64 {
@@ -62,6 +64,46 @@ impl Emitter<'_> {
         x64!(self ; cmp BYTE [rbp + IS_FLOATING], 0 ; je =>done ; vldmxcsr [rbp + STATUS] ; =>done);
     }
 
+    /// Reads or replaces `fflags`, as compilers do around each quiet comparison.
+    pub(super) fn exchange_flags(&mut self, insn: Insn, op: CsrOp, source: CsrSource) {
+        let bits = match source {
+            CsrSource::Register => self.place(insn.rs1),
+            CsrSource::Immediate(bits) => Place::Constant(bits.into()),
+        };
+        if op != CsrOp::Write && bits != Place::Constant(0) {
+            return self.leave();
+        }
+        self.require_plain(insn.rs1.bit());
+        self.start_floating();
+        self.known.groups.put_down();
+        let routines = self.routines;
+        x64!(self
+            ; vstmxcsr [rbp + STATUS]
+            ; mov eax, [rbp + STATUS]
+            ; and eax, STATUS_FLAGS as i32 - 1
+            ; lea rcx, [=>routines.guest_flags]
+            ; movzx ecx, BYTE [rcx + rax]
+            ; mov rax, [rbp + FLAGS]
+            ; or rax, rcx
+        );
+        if op == CsrOp::Write {
+            // Clearing the host's flags is slow, and mostly they are all written back.
+            let done = self.label();
+            let clear =
+                self.aside(move |it| x64!(it ; vldmxcsr [=>routines.clean_status] ; jmp =>done));
+            self.load(RDX, bits);
+            x64!(self
+                ; and edx, 31
+                ; mov [rbp + FLAGS], rdx
+                ; not edx
+                ; test ecx, edx ; jnz =>clear
+                ; =>done
+            );
+        }
+        self.set(insn.rd, Place::Host(RAX));
+        self.clear_tag(insn.rd);
+    }
+
     pub(super) fn float(
         &mut self,
         insn: Insn,
@@ -99,7 +141,7 @@ impl Emitter<'_> {
             self.start_floating();
             let flags = self.evaluate(&formula, flags, RAX);
             self.load(RAX, flags);
-            x64!(self ; or [rbp + RAISED], rax);
+            x64!(self ; or [rbp + FLAGS], rax);
         }
         self.assign(insn.rd, &formula, result);
     }

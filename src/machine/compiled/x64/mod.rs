@@ -173,6 +173,7 @@ impl<'a> Emitter<'a> {
     fn instruction(&mut self, insn: Insn) {
         match (self.region.code.threaded.kind(self.at), insn.op) {
             (_, Op::Float(op, format, rounding)) => self.float(insn, op, format, rounding),
+            (_, Op::Csr(op, source)) => self.exchange_flags(insn, op, source),
             (Kind::Alu(op) | Kind::AluImm(op), _) => self.alu(insn, op),
             (Kind::Constant, op) => {
                 let base = if op == Op::Auipc { self.pc() } else { 0 };

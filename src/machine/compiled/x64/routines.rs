@@ -24,6 +24,8 @@ pub struct Routines {
     pub multiplier: Label,
     pub nan_box: Label,
     pub clean_status: Label,
+    /// A table of [`float::guest_flags`].
+    pub guest_flags: Label,
     /// Flags that stop every access, for as many words as a group has.
     pub closed: Label,
 }
@@ -40,6 +42,7 @@ impl Routines {
             multiplier: label(),
             nan_box: label(),
             clean_status: label(),
+            guest_flags: label(),
             closed: label(),
         }
     }
@@ -81,6 +84,7 @@ impl Emitter<'_> {
             ; =>routines.closed ; .bytes [u8::MAX; groups::SPAN]
             ; =>routines.multiplier ; .bytes ROUTE_MULTIPLIER.to_le_bytes()
             ; =>routines.clean_status ; .bytes float::CLEAN_STATUS.to_le_bytes()
+            ; =>routines.guest_flags ; .bytes (0..float::STATUS_FLAGS).map(|it| float::guest_flags(it) as u8)
         );
     }
 
