@@ -505,6 +505,8 @@ table! {
         share_if_checked: u64 = 128,
         /// The fewest steps of a look: a few laps of a small loop.
         shortest_look: u64 = 256,
+        /// How many words of the stack are compared before all of memory is: a small frame.
+        glance: u64 = 16,
         /// How often one look may read all of memory in vain.
         most_pictures: u32 = 8,
         /// How many bytes it may read however short the path is. A dynamic program has fewer.

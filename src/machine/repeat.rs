@@ -4,10 +4,14 @@
 //! an unknown zero is a new term each time round.
 
 use std::cell::Cell;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::fast::FixedState;
 
 use super::{Hart, Machine, Word};
 use crate::expr::{Marks, Roots, Value};
 use crate::isa::{BinaryOp, Reg, Values};
+use crate::tuning::TUNING;
 
 /// All of the machine but its hart.
 pub struct Picture {
@@ -36,6 +40,17 @@ impl Machine {
             symbolic: symbolic.into_iter().map(|address| (address, memory.word(address))).collect(),
             suspect: Cell::new(0),
         }
+    }
+
+    /// A hash of the concrete words on top of the stack, where unoptimised code has its counters.
+    /// Equal pictures have equal ones.
+    pub fn glance(&self) -> u64 {
+        let sp = self.hart().get(Reg::SP).known().unwrap_or(0) & !7;
+        let mut hasher = FixedState::default().build_hasher();
+        for index in 0..TUNING.watchdog.glance {
+            self.core.memory.known_word(sp.wrapping_add(8 * index)).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     /// The bytes that taking a picture reads.

@@ -112,7 +112,6 @@ impl Machine {
                 self.heap.digest ^= moved.map_or(0, |block| block.digest(&self.solver.terms));
                 swap_top(&mut self.heap.blocks, block);
                 let new = self.heap.blocks.last().filter(|_| block.is_none());
-                let new = new.map(|block| (block.start, block.least));
                 self.core.shadows.set_blocks(self.heap.blocks.len(), new);
                 block.iter().for_each(|gone| self.core.memory.close(gone.span()));
             }
@@ -120,6 +119,7 @@ impl Machine {
                 let block = &mut self.heap.blocks[*index];
                 self.heap.digest ^= block.digest(&self.solver.terms);
                 block.freed = !block.freed;
+                self.core.shadows.set_freed(*index, block.freed);
                 self.heap.digest ^= block.digest(&self.solver.terms);
                 self.core.memory.close(block.span());
             }

@@ -19,6 +19,7 @@ use crate::tuning::TUNING;
 /// A moment to compare later ones with.
 struct Moment {
     hart: Hart,
+    glance: u64,
     /// Taken when the hart has come back once.
     rest: Option<(Picture, Process)>,
     pictures: Cell<u32>,
@@ -81,7 +82,8 @@ impl Watchdog {
 
 impl Guest {
     fn moment(&self, rest: Option<(Picture, Process)>) -> Rc<Moment> {
-        Rc::new(Moment { hart: self.machine.hart().clone(), rest, pictures: Cell::new(0) })
+        let (hart, glance) = (self.machine.hart().clone(), self.machine.glance());
+        Rc::new(Moment { hart, glance, rest, pictures: Cell::new(0) })
     }
 
     fn rank(&self) -> Rank {
@@ -156,7 +158,10 @@ impl Guest {
     /// `going_on` makes the next stage, unless the state has repeated or is too costly to compare.
     fn compare(&mut self, moment: Rc<Moment>, going_on: impl FnOnce(Rc<Moment>) -> Stage) -> Stage {
         let steps = self.machine.hart().steps;
-        if steps == moment.hart.steps || !self.machine.resembles(&moment.hart) {
+        if steps == moment.hart.steps
+            || !self.machine.resembles(&moment.hart)
+            || self.machine.glance() != moment.glance
+        {
             return going_on(moment);
         }
         let run = steps - self.process.watchdog.start.unwrap_or(steps);

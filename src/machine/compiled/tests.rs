@@ -130,7 +130,7 @@ fn history(seed: u64, checks: Checks, compiling: Compiling) -> (Vec<String>, boo
     machine.resume_at(text + start);
     let mut blocks = vec![(DATA, Default::default())];
     for _ in 0..2 {
-        let block = machine.allocate(Value::Known(BLOCK), BLOCK, 16).unwrap();
+        let block = machine.allocate(Value::Known(BLOCK - rng.u64(..8)), BLOCK, 16).unwrap();
         blocks.push((block, machine.origin_of_result(Value::Known(block))));
     }
     let starts: Vec<u64> = blocks.iter().map(|block| block.0).collect();

@@ -5,12 +5,21 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 
 use super::page::{SYMBOLIC, TAGGED};
-use super::{Memory, PAGE};
+use super::{Memory, PAGE, read, word_of};
+use crate::isa::Size;
 
 impl Memory {
     /// The address of each page that has been made.
     pub fn made_pages(&self) -> impl Iterator<Item = u64> + use<> {
         self.pages.within(&(0..u64::MAX - PAGE)).into_iter().map(|(address, _)| address)
+    }
+
+    /// The aligned word at `address`, if it is concrete.
+    pub fn known_word(&self, address: u64) -> Option<u64> {
+        let Some(page) = self.pages.find(address) else {
+            return Some(u64::from_le_bytes(self.word(address).map(|it| it.known().unwrap_or(0))));
+        };
+        (page.flags[word_of(address)] & SYMBOLIC == 0).then(|| read(page, address, Size::Double))
     }
 
     /// A hash of the shadows and concrete words of the page at `address`, or None if it is blank. The addresses

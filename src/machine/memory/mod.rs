@@ -358,6 +358,20 @@ impl Memory {
         }
     }
 
+    /// Opens one word of a page that is at hand. Returns what [`Memory::close_word`] needs.
+    #[inline]
+    pub fn open_word(&mut self, address: u64) -> Option<u8> {
+        let flags = &mut self.pages.cached_mut(address, Size::Byte)?.flags[word_of(address)];
+        let closed = *flags & (UNREADABLE | UNWRITABLE);
+        *flags &= !closed;
+        Some(closed)
+    }
+
+    #[inline]
+    pub fn close_word(&mut self, address: u64, closed: u8) {
+        self.pages.make(address).flags[word_of(address)] |= closed;
+    }
+
     pub fn close(&mut self, range: Range<u64>) {
         for (start, index) in self.pages.within(&range) {
             let first = range.start.saturating_sub(start) / 8;

@@ -158,6 +158,7 @@ pub struct Shadows {
     pub is_on: bool,
     /// Of each heap block, the part that is there whatever the input.
     blocks: Vec<Window>,
+    freed: Vec<bool>,
     claims: Interned<Claim>,
     eithers: Interned<Either>,
     blurs: Interned<Shade>,

@@ -11,6 +11,7 @@ use super::sites::SiteId;
 use super::{Meaning, Shadows, Tag};
 use crate::isa::{Alu, Size};
 use crate::machine::calls::Calls;
+use crate::machine::heap::Block;
 use crate::machine::threaded::Core;
 
 /// A number of smaller magnitude is no address.
@@ -142,11 +143,28 @@ impl Shadows {
     }
 
     /// The heap now has so many blocks, of which the last is given if it is new.
-    pub fn set_blocks(&mut self, count: usize, new: Option<(u64, u64)>) {
+    pub fn set_blocks(&mut self, count: usize, new: Option<&Block>) {
         if self.is_on {
             self.blocks.truncate(count);
-            self.blocks.extend(new.map(|(start, size)| Window { start, size }));
+            self.blocks.extend(new.map(|block| Window { start: block.start, size: block.least }));
+            self.freed.truncate(count);
+            self.freed.extend(new.map(|block| block.freed));
         }
+    }
+
+    pub fn set_freed(&mut self, block: usize, is_freed: bool) {
+        if self.is_on {
+            self.freed[block] = is_freed;
+        }
+    }
+
+    /// Whether `origin` is a live block that ends within the word of `address`. Flags cannot open a
+    /// part of a word, but there the origin says all.
+    #[inline]
+    pub fn ends_in_word(&self, origin: Tag, address: u64) -> bool {
+        let Meaning::Block(index) = origin.meaning() else { return false };
+        let ends_there = |block: &Window| (block.start + block.size) / 8 == address / 8;
+        self.blocks.get(index).is_some_and(ends_there) && !self.freed[index]
     }
 }
 

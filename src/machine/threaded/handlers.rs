@@ -128,6 +128,12 @@ pub(super) fn move_anything<const SHADOWED: bool>(
     if let Kind::Load(size, _) | Kind::Store(size) = kind {
         let address = core.hart.get(entry.rs1).known()?.wrapping_add(entry.word);
         core.memory.recall(address);
+        if SHADOWED && core.shadows.ends_in_word(core.hart.tag(entry.rs1), address) {
+            let closed = core.memory.open_word(address)?;
+            let moved = move_tagged(kind, core, entry, core.hart.tag(entry.rs2));
+            core.memory.close_word(address, closed);
+            return moved;
+        }
         // What the TLB happens to hold must leave no trace in the written bits.
         if let (false, Kind::Store(_), Value::Known(word)) =
             (SHADOWED, kind, core.hart.get(entry.rs2))
