@@ -134,7 +134,7 @@ impl<'a> Deriver<'a> {
 
     /// A short cut for the commonest question, `a < b` on those, unless there is a set to cut.
     #[inline(always)]
-    fn decide_plainly(&self, condition: TermId) -> Option<Outcome> {
+    pub fn decide_plainly(&self, condition: TermId) -> Option<Outcome> {
         let (a, b) = self.terms.operands(Value::Term(condition), BinaryOp::ULess)?;
         let ((a_low, a_high, a), (b_low, b_high, b)) = (self.plain_ends(a)?, self.plain_ends(b)?);
         if a_high < b_low || b_high <= a_low {

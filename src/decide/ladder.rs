@@ -6,7 +6,9 @@ use super::derive::{self, Deriver, Outcome, Precision, Source};
 use super::facts::{Change, Tie};
 use super::repair::nearest;
 use super::slice::Slice;
-use super::{Answer, Assignment, Assumption, Cut, Layer, Literal, Mode, Solver, Split, smt};
+use super::{
+    Answer, Assignment, Assumption, Cut, Layer, Literal, Mode, Settings, Solver, Split, smt,
+};
 use crate::expr::{TermId, Value};
 use crate::tuning::TUNING;
 
@@ -30,6 +32,27 @@ impl Solver {
     pub fn recall(&self, condition: TermId) -> Option<bool> {
         let literal = Literal::new(&self.terms, condition);
         self.facts.truth(literal.term).map(|truth| truth == literal.holds)
+    }
+
+    /// A short cut to [`Split::Implied`], for what a loop over few inputs mostly asks. It answers and
+    /// counts as [`Solver::split`] would.
+    #[inline]
+    pub fn implied_plainly(&mut self, condition: TermId) -> Option<bool> {
+        let Settings { mode, validate, .. } = self.settings;
+        if mode != Mode::Auto || validate || !self.settings.without.is_empty() {
+            return None;
+        }
+        let Literal { term, holds } = Literal::new(&self.terms, condition);
+        let sets = Deriver::new(&self.terms, &self.facts, Source::Sets, mode);
+        let (layer, side) = match self.facts.truth(term) {
+            Some(side) => (Layer::Known, side),
+            None => match sets.decide_plainly(term)? {
+                Outcome::Always(side, _) => (Layer::Svi, side),
+                _ => (Layer::Order, self.relation(term).and_then(|it| self.order.implies(&it))?),
+            },
+        };
+        self.queries.count(layer);
+        Some(side == holds)
     }
 
     /// Which sides of the boolean `condition` are feasible.

@@ -297,11 +297,11 @@ impl Frontier {
     /// Makes a path that is not on offer the running one. The one before it has been suspended, or
     /// is to be discarded.
     pub fn resume(&mut self, leaf: NodeId) {
-        let state = self.waiting[leaf.index()].take().expect("a path waits at the leaf");
+        let mut state = self.waiting[leaf.index()].take().expect("a path waits at the leaf");
         let machine = &mut self.guest.machine;
         self.tree.hide(leaf, false);
         self.tree.switch(machine, leaf);
-        *machine.hart_mut() = state.hart;
+        std::mem::swap(machine.hart_mut(), &mut state.hart);
         (self.guest.process, self.path) = (state.process, state.path);
         state.pending.into_iter().for_each(|assumption| machine.solver.assume(assumption));
     }

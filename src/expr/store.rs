@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet, HashTable};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Domain, InputId, Kind, Node, Range, TableId, TermId, Value};
-use crate::isa::{BinaryOp, Values};
+use crate::isa::{self, Alu, BinaryOp, Concrete, Cond, Values};
 
 /// Some inputs, in ascending order.
 pub type Inputs = SmallVec<[InputId; 4]>;
@@ -38,7 +38,7 @@ pub(super) struct Term {
     inputs: Option<Inputs>,
 }
 
-/// A node with up to two operands, as plain words. No request is all zeros.
+/// A node or an instruction with up to two operands, as plain words. No request is all zeros.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Request(u64, u64, u64);
 
@@ -52,12 +52,17 @@ impl Request {
             Kind::Concat(bits) => (3, bits),
             _ => unreachable!("only these are rewritten through the cache"),
         };
+        Self::of(family, detail, node.operands[0], node.operands[1])
+    }
+
+    #[inline(always)]
+    fn of(family: u32, detail: u32, a: Value, b: Value) -> Self {
         let word = |operand| match operand {
             Value::Known(word) => (0, word),
             Value::Term(term) => (1, TermId::index(term) as u64),
         };
-        let ((a_tag, a), (b_tag, b)) = (word(node.operands[0]), word(node.operands[1]));
-        Self(u64::from(detail << 4 | family << 2 | a_tag << 1 | b_tag), a, b)
+        let ((a_tag, a), (b_tag, b)) = (word(a), word(b));
+        Self(u64::from(detail << 5 | family << 2 | a_tag << 1 | b_tag), a, b)
     }
 
     #[inline(always)]
@@ -339,13 +344,48 @@ impl Terms {
         if let [Value::Known(a), Value::Known(b), Value::Known(c)] = node.operands {
             return Value::Known(self.apply(node.kind, [a, b, c]));
         }
-        let request = Request::new(&node);
-        if let Some(&(asked, value)) = self.recent.get(request.slot())
-            && asked == request
-        {
-            return value;
+        self.recall(Request::new(&node)).unwrap_or_else(|| self.make_anew(node, rewrite))
+    }
+
+    #[inline(always)]
+    fn recall(&self, request: Request) -> Option<Value> {
+        match self.recent.get(request.slot()) {
+            Some((asked, value)) if *asked == request => Some(*value),
+            _ => None,
         }
-        self.make_anew(node, rewrite)
+    }
+
+    #[inline]
+    fn remember(&mut self, request: Request, work: impl FnOnce(&mut Self) -> Value) -> Value {
+        let value = work(self);
+        self.recent.resize(RECENT, (Request::default(), Value::ZERO));
+        self.recent[request.slot()] = (request, value);
+        value
+    }
+
+    /// [`isa::alu`], with one look into the cache for all its nodes.
+    #[inline(always)]
+    pub fn alu(&mut self, op: Alu, a: Value, b: Value) -> Value {
+        self.recall(Request::of(4, op as u32, a, b)).unwrap_or_else(|| self.alu_anew(op, a, b))
+    }
+
+    #[inline(never)]
+    fn alu_anew(&mut self, op: Alu, a: Value, b: Value) -> Value {
+        match (a, b) {
+            (Value::Known(a), Value::Known(b)) => Value::Known(isa::alu(&mut Concrete, op, a, b)),
+            _ => self.remember(Request::of(4, op as u32, a, b), |terms| isa::alu(terms, op, a, b)),
+        }
+    }
+
+    /// The same for [`isa::condition`].
+    #[inline(always)]
+    pub fn condition(&mut self, cond: Cond, a: Value, b: Value) -> Value {
+        if let (Value::Known(a), Value::Known(b)) = (a, b) {
+            return Value::Known(isa::condition(&mut Concrete, cond, a, b));
+        }
+        let request = Request::of(5, cond as u32, a, b);
+        self.recall(request)
+            .unwrap_or_else(|| self.remember(request, |it| isa::condition(it, cond, a, b)))
     }
 
     #[inline(never)]
@@ -354,10 +394,8 @@ impl Terms {
             return self.intern(node);
         }
         self.nested += 1;
-        let (request, value) = (Request::new(&node), rewrite(self));
+        let value = self.remember(Request::new(&node), rewrite);
         self.nested -= 1;
-        self.recent.resize(RECENT, (Request::default(), Value::ZERO));
-        self.recent[request.slot()] = (request, value);
         value
     }
 

@@ -176,6 +176,11 @@ impl Machine {
         if access == Access::Read {
             self.trip(address, length.known().unwrap_or(1));
         }
+        self.core.memory.recall(address);
+        let is_open = |length| self.core.memory.are_open(address, length, access == Access::Write);
+        if access != Access::Execute && length.known().is_some_and(is_open) {
+            return Ok(());
+        }
         let mut at = address;
         while self.compare(BinaryOp::ULess, Value::Known(at - address), length)? {
             let Extent { range, status } = self.extent(at, access);
@@ -212,6 +217,7 @@ impl Machine {
 
     #[inline]
     fn check_word(&mut self, address: u64, size: Size, access: Access) -> Step {
+        self.core.memory.recall(address);
         if self.core.memory.is_open(address, size, access == Access::Write) {
             return Ok(());
         }

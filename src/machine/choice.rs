@@ -48,7 +48,14 @@ impl Hart {
 }
 
 impl Machine {
+    #[inline]
     pub(super) fn split(&mut self, condition: TermId, cause: Cause) -> Step<bool> {
+        let is_plain = self.following.is_none() && !self.solver.terms.is_lazy(condition);
+        let implied = if is_plain { self.solver.implied_plainly(condition) } else { None };
+        implied.map_or_else(|| self.ask(condition, cause), Ok)
+    }
+
+    fn ask(&mut self, condition: TermId, cause: Cause) -> Step<bool> {
         if self.solver.terms.is_lazy(condition) {
             return Err(Stop::Needs(condition, cause));
         }
@@ -93,6 +100,9 @@ impl Machine {
 
     #[inline]
     pub fn compare(&mut self, op: BinaryOp, a: Value, b: Value) -> Step<bool> {
+        if let (Value::Known(a), Value::Known(b)) = (a, b) {
+            return Ok(op.apply(a, b) != 0);
+        }
         let condition = self.solver.terms.binary(op, a, b);
         self.decide(condition)
     }

@@ -88,6 +88,16 @@ impl Machine {
         self.fetch_with(pc, |_, _| Err(Reason::Concretized("instruction".into()).into()))
     }
 
+    /// The same with no search of the mappings, if all from `pc` to `end` can be executed.
+    fn fetch_before(&mut self, pc: u64, end: u64) -> Option<Insn> {
+        let mut half = |at: u64| self.core.memory.load_known(at, Size::Half);
+        match (pc + 4 <= end).then(|| half(pc).zip(half(pc + 2))).flatten() {
+            Some((low, _)) if isa::length(low as u16) == 2 => isa::decode(low as u32),
+            Some((low, high)) => isa::decode((high << 16 | low) as u32),
+            None => self.fetch(pc).ok(),
+        }
+    }
+
     /// `settle` gives the halfword at an address where that is a term.
     fn fetch_with(&mut self, pc: u64, settle: fn(&mut Self, u64) -> Step<u64>) -> Step<Insn> {
         let mut half = |at: u64| -> Step<u32> {
@@ -135,6 +145,7 @@ impl Machine {
             self.code.push(Item::Watch, start, 0);
         }
         let (mut pc, mut ordinal) = (start, 0);
+        let end = self.extent(start, Access::Execute).range.end;
         loop {
             let Some(insn) = next else { break self.code.push(Item::FallThrough, pc, ordinal) };
             self.code.push(Item::Instruction(insn), pc, ordinal);
@@ -146,7 +157,7 @@ impl Machine {
             (pc, ordinal) = (pc + u64::from(insn.len), ordinal + 1);
             // What cannot be fetched is reported only if the program gets there.
             let goes_on = ordinal < LONGEST_BLOCK && !self.code.watched.contains(&pc);
-            next = if goes_on { self.fetch(pc).ok() } else { None };
+            next = if goes_on { self.fetch_before(pc, end) } else { None };
         }
         let Code { threaded, sources, blocks, .. } = &mut self.code;
         for source in &mut sources[first..] {

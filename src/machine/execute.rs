@@ -3,7 +3,7 @@
 
 use super::calls::overwritten_return;
 use super::choice::Cause;
-use super::{Access, Event, Fault, Kind, Machine, Signal, Step};
+use super::{Access, Fault, Kind, Machine, Signal, Step};
 use crate::expr::Value;
 use crate::isa::{
     self, Alu, BinaryOp, CACHE_BLOCK, CacheOp, Cond, Extension, Insn, Op, Reg, Size, Values,
@@ -15,8 +15,10 @@ pub enum Flow {
     NotTaken,
     Taken(u64),
     Jump(u64),
-    /// It is not the machine's to execute.
-    Yield(Event),
+    /// These are not the machine's to execute.
+    SystemCall,
+    Breakpoint,
+    Privileged,
 }
 
 impl Machine {
@@ -28,9 +30,9 @@ impl Machine {
         let result = match insn.op {
             Op::Alu(op) => {
                 self.check_divisor(op, b)?;
-                isa::alu(&mut self.solver.terms, op, a, b)
+                self.solver.terms.alu(op, a, b)
             }
-            Op::AluImm(op) => isa::alu(terms, op, a, Value::Known(imm)),
+            Op::AluImm(op) => terms.alu(op, a, Value::Known(imm)),
             Op::Lui => Value::Known(imm),
             Op::Auipc => Value::Known(pc.wrapping_add(imm)),
             Op::Load(size, extension) => {
@@ -68,16 +70,16 @@ impl Machine {
             Op::Float(op, format, rounding) => self.float(insn, op, format, rounding)?,
             Op::Csr(op, source) => match self.user_csr(insn, op, source)? {
                 Some(old) => old,
-                None => return Ok(Flow::Yield(Event::Privileged(*insn))),
+                None => return Ok(Flow::Privileged),
             },
             Op::Vector(vector) => return self.vector(insn, vector, None).map(|()| Flow::Next),
-            Op::Cache(CacheOp::Inval) => return Ok(Flow::Yield(Event::Privileged(*insn))),
+            Op::Cache(CacheOp::Inval) => return Ok(Flow::Privileged),
             Op::Cache(op) => return self.cache_block(op, a).map(|()| Flow::Next),
             Op::MayBe(_) => Value::ZERO,
             Op::Fence | Op::FenceI | Op::WaitForStore => return Ok(Flow::Next),
-            Op::Ecall => return Ok(Flow::Yield(Event::SystemCall)),
-            Op::Ebreak => return Ok(Flow::Yield(Event::Breakpoint)),
-            Op::Mret | Op::Wfi => return Ok(Flow::Yield(Event::Privileged(*insn))),
+            Op::Ecall => return Ok(Flow::SystemCall),
+            Op::Ebreak => return Ok(Flow::Breakpoint),
+            Op::Mret | Op::Wfi => return Ok(Flow::Privileged),
             Op::Unimp => {
                 return Err(Fault::new(Kind::Trap, Some(Signal::ILL), "illegal instruction").into());
             }
@@ -91,11 +93,11 @@ impl Machine {
         if let Some(taken) = self.core.hart.outcome.take() {
             return Ok(taken);
         }
-        let condition = isa::condition(&mut self.solver.terms, cond, a, b);
+        let condition = self.solver.terms.condition(cond, a, b);
         match self.unmerge(condition)? {
             Value::Known(holds) => Ok(holds != 0),
             Value::Term(condition) => {
-                [a, b].into_iter().for_each(|operand| self.keys.note_operand(operand));
+                self.keys.note_operand(if let Value::Known(_) = a { a } else { b });
                 self.split(condition, Cause::Branch)
             }
         }

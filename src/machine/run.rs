@@ -54,19 +54,20 @@ impl Machine {
             // The block that reaches `until` is always ended here, so every tier pauses alike.
             let fuel = until.saturating_sub(self.hart().steps + 1);
             let before = (at, self.hart().steps);
-            if !OBSERVED || self.hart().depth >= self.core.floor {
+            let is_followed = OBSERVED && self.hart().depth < self.core.floor;
+            if !is_followed && !self.code.threaded.branches_on(at, self.hart().symbolic) {
                 if self.core.slow_work >= self.code.schedule.due {
                     self.review_code();
                 }
                 at = self.code.threaded.run(&mut self.core, at, fuel);
             }
-            let Source { item, pc, ordinal, duties, .. } = self.code.sources[at];
+            let Source { pc, ordinal, duties, .. } = self.code.sources[at];
             let hart = &mut self.core.hart;
             if before != (at, hart.steps) {
                 hart.refusals = 0;
             }
             hart.pc = pc;
-            let (flow, length) = match item {
+            let (flow, length) = match self.code.sources[at].item {
                 Item::Instruction(insn) => {
                     observer.iter_mut().for_each(|observer| observer.executes(self, &insn));
                     match self.core.shadows.is_on {
@@ -93,9 +94,13 @@ impl Machine {
                 Ok(Flow::Jump(target)) => (Some(0), target),
                 Ok(Flow::Taken(target)) => (Some(1), target),
                 Ok(Flow::NotTaken) => (Some(0), next),
-                Ok(Flow::Yield(event)) => {
+                Ok(flow @ (Flow::SystemCall | Flow::Breakpoint | Flow::Privileged)) => {
                     self.account(at, ordinal);
-                    return Ok(event);
+                    return Ok(match (flow, self.code.sources[at].item) {
+                        (Flow::Privileged, Item::Instruction(insn)) => Event::Privileged(insn),
+                        (Flow::Breakpoint, _) => Event::Breakpoint,
+                        _ => Event::SystemCall,
+                    });
                 }
                 Err(stop) => {
                     self.account(at, ordinal);

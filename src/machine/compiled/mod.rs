@@ -54,7 +54,7 @@ impl Default for Compiling {
 pub struct Schedule {
     /// The slow work at which the blocks are looked at again.
     pub due: u64,
-    /// The blocks and linked exits that the last full unit was made from.
+    /// How much was known when the last full unit was made.
     extent: usize,
     /// And what it keeps.
     extras: Extras,
@@ -87,7 +87,7 @@ impl Machine {
             return;
         }
         let blocks = region::hot_blocks(code);
-        let extent = blocks.iter().map(|block| 1 + code.threaded.links(block.end - 1)).sum();
+        let extent = blocks.iter().map(|block| region::extent(code, block)).sum();
         if (extent, extras) != (code.schedule.extent, code.schedule.extras) && !blocks.is_empty() {
             let price = tuning.price * blocks.iter().map(Range::len).sum::<usize>() as u64;
             if self.core.slow_work < price {
@@ -101,12 +101,12 @@ impl Machine {
         (self.core.slow_work, self.code.schedule.due) = (0, pause);
     }
 
-    /// New blocks get a unit of their own, until enough exits have been linked to join them all.
+    /// New blocks get a unit of their own, until enough has been learnt to compile all anew.
     fn compile_new_code(&mut self) {
         let code = &mut self.code;
         let mut first = std::mem::replace(&mut code.schedule.entries, code.sources.len());
-        if code.threaded.linked > code.schedule.extent + code.schedule.extent / 8 {
-            (code.schedule.extent, first) = (code.threaded.linked, 0);
+        if code.threaded.lessons.get() > code.schedule.extent + code.schedule.extent / 8 {
+            (code.schedule.extent, first) = (code.threaded.lessons.get(), 0);
             code.threaded.remove_doors();
         }
         if first < code.sources.len() {

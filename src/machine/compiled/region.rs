@@ -39,6 +39,12 @@ pub fn hot_blocks(code: &Code) -> Vec<Range<usize>> {
     hot
 }
 
+/// It grows with all that is learnt about the block, and would change its code.
+pub fn extent(code: &Code, block: &Range<usize>) -> usize {
+    let awkward = block.clone().filter(|&at| code.threaded.is_awkward(at));
+    1 + code.threaded.links(block.end - 1) + awkward.count()
+}
+
 /// Whether the instruction is one of floating point, or uses its flags.
 fn is_floating(insn: Insn) -> bool {
     matches!(insn.op, Op::Float(..)) || (matches!(insn.op, Op::Csr(..)) && insn.imm == FFLAGS)

@@ -30,6 +30,7 @@ use super::words;
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Size;
 use crate::program::Image;
+use crate::trail;
 use page::{CODE, Page, SYMBOLIC, TAGGED, UNJOURNALLED, UNREADABLE, UNWRITABLE, WATCHED, WHOLE};
 use pages::Pages;
 
@@ -159,6 +160,19 @@ impl Memory {
         self.pages
             .cached(address, size)
             .is_some_and(|page| page.flags[word_of(address)] & closed == 0)
+    }
+
+    /// The same for some bytes of one page.
+    #[inline]
+    pub fn are_open(&self, address: u64, length: u64, to_write: bool) -> bool {
+        let closed = if to_write { UNWRITABLE } else { UNREADABLE };
+        let is_open = |page: &Page| {
+            page.flags[word_of(address)..=word_of(address + (length - 1))]
+                .iter()
+                .all(|it| it & closed == 0)
+        };
+        (1..=PAGE - address % PAGE).contains(&length)
+            && self.pages.cached(address, Size::Byte).is_some_and(is_open)
     }
 
     #[inline]
@@ -376,10 +390,12 @@ impl Memory {
         for (start, index) in self.pages.within(&range) {
             let first = range.start.saturating_sub(start) / 8;
             let end = (range.end - start).min(PAGE).div_ceil(8);
+            let mut all = 0;
             for flags in &mut self.pages[index].flags[first as usize..end as usize] {
-                self.code_changed |= *flags & CODE != 0;
+                all |= *flags;
                 *flags |= UNREADABLE | UNWRITABLE | WATCHED;
             }
+            self.code_changed |= all & CODE != 0;
         }
     }
 
@@ -467,7 +483,7 @@ impl Memory {
                 page.flags[word_of(entry.address)] |= UNJOURNALLED;
             }
         }
-        segment.append(&mut self.journal);
+        trail::Segment::append(segment, &mut self.journal);
     }
 
     pub fn swap_all<'a>(&mut self, entries: impl Iterator<Item = &'a mut Entry>) {

@@ -40,15 +40,24 @@ pub extern "C" fn move_anything<const SHADOWED: bool>(
     .into()
 }
 
-/// The same for code that cannot have a term in a register.
-pub extern "C" fn move_word(core: &mut Core, code: &Threaded, at: usize) -> Progress {
+/// The same for code that counts on the result being concrete.
+pub extern "C" fn move_word<const SHADOWED: bool>(
+    core: &mut Core,
+    code: &Threaded,
+    at: usize,
+) -> Progress {
     let entry = code.entry(at);
     let address = core.hart.registers[entry.rs1.index()].wrapping_add(entry.word);
     core.memory.recall(address);
     match entry.kind() {
         Kind::Load(..) if core.memory.load_whole_term(address).is_some() => Progress::Refused,
-        _ => move_anything::<false>(core, code, at),
+        _ => move_anything::<SHADOWED>(core, code, at),
     }
+}
+
+pub extern "C" fn note_awkward(_: &mut Core, code: &Threaded, at: usize) -> Progress {
+    code.note_awkward(code.entry(at));
+    Progress::Refused
 }
 
 /// Lets a call write its frame.

@@ -7,6 +7,7 @@
 //! - every even link, and every cached jump, leads to an entry of the same array;
 //! - the array does not change while a cursor exists.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::handlers::Handler;
@@ -39,8 +40,8 @@ pub struct Threaded {
     jumps: Box<Jumps>,
     /// By entry, as far as the last that has one: the way into compiled code, and its own handler.
     doors: Vec<Option<Box<(Door, Handler)>>>,
-    /// How many exits are linked.
-    pub linked: usize,
+    /// How many exits are linked, and entries awkward.
+    pub lessons: Cell<usize>,
 }
 
 impl Default for Threaded {
@@ -50,7 +51,7 @@ impl Default for Threaded {
             duties: Vec::new(),
             jumps: Box::new(Jumps([(0, 0); JUMP_ENTRIES])),
             doors: Vec::new(),
-            linked: 0,
+            lessons: Cell::new(0),
         }
     }
 }
@@ -87,7 +88,7 @@ impl Threaded {
     pub fn set_link(&mut self, from: usize, exit: usize, block: usize) {
         assert!(block < self.entries.len());
         let distance = (block as isize - from as isize) * size_of::<Entry>() as isize;
-        self.linked += usize::from(self.entries[from].links[exit] == UNLINKED);
+        *self.lessons.get_mut() += usize::from(self.entries[from].links[exit] == UNLINKED);
         self.entries[from].links[exit] = distance.try_into().unwrap_or(UNLINKED);
     }
 
@@ -102,6 +103,13 @@ impl Threaded {
         core.hart.steps += fuel - core.fuel - core.reserve;
         core.slow_work += burst - core.fuel;
         self.index(end)
+    }
+
+    /// Whether the entry is a branch on any of these registers.
+    #[inline(always)]
+    pub fn branches_on(&self, at: usize, registers: u64) -> bool {
+        let entry = &self.entries[at];
+        entry.reads & registers != 0 && matches!(entry.kind(), Kind::Branch(_))
     }
 
     #[inline(always)]
@@ -149,6 +157,15 @@ impl Threaded {
     /// How many of its exits have been taken.
     pub fn links(&self, last: usize) -> usize {
         self.entries[last].links.iter().filter(|&&link| link != UNLINKED).count()
+    }
+
+    pub fn is_awkward(&self, at: usize) -> bool {
+        self.entries[at].is_awkward.get()
+    }
+
+    #[inline]
+    pub(super) fn note_awkward(&self, entry: &Entry) {
+        self.lessons.update(|count| count + usize::from(!entry.is_awkward.replace(true)));
     }
 
     /// The general interpreter has ended it.

@@ -113,9 +113,13 @@ fn fall_back<'a, const SHADOWED: bool, const KIND: usize>(
     if move_anything::<SHADOWED>(kind, core, entry).is_none() {
         return at;
     }
+    let special = core.hart.symbolic | core.hart.blurred;
+    if symbolic & entry.reads | special & entry.rd.bit() != 0 {
+        code.note_awkward(entry);
+    }
     // SAFETY: the kinds that `move_value` accepts fall through.
     let next = unsafe { at.next() };
-    (next.entry().handler)(core, next, core.hart.symbolic | core.hart.blurred, code)
+    (next.entry().handler)(core, next, special, code)
 }
 
 /// A load, store or move that needs no solver and no check. It makes and moves no page.
@@ -228,7 +232,7 @@ fn perform<'a, const SHADOWED: bool, const CHAINED: bool, const KIND: usize>(
         _ => (*latest, b),
     };
     // SAFETY: the kind falls through.
-    let following = kind.falls_through().then(|| unsafe { at.next() });
+    let following = const { KINDS[KIND].falls_through() }.then(|| unsafe { at.next() });
     let return_to = entry.word.wrapping_add(entry.length.into());
     let mut tag = match kind {
         Kind::Alu(op) if SHADOWED => core.shadows.derive(op, [origin, second], [a, b]),

@@ -52,6 +52,8 @@ struct Entry {
     offset: i16,
     /// For the last of a block, how often that has been left other than by compiled code.
     heat: Cell<u16>,
+    /// Whether it has moved a term, or compiled code has wrongly counted on its flags.
+    is_awkward: Cell<bool>,
     /// For the last of a block, how many instructions that has.
     count: u8,
     length: u8,
@@ -85,6 +87,16 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Where it first is in `KINDS`.
+    fn index(self) -> u8 {
+        let index = COMMON.iter().position(|&common| common == self).or(match self {
+            Self::Alu(op) => Some(COMMON.len() + 2 * op as usize),
+            Self::AluImm(op) => Some(COMMON.len() + 2 * op as usize + 1),
+            _ => None,
+        });
+        index.expect("every kind is listed") as u8
+    }
+
     /// Whether its handler may go on to the entry after it.
     const fn falls_through(self) -> bool {
         !matches!(self, Self::Branch(_) | Self::Direct(_) | Self::Indirect(_) | Self::Defer)

@@ -1,7 +1,7 @@
 //! From decoded instructions to entries of threaded code.
 
 use super::cursor::UNLINKED;
-use super::{Entry, KINDS, Kind, Linkage, duties, handlers};
+use super::{Entry, Kind, Linkage, duties, handlers};
 use crate::isa::{Alu, Cond, Extension, Insn, Op, Reg, Size};
 use crate::machine::code::{Item, Source};
 
@@ -38,7 +38,7 @@ fn entry(&Source { item, pc, ordinal, duties, .. }: &Source, has_shadows: bool) 
         Item::Watch => ((Kind::Defer, 0), None),
         Item::FallThrough => ((Kind::Direct(Linkage::None), pc), None),
     };
-    let kind = KINDS.iter().position(|&other| other == kind).expect("every kind is listed") as u8;
+    let kind = kind.index();
     let [rd, rs1, rs2] = insn.map_or([Reg::ZERO; 3], |insn| [insn.rd, insn.rs1, insn.rs2]);
     Entry {
         handler: if duties.is_some() {
@@ -51,6 +51,7 @@ fn entry(&Source { item, pc, ordinal, duties, .. }: &Source, has_shadows: bool) 
         links: [UNLINKED; 2],
         offset: insn.map_or(0, |insn| insn.imm as i16),
         heat: 0.into(),
+        is_awkward: false.into(),
         count: ordinal + u8::from(insn.is_some()),
         length: insn.map_or(0, |insn| insn.len),
         rd,

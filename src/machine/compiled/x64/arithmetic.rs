@@ -19,7 +19,8 @@ impl Emitter<'_> {
         }
         let reads = insn.rs1.bit() | insn.rs2.bit();
         let is_move = op == Alu::Add && matches!(result, Operand::Register(_));
-        let moved = (is_move && !self.is_plain(reads)).then(|| self.label());
+        let moved =
+            (is_move && self.expects_terms() && !self.is_plain(reads)).then(|| self.label());
         if let Some(moved) = moved {
             self.move_special(insn, moved);
         } else {

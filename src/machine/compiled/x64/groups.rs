@@ -3,11 +3,14 @@
 //!
 //! A group that misses, is misaligned or straddles two pages gets a page whose flags are all closed,
 //! so each of its accesses is assisted.
+//!
+//! Only a frame's loads, of which unoptimised code largely consists, have their flags tested together.
+//! If that ever fails, the next unit tests them one by one.
 
 use super::Emitter;
 use crate::isa::{Alu, Reg, Size};
 use crate::machine::PAGE;
-use crate::machine::memory::geometry::FLAGS;
+use crate::machine::memory::geometry::{FLAGS, STOPS_LOAD};
 use crate::machine::threaded::Kind;
 
 const ANCHORS: i32 = field!(context.anchors);
@@ -22,6 +25,8 @@ struct Member {
     anchor: i32,
     /// From that word.
     offset: i32,
+    /// Whether it is a load whose flags have been tested.
+    is_cleared: bool,
 }
 
 #[derive(Default)]
@@ -40,6 +45,10 @@ impl Groups {
 
     pub fn is_in_hand(&self) -> bool {
         self.in_hand.is_some()
+    }
+
+    pub fn is_cleared(&self, entry: usize) -> bool {
+        self.member(entry).is_some_and(|member| member.is_cleared)
     }
 
     fn member(&self, entry: usize) -> Option<Member> {
@@ -110,11 +119,29 @@ impl Emitter<'_> {
         (accesses.len() > 1 && accesses[0].entry == self.at).then_some((first, accesses))
     }
 
+    /// The entries of the loads among `accesses` that nothing from here on can give a term.
+    fn plain_loads(&self, accesses: &[Access]) -> Vec<usize> {
+        let threaded = &self.region.code.threaded;
+        let is_load = |at: usize| matches!(threaded.kind(at), Kind::Load(..));
+        let may_store_term =
+            |at: usize| matches!(threaded.kind(at), Kind::Store(_)) && threaded.is_awkward(at);
+        let end = (self.at..self.end).find(|&at| may_store_term(at)).unwrap_or(self.end);
+        let entries = accesses.iter().map(|access| access.entry);
+        entries.filter(|&at| at < end && is_load(at) && !threaded.is_awkward(at)).collect()
+    }
+
     fn anchor(&mut self, base: Reg, first: i64, accesses: &[Access]) {
+        let is_hopeful =
+            matches!(base, Reg::SP | Reg::S0) && !self.region.code.threaded.is_awkward(self.at);
+        let cleared = if is_hopeful { self.plain_loads(accesses) } else { Vec::new() };
         let groups = &mut self.known.groups;
         let anchor = ANCHORS + 16 * groups.count;
-        let member =
-            |it: &Access| Member { entry: it.entry, anchor, offset: (it.offset - first) as i32 };
+        let member = |&Access { entry, offset, .. }: &Access| Member {
+            entry,
+            anchor,
+            offset: (offset - first) as i32,
+            is_cleared: cleared.contains(&entry),
+        };
         groups.count += 1;
         groups.members.extend(accesses.iter().map(member));
         let last_word = accesses.iter().map(|it| member(it).offset / 8).max().unwrap_or(0);
@@ -129,5 +156,28 @@ impl Emitter<'_> {
         }
         x64!(self ; =>found ; mov [rbp + anchor], rcx ; mov [rbp + anchor + 8], rdx);
         self.known.groups.in_hand = Some(anchor);
+        let mut stops = vec![0; last_word as usize + 1];
+        for member in accesses.iter().map(member).filter(|member| member.is_cleared) {
+            stops[member.offset as usize / 8] = STOPS_LOAD;
+        }
+        self.clear_words(&mut stops);
+    }
+
+    /// Leaves if any word of the group in hand has any of its `stops`. One test serves four words.
+    fn clear_words(&mut self, stops: &mut [u8]) {
+        let (mut awkward, leave) = (None, self.routines.leave);
+        while let Some(word) = stops.iter().position(|&flags| flags != 0) {
+            let awkward =
+                *awkward.get_or_insert_with(|| self.assist(self.routines.note_awkward, leave));
+            let word = stops.len().checked_sub(4).map_or(word, |last| word.min(last));
+            let at = FLAGS + word as i32;
+            match stops[word..].first_chunk_mut().map(std::mem::take) {
+                Some(four) => x64!(self ; test DWORD [rcx + rdx + at], i32::from_le_bytes(four)),
+                None => {
+                    x64!(self ; test BYTE [rcx + rdx + at], std::mem::take(&mut stops[word]) as i8)
+                }
+            }
+            x64!(self ; jnz =>awkward);
+        }
     }
 }

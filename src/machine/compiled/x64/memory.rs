@@ -44,8 +44,13 @@ macro_rules! on_bytes {
 impl Emitter<'_> {
     pub(super) fn load_memory(&mut self, insn: Insn, size: Size, extension: Extension) {
         let (spot, to) = (self.locate(insn, size), self.destination(insn.rd));
-        let stopped = if self.moves_terms(size) { self.load_term(insn, spot) } else { spot.assist };
-        self.jump_if_flagged(spot, STOPS_LOAD, stopped);
+        let may_be_term = size == Size::Double && self.expects_terms();
+        if may_be_term && !self.extras.has_shadows {
+            let term = self.load_term(insn, spot);
+            self.jump_if_flagged(spot, STOPS_LOAD, term);
+        } else if !self.known.groups.is_cleared(self.at) {
+            self.jump_if_flagged(spot, STOPS_LOAD, spot.assist);
+        }
         if self.extras.has_shadows {
             self.shadow_load(insn, size, spot);
         }
@@ -63,16 +68,22 @@ impl Emitter<'_> {
             x64!(self ; not Rq(to) ; shl Rq(to), 64 - bits ; shr Rq(to), 64 - bits ; not Rq(to));
         }
         self.set(insn.rd, Place::Host(to));
-        if size == Size::Double {
+        if may_be_term {
             self.may_be_special(insn.rd);
         }
         x64!(self ; =>spot.done);
     }
 
     pub(super) fn store_memory(&mut self, insn: Insn, size: Size) {
+        if !self.expects_terms() {
+            self.require_plain(insn.rs2.bit());
+        }
         let (spot, cleared) = (self.locate(insn, size), self.label());
         let stopped =
-            if self.moves_terms(size) { self.store_term(insn, spot, cleared) } else { spot.assist };
+            match size == Size::Double && self.extras.has_specials && !self.extras.has_shadows {
+                true => self.store_term(insn, spot, cleared),
+                false => spot.assist,
+            };
         self.jump_if_special(insn.rs2.bit(), stopped);
         let harmless = if self.extras.has_shadows && size == Size::Double { TAGGED } else { 0 };
         self.jump_if_flagged(spot, STOPS_STORE & !harmless, stopped);
@@ -96,8 +107,10 @@ impl Emitter<'_> {
         if self.extras.has_shadows {
             self.admit(insn, size);
         }
-        let done = self.label();
-        let assist = self.assist(self.routines.move_anything, done);
+        let (done, routines) = (self.label(), self.routines);
+        let routine =
+            if self.expects_terms() { routines.move_anything } else { routines.move_word };
+        let assist = self.assist(routine, done);
         let offset = self.take_group(insn.rs1).or_else(|| {
             self.address(insn.rs1, insn.imm);
             self.translate(size, assist);
@@ -126,10 +139,6 @@ impl Emitter<'_> {
 
     pub(super) fn jump_if_flagged(&mut self, spot: Spot, flags: u8, to: Label) {
         x64!(self ; test BYTE [rcx + rdx + FLAGS + spot.word()], flags as i8 ; jnz =>to);
-    }
-
-    fn moves_terms(&self, size: Size) -> bool {
-        size == Size::Double && self.extras.has_specials && !self.extras.has_shadows
     }
 
     /// The data of a whole term is its index, as in a register.

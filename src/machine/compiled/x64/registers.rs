@@ -121,10 +121,13 @@ impl Emitter<'_> {
         registers & !self.known.plain == 0
     }
 
+    /// Whether the current entry is to move terms. Any other leaves when it meets one.
+    pub(super) fn expects_terms(&self) -> bool {
+        self.extras.has_specials && self.region.code.threaded.is_awkward(self.at)
+    }
+
     pub(super) fn may_be_special(&mut self, register: Reg) {
-        if self.extras.has_specials {
-            self.known.plain &= !register.bit();
-        }
+        self.known.plain &= !register.bit();
     }
 
     pub(super) fn jump_if_special(&mut self, registers: u64, to: Label) {

@@ -16,6 +16,8 @@ pub struct Routines {
     /// To the entry in `eax`.
     pub leave: Label,
     pub move_anything: Label,
+    pub move_word: Label,
+    pub note_awkward: Label,
     pub journal_frame: Label,
     pub do_duties: Label,
     pub derive: Label,
@@ -35,6 +37,8 @@ impl Routines {
         Self {
             leave: label(),
             move_anything: label(),
+            move_word: label(),
+            note_awkward: label(),
             journal_frame: label(),
             do_duties: label(),
             derive: label(),
@@ -66,12 +70,13 @@ impl Emitter<'_> {
     pub(super) fn routines(&mut self) {
         let routines = self.routines;
         self.epilogue();
-        let move_anything: Assist = match (self.extras.has_shadows, self.extras.has_specials) {
-            (true, _) => assists::move_anything::<true>,
-            (_, true) => assists::move_anything::<false>,
-            _ => assists::move_word,
+        let [move_anything, move_word]: [Assist; 2] = match self.extras.has_shadows {
+            true => [assists::move_anything::<true>, assists::move_word::<true>],
+            false => [assists::move_anything::<false>, assists::move_word::<false>],
         };
         self.assist_routine(routines.move_anything, move_anything);
+        self.assist_routine(routines.move_word, move_word);
+        self.assist_routine(routines.note_awkward, assists::note_awkward);
         self.assist_routine(routines.journal_frame, assists::journal_frame);
         if self.extras.has_shadows {
             self.assist_routine(routines.do_duties, assists::do_duties);
