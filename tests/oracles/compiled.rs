@@ -62,15 +62,14 @@ fn one_seed_gives_one_summary_whatever_is_compiled() {
         ("explore", case("merge_count", "-O0"), "--sym-stdin 40"),
         ("fuzz", case("tlv", "-O1"), "--exit-on-error"),
     ] {
-        let out = |name: &str| format!("{program}-{name}");
-        let line = |name, jit| {
-            format!("{command} --json --seed 7 --jit {jit} --out {} {program} {options}", out(name))
-        };
-        let [off, on, all] = [line("off", "off"), line("on", "on"), line("all", "on")];
+        let runs = Workspace::new();
+        let [off, on, all] = [("off", "off"), ("on", "on"), ("all", "on")].map(|(out, jit)| {
+            format!("{command} --json --seed 7 --jit {jit} --out {out} {program} {options}")
+        });
         let words = [&off, &on, &all].map(|line| line.split_whitespace().collect::<Vec<_>>());
-        let expected = timeless(workspace.rvase(&words[0], b""));
+        let expected = timeless(runs.rvase(&words[0], b""));
         assert!(expected["instructions"].as_u64() > Some(0), "{expected:#}");
-        assert_eq!(timeless(workspace.rvase(&words[1], b"")), expected);
-        assert_eq!(timeless(stressed(&workspace, &words[2])), expected);
+        assert_eq!(timeless(runs.rvase(&words[1], b"")), expected);
+        assert_eq!(timeless(stressed(&runs, &words[2])), expected);
     }
 }
