@@ -172,7 +172,7 @@ pub struct Inputs {
     /// Whether a run stops before the input is first used.
     pub(super) is_awaited: bool,
     /// The values of a replay.
-    given: Option<Vec<u8>>,
+    pub(super) given: Option<Vec<u8>>,
     /// The input that each of these files holds.
     pub(super) nodes: HashMap<Id, Source>,
     pub(super) read: Reads,
@@ -313,6 +313,7 @@ impl Guest {
 
     /// The next unknown; in a replay, the next `size` bytes of the values.
     pub(super) fn draw(&mut self, domain: Domain, size: usize) -> Step<Value> {
+        self.await_input()?;
         self.settle()?;
         let (inputs, drawn) = (&mut self.world.inputs, &mut self.process.drawn);
         if *drawn as u64 >= MOST_DRAWN && inputs.given.is_none() {

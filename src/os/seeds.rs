@@ -102,7 +102,8 @@ impl Guest {
         named.collect()
     }
 
-    /// Makes a run stop with [`Stop::Call`] before it first depends on the main input.
+    /// Makes a run stop with [`Stop::Call`] before it first depends on the main input, or draws a
+    /// value.
     pub fn expect_input(&mut self) {
         self.world.inputs.is_awaited = true;
     }
@@ -111,11 +112,11 @@ impl Guest {
         main_of(&self.world.inputs.files).map_or(Source::Stdin, |_| Source::File(0))
     }
 
-    /// Gives the main input these bytes. The path must not have depended on it yet.
-    pub fn supply(&mut self, bytes: Vec<u8>) {
+    /// Takes the main input and the drawn values. The path must not have depended on those yet.
+    pub fn supply(&mut self, input: &Input) {
         let (main, bytes, inputs) =
-            (self.main_source(), Bytes::from(bytes), &mut self.world.inputs);
-        inputs.is_awaited = false;
+            (self.main_source(), Bytes::from(input.main().to_vec()), &mut self.world.inputs);
+        (inputs.is_awaited, inputs.given) = (false, Some(input.values.clone()));
         match main {
             Source::Stdin => inputs.stdin = Some(bytes.clone()),
             _ => inputs.files[0].1 = bytes.clone(),

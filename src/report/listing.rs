@@ -42,7 +42,7 @@ pub struct Listing {
     pub files: BTreeMap<String, File>,
 }
 
-fn instructions(program: &Module, coverage: &Coverage) -> impl Iterator<Item = Instruction> {
+pub fn instructions(program: &Module, coverage: &Coverage) -> impl Iterator<Item = Instruction> {
     let code = program.image.own_code().flat_map(|(start, code)| isa::sweep(start, code));
     code.filter_map(|(address, _, insn)| {
         let has = |taken| coverage.has(address + program.bias, taken);

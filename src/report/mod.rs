@@ -24,6 +24,7 @@ mod summary;
 mod terminal;
 mod test;
 mod trace;
+mod uncovered;
 mod unread;
 
 pub use backtraces::Backtraces;

@@ -9,6 +9,7 @@ use super::hotspots::{Hotspot, hotspots};
 use super::identity::fingerprints;
 use super::listing::{Lines, Totals};
 use super::scope::Scope;
+use super::uncovered::{Uncovered, uncovered};
 use crate::campaign::{Complete, Results};
 use crate::config::{Job, Merge};
 use crate::engine::{self, Frame};
@@ -56,6 +57,8 @@ pub struct Summary {
     pub(super) smt_share: Option<f64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) hotspots: Vec<Hotspot>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) uncovered: Vec<Uncovered>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) advice: Vec<String>,
 }
@@ -179,12 +182,14 @@ impl Summary {
         let program = is_needed.then(|| job.launch.module().ok()).flatten();
         let lines = program.as_ref().and_then(|it| Lines::of(it, &results.coverage));
         let program = program.filter(|_| !incomplete.is_empty());
+        let uncovered = program.as_ref().map_or(Vec::new(), |it| uncovered(it, &results.coverage));
         let mut hotspots = program.map_or(Vec::new(), |it| hotspots(&it, &results.forks));
         hotspots.truncate(HOTSPOTS);
         Self {
             smt_share: (!incomplete.is_empty()).then(|| smt_share(job, results)),
             advice: advice(job, results, &hotspots),
             hotspots,
+            uncovered,
             format: FORMAT,
             verdict,
             complete: results.complete.is_some(),

@@ -219,13 +219,23 @@ impl Terminal<'_> {
 
     /// Where the time of a run with no verdict went, and what to try.
     fn write_advice(&self, f: &mut Formatter) -> fmt::Result {
-        let Summary { smt_share, hotspots, advice, .. } = self.summary;
+        let Summary { smt_share, hotspots, uncovered, advice, .. } = self.summary;
         let smt = (100.0 * smt_share.unwrap_or(0.0)).round();
         writeln!(
             f,
             "  time    {smt}% in Boolector, {}% on running paths and in the cheap layers",
             100.0 - smt
         )?;
+        for (index, branch) in uncovered.iter().take(3).enumerate() {
+            let (label, behind) =
+                (if index == 0 { "missed" } else { "" }, branch.instructions as u64);
+            writeln!(
+                f,
+                "  {label:<7} {} behind a branch {}",
+                counted(behind, "instruction"),
+                branch.place
+            )?;
+        }
         for (index, spot) in hotspots.iter().enumerate() {
             let label = if index == 0 { "forks" } else { "" };
             writeln!(f, "  {label:<7} {:.0}% {}", 100.0 * spot.share, spot.place)?;

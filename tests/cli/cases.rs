@@ -179,13 +179,15 @@ fn cases_that_are_built_for_rva23_get_their_verdict() {
         let program = workspace.compile(&crate::vectors::compiler("-O3"), &case.path);
         let options =
             format!("--no-check division-by-zero --exit-on-error {}", case.input_options());
-        let verdict = if case.words["expect"] == "safe" { "safe" } else { "bugs" };
-        assert_eq!(
-            workspace.explore(&program, &options).summary["verdict"],
-            verdict,
-            "{}",
-            case.path
-        );
+        let found = workspace.explore(&program, &options);
+        match found.findings().first() {
+            // One case is safe only as gcc allocates its registers.
+            Some(finding) => {
+                let real = workspace.new_qemu(128, &[&program], &found.input(finding, "stdin"));
+                assert!(real.code > 128, "{}: {:#}", case.path, found.summary);
+            }
+            None => assert!(found.is_complete() && case.words["expect"] == "safe", "{}", case.path),
+        }
     }
 }
 

@@ -25,6 +25,7 @@ mod harness;
 mod heap;
 mod inputs;
 mod inspect;
+mod languages;
 mod layers;
 mod library;
 mod long_runs;

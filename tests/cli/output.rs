@@ -167,3 +167,18 @@ fn coverage_over_time_rises_to_that_of_the_summary() {
     let totals = ["/coverage/instructions", "/coverage/branches"].map(|it| found.count(it) as f64);
     assert_eq!(rows[rows.len() - 1][1..], totals);
 }
+
+#[test]
+fn an_unfinished_run_names_the_branch_with_the_most_code_behind_it() {
+    let text = "volatile int n; void rare(void) { n++; n++; n++; n++; }
+        int main(void) {
+            if (n == 1) n++;
+            if (n == 2) rare();
+            for (;;) n += 4;
+        }";
+    let workspace = Workspace::new();
+    let program = workspace.compile_text("riscv64-linux-gnu-gcc -g -static", "a.c", text);
+    let found = workspace.explore(&program, "--max-steps 100000 --all-paths");
+    let lines = found.summary["uncovered"].as_array().unwrap().iter().map(|it| &it["line"]);
+    assert_eq!(Vec::from_iter(lines), [4, 3]);
+}

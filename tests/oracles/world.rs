@@ -70,14 +70,14 @@ fn check(seed: u64) {
             .for_each(|unit| drop(workspace.json(&format!("explore --resume out/units/{unit}"))));
         summary = workspace.json("report out out/units/1 out/units/2");
     }
-    let context = format!("seed {seed} with {options}: {summary:#}");
+    let context = format!("seed {seed} with {options}: {summary}");
     assert_eq!(summary["complete"], true, "{context}");
     let mut found = BTreeSet::new();
     for finding in summary["findings"].as_array().unwrap() {
         let test = finding["test"].as_str().unwrap();
         let stdin = fs::read(workspace.path("out").join(test).join("stdin"));
         let stdin = stdin.or_else(|_| fs::read(workspace.path(test).join("stdin"))).unwrap();
-        assert_eq!(finding["line"], lines[usize::from(stdin[0])], "{context}");
+        assert_eq!(finding["line"], lines[usize::from(stdin[0])], "{stdin:?}, {context}");
         found.insert(finding["line"].as_u64().unwrap());
     }
     assert_eq!(found, lines.into_iter().filter(|&line| line != 0).collect(), "{context}");

@@ -1,8 +1,8 @@
 //! Running one input after another on the fast path.
 //!
 //! Where only stdin or one file varies, each run starts from a snapshot at the first read. That is a
-//! node of the trace tree, so a reset undoes only the words that the run wrote. Arguments and drawn
-//! values are part of how a process starts, so with those each run starts afresh.
+//! node of the trace tree, so a reset undoes only the words that the run wrote. Arguments and a failed
+//! allocation are part of how a process starts, so with those each run starts afresh.
 
 use crate::config::Job;
 use crate::machine::{Ending, Hart, Machine, Reason, Stop};
@@ -54,7 +54,7 @@ impl<'a> Executor<'a> {
             unknowns.files.len() + usize::from(matches!(unknowns.stdin, Stdin::Unknown(_)));
         let mut snapshot = None;
         let has_variable = unknowns.files.iter().any(|(slot, _)| slot.variable().is_some());
-        if streams == 1 && unknowns.args.is_empty() && !has_variable {
+        if streams <= 1 && unknowns.args.is_empty() && !has_variable {
             guest.expect_input();
             // A program that reads in a way that is not seen coming is run from its start.
             if !matches!(guest.run(start_up, None), Err(Stop::Call)) || guest.was_stdin_read() {
@@ -72,11 +72,11 @@ impl<'a> Executor<'a> {
         input: &Input,
         most_steps: u64,
     ) -> Result<(Ending, u64, u64), StartError> {
-        self.snapshot.take_if(|_| !input.values.is_empty() || input.failed_allocation.is_some());
+        self.snapshot.take_if(|_| input.failed_allocation.is_some());
         let mut cost = TUNING.cost.run;
         if let Some(snapshot) = &mut self.snapshot {
             snapshot.restore(&mut self.guest);
-            self.guest.supply(input.main().to_vec());
+            self.guest.supply(input);
         } else {
             let coverage = std::mem::take(&mut self.guest.machine.coverage);
             self.guest = start(self.launch, input)?;
