@@ -70,6 +70,11 @@ fn symbol(value: Value, names: &HashMap<TermId, String>) -> String {
 }
 
 impl Solver {
+    /// Every term that the path's condition has in it.
+    pub fn constrained(&self) -> Vec<TermId> {
+        self.terms.postorder(self.facts.path.iter().map(|literal| literal.term), |_| false)
+    }
+
     /// `inputs` has a symbol for each input.
     pub fn to_smtlib(&mut self, inputs: &[(TermId, String)]) -> String {
         let (terms, path, zero) = (&mut self.terms, &self.facts.path, constant(0));

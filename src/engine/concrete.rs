@@ -36,14 +36,16 @@ impl Run {
     }
 }
 
-/// Follows an input's path with its bytes unknown, to learn the condition of that path.
-pub fn follow(launch: &Launch, input: &Input, max_steps: u64) -> Result<Guest, StartError> {
+/// Follows an input's path with its bytes unknown, to learn the condition of that path. Also says
+/// whether it has ended in a fault.
+pub fn follow(launch: &Launch, input: &Input, max_steps: u64) -> Result<(Guest, bool), StartError> {
     let mut guest =
         Guest::new(launch, Feed::Unknown(input.shape()), Purpose::Explore, Settings::default())?;
     guest.suggest(input);
     guest.machine.following = Some(Following::Blindly);
-    drop(guest.run(max_steps, None));
-    Ok(guest)
+    let has_faulted =
+        matches!(guest.run(max_steps, None), Err(Stop::End(it)) if matches!(*it, Ending::Fault(_)));
+    Ok((guest, has_faulted))
 }
 
 /// How far to run an input whose path took `steps`. Exploration skips the formatting of output,

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::concrete::{Run, patience};
+use super::scene::{self, Relevant, Variable};
 use crate::machine::{Checks, Ending, Fault, Kind, Machine, Object, Signal};
 use crate::os::{Guest, Input, Launch, NamedValue, StartError};
 use crate::program::Place;
@@ -80,6 +81,8 @@ pub struct Finding {
     /// For a heap block, else empty.
     pub allocated: Vec<Frame>,
     pub freed: Vec<Frame>,
+    pub variables: Vec<Variable>,
+    pub relevant: Option<Relevant>,
     pub case: Case,
     pub test: Option<String>,
 }
@@ -198,6 +201,11 @@ impl Finding {
         let replay = |launch: &Launch| Run::replay(launch, case.input.clone(), steps);
         let Run { guest, ending: Ending::Fault(fault) } = replay(launch)? else { return Ok(None) };
         let place = place(&guest.machine, &fault);
+        let at = culprit(&guest.machine, &fault).filter(|_| fault.kind != Kind::Leak);
+        let variables = at.and_then(|pc| {
+            let inlined = frames(&guest.machine, pc).position(|frame| frame == place)?;
+            scene::variables(&guest.machine, pc, inlined)
+        });
         let (machine, Fault { kind, detail, object, allocated, freed, .. }) =
             (&guest.machine, fault);
         if !launch.checks.has(kind) {
@@ -231,6 +239,8 @@ impl Finding {
             object,
             allocated,
             freed,
+            variables: variables.unwrap_or_default(),
+            relevant: scene::relevant(launch, &case.input, case.steps)?,
             case,
             test: None,
         }))

@@ -14,6 +14,7 @@ mod minimise;
 mod pace;
 mod path;
 mod patience;
+pub mod scene;
 mod search;
 mod shared;
 mod shrink;

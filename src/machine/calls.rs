@@ -96,6 +96,11 @@ impl Machine {
         self.frames().next_back().map(|frame| (frame.return_to, frame.sp))
     }
 
+    /// The stack pointer with which the function was called that is so many calls out.
+    pub fn stack_at_call(&self, level: usize) -> Option<u64> {
+        Some(self.frames().nth_back(level)?.sp)
+    }
+
     /// A guess at where the current function was entered.
     pub fn entry(&mut self) -> u64 {
         self.entry_of(0).unwrap_or(self.hart().pc)

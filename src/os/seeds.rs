@@ -89,6 +89,22 @@ impl Guest {
         self.world.inputs.suggested = seed.values.iter().rev().copied().collect();
     }
 
+    /// For each input, by its name in a test folder, the offsets that the path's condition is about.
+    pub fn constrained_bytes(&self) -> Vec<(String, Vec<usize>)> {
+        let terms: hashbrown::HashSet<TermId> =
+            self.machine.solver.constrained().into_iter().collect();
+        let (mut streams, files) = (self.streams(), &self.world.inputs.files);
+        for ((name, _), (slot, _)) in streams.iter_mut().rev().zip(files.iter().rev()) {
+            *name = slot.place().unwrap_or_default().display().to_string();
+        }
+        let offsets = |bytes: Vec<Byte>| {
+            (0..bytes.len())
+                .filter(|&at| bytes[at].term().is_some_and(|it| terms.contains(&it)))
+                .collect()
+        };
+        streams.into_iter().map(|(name, bytes)| (name, offsets(bytes))).collect()
+    }
+
     /// A symbol for each input: `stdin_0`, `arg1_0`, `file1_0`, `value_0` and so on.
     pub fn input_names(&self) -> Vec<(TermId, String)> {
         let streams = self.streams().into_iter();

@@ -8,6 +8,7 @@ mod elf;
 mod error;
 mod extensions;
 mod image;
+mod in_scope;
 mod inlined;
 mod language;
 mod libc;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 
 pub use error::LoadError;
 pub use image::{Image, Permissions, Segment};
+pub use in_scope::{Activation, InScope, Whereabouts};
 pub use language::Language;
 pub use libc::Libc;
 pub use lines::Place;

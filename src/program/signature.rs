@@ -30,6 +30,7 @@ pub enum Target {
     Text,
     /// `void`, or a byte that is declared signed or unsigned.
     Bytes,
+    Function,
     /// With its size, if it has one.
     Other(Option<u64>),
 }
@@ -97,12 +98,12 @@ impl<R: Reader<Offset = usize>> Debug<'_, R> {
         has_types.then(|| Signature { parameters, result: self.classify(&declared) })
     }
 
-    fn name(&self, entry: &Entry<R>) -> Option<String> {
+    pub(super) fn name(&self, entry: &Entry<R>) -> Option<String> {
         self.inherited(entry, gimli::DW_AT_name).and_then(|(unit, name)| self.text(unit, name))
     }
 
     /// The type of `entry` without its aliases and qualifiers, and whether `const` was among them.
-    fn plain_type(&self, entry: &Entry<R>) -> (Option<Entry<R>>, bool) {
+    pub(super) fn plain_type(&self, entry: &Entry<R>) -> (Option<Entry<R>>, bool) {
         let transparent = [
             gimli::DW_TAG_typedef,
             gimli::DW_TAG_const_type,
@@ -117,7 +118,7 @@ impl<R: Reader<Offset = usize>> Debug<'_, R> {
         (plain, is_const)
     }
 
-    fn classify(&self, entry: &Entry<R>) -> Type {
+    pub(super) fn classify(&self, entry: &Entry<R>) -> Type {
         let Some(own) = self.plain_type(entry).0 else { return Type::Void };
         let bits =
             self.size(&own, 0).filter(|size| [1, 2, 4, 8].contains(size)).map(|it| 8 * it as u32);
@@ -145,9 +146,10 @@ impl<R: Reader<Offset = usize>> Debug<'_, R> {
         }
     }
 
-    fn target(&self, of: &Entry<R>) -> Target {
+    pub(super) fn target(&self, of: &Entry<R>) -> Target {
         match (of.1.tag(), self.size(of, 0)) {
             _ if self.name(of).is_some_and(|name| name == "char") => Target::Text,
+            (gimli::DW_TAG_subroutine_type, _) => Target::Function,
             (gimli::DW_TAG_base_type, Some(1)) => Target::Bytes,
             (_, size) => Target::Other(size),
         }

@@ -1,5 +1,6 @@
 //! A finding of `--entry` as the call that leads to it: in a line, and as a C file.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter, Write};
 
 use crate::engine::Case;
@@ -61,7 +62,9 @@ fn scalar(argument: Argument, bytes: &[u8]) -> Option<(String, String)> {
             ("float".into(), format!("{:?}", f32::from_bits(value as u32)))
         }
         Argument::Float { .. } => ("double".into(), format!("{:?}", f64::from_bits(value))),
-        Argument::Text(_) | Argument::Buffer(_) | Argument::Output(_) => return None,
+        Argument::Text(_) | Argument::Buffer(_) | Argument::Output(_) | Argument::Callback(_) => {
+            return None;
+        }
     })
 }
 
@@ -80,6 +83,9 @@ impl<'a> Caller<'a> {
             (Argument::Float { bits }, Some((name, _))) => {
                 let union = format!("union {{ uint{bits}_t bits; {name} number; }}");
                 (name, format!("({union}){{{:#x}}}.number", word(bytes)))
+            }
+            (Argument::Callback(value), _) => {
+                ("void *".into(), format!("rvase_return_{:x}", value))
             }
             (_, Some(scalar)) => scalar,
             _ => {
@@ -108,6 +114,13 @@ impl<'a> Caller<'a> {
             )
             .ok();
         }
+        let value = |(argument, _)| {
+            if let Argument::Callback(value) = argument { Some(value) } else { None }
+        };
+        for value in BTreeSet::from_iter(self.entry.layout().filter_map(value)) {
+            writeln!(source, "\nstatic long rvase_return_{value:x}(void) {{ return {value}; }}")
+                .ok();
+        }
         let arguments =
             self.entry.layout().map(|(it, place)| Self::c_argument(it, &self.bytes[place]));
         let (types, values): (Vec<_>, Vec<_>) = arguments.unzip();
@@ -125,7 +138,7 @@ impl Display for Caller<'_> {
         let shown = |(argument, place): (Argument, std::ops::Range<usize>)| {
             let bytes = &self.bytes[place];
             let length = match argument {
-                Argument::Output(_) => return argument.to_string(),
+                Argument::Output(_) | Argument::Callback(_) => return argument.to_string(),
                 Argument::Text(size) => bytes.iter().position(|&byte| byte == 0).unwrap_or(size),
                 _ => bytes.len(),
             };

@@ -51,7 +51,7 @@ pub fn test_comp_metadata(template: &Test, created: &str) -> String {
 
 /// The test's path condition. Every input of the same sizes that meets it takes the same path.
 pub fn smtlib(test: &Test, input: &Input, launch: &Launch) -> Result<String, StartError> {
-    let mut guest = concrete::follow(launch, input, concrete::patience(test.steps))?;
+    let (mut guest, _) = concrete::follow(launch, input, concrete::patience(test.steps))?;
     let names = guest.input_names();
     Ok(guest.machine.solver.to_smtlib(&names))
 }

@@ -17,6 +17,7 @@ mod part;
 mod recorded;
 mod run;
 mod sarif;
+mod scene;
 mod scope;
 mod sources;
 mod stored;

@@ -12,6 +12,7 @@ use super::scope::Scope;
 use super::uncovered::{Uncovered, uncovered};
 use crate::campaign::{Complete, Results};
 use crate::config::{Job, Merge};
+use crate::engine::scene::{Relevant, Variable};
 use crate::engine::{self, Frame};
 use crate::machine::{Kind, Object};
 use crate::technique::merge::Refusal;
@@ -118,6 +119,10 @@ pub(super) struct Finding {
     allocated: Vec<Frame>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     freed: Vec<Frame>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    variables: Vec<Variable>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    relevant: Option<Relevant>,
 }
 
 impl Verdict {
@@ -153,6 +158,8 @@ impl Finding {
             object,
             allocated,
             freed,
+            variables,
+            relevant,
             test,
             ..
         } = found.clone();
@@ -167,6 +174,8 @@ impl Finding {
             object,
             allocated,
             freed,
+            variables,
+            relevant,
         }
     }
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 use super::backtraces::Backtraces;
 use super::caller::Caller;
 use super::folder::HANGS;
+use super::scene::Scene;
 use super::{Summary, Verdict};
 use crate::campaign::Results;
 use crate::decide::Layer;
@@ -157,7 +158,7 @@ impl Terminal<'_> {
             writeln!(f, "  call    {caller}")?;
         }
         write!(f, "{}", Shown(case))?;
-        write!(f, "{}", Backtraces::of(finding))?;
+        write!(f, "{}{}", Scene(finding), Backtraces::of(finding))?;
         if let Some(test) = test {
             writeln!(
                 f,

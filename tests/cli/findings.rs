@@ -207,3 +207,30 @@ fn an_endless_loop_is_a_finding_only_on_request_and_in_every_command() {
     assert!(run("--check=endless-loop").stderr.contains("endless-loop in spins"));
     assert!(run("--check=trap").stderr.contains("max-steps"));
 }
+
+#[test]
+fn a_finding_shows_its_source_its_variables_and_the_bytes_that_matter() {
+    let text = "#include <string.h>
+        __attribute__((noinline)) int share(const char *name, int total, signed char parts) {
+            char label[4] = \"ab\";
+            int later;
+            return total / (parts + 3) + strlen(name) + label[0];
+        }
+        int main(void) {
+            char in[6];
+            return read(0, in, 6) == 6 && in[0] == 'x' && in[1] == 'y' ? share(\"cake\", 12, in[4]) : 0;
+        }";
+    let workspace = Workspace::new();
+    for compiler in ["riscv64-linux-gnu-gcc", "clang --target=riscv64-linux-gnu"] {
+        let program = workspace.compile_text(&format!("{compiler} -g -w -static"), "a.c", text);
+        let shown = workspace.rvase(&["explore", &program, "--sym-stdin", "6"], b"").text();
+        for part in [
+            "  matters stdin at 0-1, 4\n",
+            "  > 5                 return total / (parts + 3)",
+            " \"cake\"\n          total = 12\n          parts = -3\n",
+            "label = \"ab\\x00\\x00\"\n          later = never written\n",
+        ] {
+            assert!(shown.contains(part), "{part} is not in:\n{shown}");
+        }
+    }
+}

@@ -21,6 +21,7 @@ fn a_librarys_functions_are_called_as_their_signatures_or_the_user_say() {
         explore("--entry configure(out:8,i32)"),
         explore("--entry hidden"),
         explore("--entry guarded(5) --stub host_allows"),
+        explore("--entry visit(fn:-2,i32)"),
     ];
     assert_eq!(Vec::from_iter(found.iter().flat_map(|it| it.marks())), marks("plugin.c"));
     assert!(found.iter().all(|it| it.is_complete()), "{found:#?}");
@@ -38,7 +39,12 @@ fn a_librarys_functions_are_called_as_their_signatures_or_the_user_say() {
         workspace.fuzz(&library, "--entry record(buf:4,len) --exit-on-error --max-time 300");
     assert_eq!(fuzzed.input(fuzzed.only_finding("heap-overflow"), "arguments")[..2], *b"M\x04");
 
-    for (found, code) in [(&found[0], SEGFAULTED), (&found[2], ABORTED), (&found[5], SEGFAULTED)] {
+    for (found, code) in [
+        (&found[0], SEGFAULTED),
+        (&found[2], ABORTED),
+        (&found[5], SEGFAULTED),
+        (&found[6], SEGFAULTED),
+    ] {
         let test = found.test_of(&found.findings()[0]);
         assert_eq!(workspace.rvase(&["replay", &test], b"").code, 0);
         let compiler = format!("riscv64-linux-gnu-gcc {library} -Wl,--allow-shlib-undefined");

@@ -271,7 +271,7 @@ int main(int count, char **arguments) {
     if (!is_trying_all)
         return run(getchar());
     for (int value = 0; value < 256; value += atoi(arguments[1])) {
-        trace = 0;
+        trace = errno = 0;
         int line = run(value);
         printf("%d %x\n", line, trace);
     }

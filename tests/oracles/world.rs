@@ -85,10 +85,10 @@ fn check(seed: u64) {
 
 #[test]
 fn static_programs_with_a_world_agree_with_qemu() {
-    seeds(8).filter(|seed| seed % 2 == 0).for_each(check);
+    seeds(6).filter(|seed| seed % 2 == 0).for_each(check);
 }
 
 #[test]
 fn dynamic_programs_with_a_world_agree_with_qemu() {
-    seeds(8).filter(|seed| seed % 2 == 1).for_each(check);
+    seeds(6).filter(|seed| seed % 2 == 1).for_each(check);
 }

@@ -35,3 +35,7 @@ static int hidden(unsigned char key) { return 100 / (key - 'k'); } // finds divi
 int guarded(int request) {
     return host_allows(request) == 77 ? *(volatile int *)0 : hidden(0); // finds invalid-access SIGSEGV
 }
+
+int visit(int (*each)(int), int count) {
+    return count > 9 && each(count) == -2 ? *(volatile int *)0 : 0; // finds invalid-access SIGSEGV
+}

@@ -27,6 +27,8 @@ pub enum Argument {
     Buffer(usize),
     /// A block that is unwritten.
     Output(usize),
+    /// A function that only returns this.
+    Callback(i64),
 }
 
 #[derive(Clone, PartialEq, Debug)]
@@ -39,7 +41,7 @@ pub struct Entry {
 impl Argument {
     fn unknown_bytes(self) -> usize {
         match self {
-            Self::Number(_) | Self::Real(_) | Self::Output(_) => 0,
+            Self::Number(_) | Self::Real(_) | Self::Output(_) | Self::Callback(_) => 0,
             Self::Integer { bits, .. } | Self::Float { bits } => bits as usize / 8,
             Self::Bool => 1,
             Self::Text(size) | Self::Buffer(size) => size,
@@ -57,7 +59,9 @@ impl Argument {
     /// `block` is the size of the latest block before it.
     fn parse(word: &str, block: Option<usize>) -> Option<Self> {
         let word = word.trim().to_ascii_lowercase();
-        if let Some((kind, size)) = word.split_once(':') {
+        if let Some(value) = word.strip_prefix("fn:") {
+            return Some(Self::Callback(number(value)? as i64));
+        } else if let Some((kind, size)) = word.split_once(':') {
             let size = number(size).filter(|&size| size <= MOST_UNKNOWN_BYTES as u64)? as usize;
             let kinds = [
                 ("str", Self::Text(size)),
@@ -91,6 +95,7 @@ impl Display for Argument {
             Self::Float { bits } => write!(f, "f{bits}"),
             Self::Text(size) => write!(f, "str:{size}"),
             Self::Buffer(size) => write!(f, "buf:{size}"),
+            Self::Callback(value) => write!(f, "fn:{value}"),
             Self::Output(size) => write!(f, "out:{size}"),
         }
     }
@@ -133,7 +138,7 @@ impl FromStr for Entry {
             let block = arguments.iter().rev().find_map(|argument| argument.block_size());
             arguments.push(Argument::parse(word, block).ok_or_else(|| {
                 format!(
-                    "`{}` is no argument; write a number, u8…u64, i8…i64, bool, f32, f64, str:N, \
+                    "`{}` is no argument; write a number, u8…u64, i8…i64, bool, f32, f64, fn:VALUE, str:N, \
                      buf:N, out:N (N up to 1048576), or len after one of the last three",
                     word.trim()
                 )

@@ -5,7 +5,7 @@
 
 use goblin::elf::program_header::{PT_INTERP, PT_PHDR};
 
-use super::{Argument, Entry};
+use super::{Argument, Entry, Stub};
 use crate::expr::Value;
 use crate::isa::{self, Format, Reg, Size, Values};
 use crate::machine::{Byte, Module, PAGE, Reason, Step};
@@ -20,6 +20,8 @@ const AFTER_CALL: u64 = LIBRARY_START + 8;
 /// What the function has returned. A block that it points to is no leak.
 const RESULT: u64 = LIBRARY_START + 16;
 pub(super) const STUBS: u64 = LIBRARY_START + 64;
+/// A place for each argument.
+const CALLBACKS: u64 = LIBRARY_START + 3 * PAGE;
 const LOADER_NAME: u64 = LIBRARY_START + 4 * PAGE;
 const HEADERS: u64 = LOADER_NAME + 64;
 const END: u64 = HEADERS + 4 * PAGE;
@@ -27,6 +29,7 @@ const END: u64 = HEADERS + 4 * PAGE;
 /// The registers and stack slots of a call, as the calling convention hands them out.
 #[derive(Default)]
 struct Places {
+    count: u64,
     integers: u8,
     floats: u8,
     stack: Vec<Value>,
@@ -66,6 +69,14 @@ impl Guest {
         let Some(text) = self.world.launch.entry.clone() else { return Ok(()) };
         let entry: Entry = text.parse().map_err(StartError::BadEntry)?;
         let address = models::function(program, &entry.function)?;
+        for ((argument, _), place) in entry.layout().zip((CALLBACKS..).step_by(8)) {
+            if let Argument::Callback(value) = argument {
+                self.install_stub(
+                    place,
+                    Stub { function: argument.to_string(), value: Some(value) },
+                );
+            }
+        }
         self.world.entry = Some((address, entry));
         self.map_own_pages();
         self.install(LIBRARY_START, begin);
@@ -103,6 +114,7 @@ impl Guest {
         let (mut value, mut format) = (Value::ZERO, None);
         match argument {
             Argument::Number(number) => value = Value::Known(number),
+            Argument::Callback(_) => value = Value::Known(CALLBACKS + 8 * places.count),
             Argument::Real(number) => {
                 (value, format) = (Value::Known(number.to_bits()), Some(Format::Double))
             }
@@ -129,6 +141,7 @@ impl Guest {
             self.machine.poke_bytes(address, bytes.iter().copied().chain(terminator));
             value = Value::Known(address);
         }
+        places.count += 1;
         let widest = self.world.launch.program.image.float_argument_bits();
         if let Some(format) = format.filter(|it| it.bits() <= widest && places.floats < 8) {
             let boxed = isa::boxed(&mut self.machine.solver.terms, format, value);

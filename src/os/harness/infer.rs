@@ -39,6 +39,7 @@ fn guesses(parameters: &[(String, Type)], size: usize) -> Vec<(Argument, bool)> 
                     (Argument::Buffer(size), false)
                 }
             }
+            Type::Pointer { to: Target::Function, .. } => (Argument::Callback(1), false),
             _ => (Argument::Number(0), false),
         };
         guesses.push(guess);

@@ -1,5 +1,6 @@
 //! Functions that only return a value.
 
+use super::Stub;
 use super::entry::STUBS;
 use crate::expr::{Domain, Value};
 use crate::isa::{self, Format, Reg, Size, Values, low_mask};
@@ -8,7 +9,7 @@ use crate::os::models::{self, Effect};
 use crate::os::{Guest, StartError};
 use crate::program::Type;
 
-const MOST_STUBS: usize = 2000;
+const MOST_STUBS: usize = 1000;
 
 impl Guest {
     pub(in crate::os) fn prepare_stubs(&mut self, program: &Module) -> Result<(), StartError> {
@@ -29,12 +30,14 @@ impl Guest {
             } else if entries.is_empty() {
                 entries.push(models::function(program, &stub.function)?);
             }
-            for entry in entries {
-                self.world.stubs.insert(entry, stub.clone());
-                self.install(entry, answer);
-            }
+            entries.into_iter().for_each(|entry| self.install_stub(entry, stub.clone()));
         }
         Ok(())
+    }
+
+    pub(super) fn install_stub(&mut self, address: u64, stub: Stub) {
+        self.world.stubs.insert(address, stub);
+        self.install(address, answer);
     }
 
     /// Makes an entry of `.dynsym` a hidden, absolute symbol, which the loader does not look up.

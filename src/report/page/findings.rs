@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::Page;
 use crate::engine::{Case, Finding, Frame};
 use crate::machine::Object;
+use crate::report::scene;
 use crate::report::sources::is_of_toolchain;
 use crate::report::{Backtraces, describe};
 use crate::text::{self, count, counted};
@@ -82,6 +83,11 @@ impl Page<'_> {
             dl {
                 @if let Some(it) = &finding.object { (object(it)) }
                 (input(case))
+                @if let Some(it) = &finding.relevant { dt { "bytes that matter" } dd { (scene::offsets(it)) } }
+                @if !finding.variables.is_empty() {
+                    dt { "locals" }
+                    @for it in &finding.variables { dd { code { (text::line(&it.name)) " = " (it.value) } } }
+                }
                 @for (at, (label, frames)) in Backtraces::of(finding).0.into_iter().enumerate() {
                     @if !frames.is_empty() {
                         dt { (label) }
