@@ -25,6 +25,7 @@ mod portable;
 mod relation;
 mod relevant;
 mod repair;
+mod ring;
 mod sieve;
 mod simplex;
 mod slice;

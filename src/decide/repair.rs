@@ -6,6 +6,7 @@
 //! propagation-based local search). All of it is guesswork: only the final check counts.
 
 use super::facts::Tie;
+use super::ring::inverse;
 use super::{Answer, Literal, Set, Solver};
 use crate::expr::{Kind, TermId, Value};
 use crate::isa::{BinaryOp, low_mask};
@@ -196,10 +197,7 @@ impl Push<'_> {
         if quotient.wrapping_mul(by) == wanted || wanted.trailing_zeros() < zeros {
             return quotient;
         }
-        // Newton's iteration doubles the correct bits of an odd number's inverse each time.
-        let odd = by >> zeros;
-        let refine = |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x)));
-        let wrapped = (wanted >> zeros).wrapping_mul((0..5).fold(odd, refine));
+        let wrapped = (wanted >> zeros).wrapping_mul(inverse(by >> zeros));
         if self.solver.terms.range(value).contains(wrapped) { wrapped } else { quotient }
     }
 }
