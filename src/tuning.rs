@@ -43,8 +43,14 @@ table! {
         query: u64 = 500,
         /// Going to a path elsewhere in the tree.
         switch: u64 = 3000,
+        /// Each node on the way there. It tells only where paths are thousands of forks long.
+        node: u64 = 40,
         /// A merge, or its refusal.
         meeting: u64 = 4000,
+        /// A stop at the head of a loop.
+        loop_head: u64 = 4000,
+        /// Each word of memory that is looked at there.
+        sketched_word: u64 = 60,
         /// One unit of effort.
         solver_effort: u64 = 1000,
         /// A second of waiting for Boolector.
@@ -82,6 +88,18 @@ table! {
         fuzz_start: u64 = 40_000_000,
         /// What a strategy with a small share gets before a hard question is asked again.
         stuck_trial: u64 = 100_000_000,
+        /// The closer joins after so much.
+        close_start: u64 = 10_000_000,
+        /// Most proofs of a single loop take less than this.
+        close_trial: f64 = 12e6,
+        /// The closer's share until it has had that.
+        close_trial_share: f64 = 1.0 / 8.0,
+        /// Past this much, about a second, it is likely that the paths have no end.
+        long_run: f64 = 200e6,
+        /// Its share of the work from then on, if it has met a loop that it can work on.
+        close_share: f64 = 1.0,
+        /// How long the others may go on after its proof, to make tests of what it has covered.
+        after_proof: u64 = 100_000_000,
         /// Below so many forks, there is nothing for pruning to save.
         few_forks: u64 = 64,
         /// The share of a strategy that does not pay.
@@ -118,6 +136,8 @@ table! {
         first: Duration = Duration::from_secs(1),
         /// For one question of the probe, which is there to get past them.
         probe: Duration = Duration::from_millis(250),
+        /// For one question of the closer, which asks dozens in one go.
+        induction: Duration = Duration::from_millis(500),
         /// What others may do before a merged path first calls the SMT solver.
         first_call: u64 = 2_000_000,
         /// The effort after which its further calls wait for them again.
@@ -299,6 +319,34 @@ table! {
         /// A pruner that the user has not asked for has one of so many parts of the memory for
         /// pruning.
         trial_memory_parts: usize = 4,
+    }
+
+    /// Closing loops.
+    loops: Loops {
+        /// With more words written since the first fork, each turn costs too much to compare.
+        words: usize = 4096,
+        /// The most calls around a loop, since they are hashed at each turn.
+        calls: usize = 64,
+        /// The most widenings on one path, and loops that it keeps track of.
+        depth: u64 = 16,
+        /// How many states of the files and descriptors are told apart at a time.
+        processes: usize = 16,
+        /// A loop that changes more values is filling an array.
+        variables: usize = 24,
+        /// Up to so many variables are compared in pairs. So many conditions are paired with a fault's.
+        pairs: usize = 6,
+        /// The most conditions, and claims, that invariants are guessed from.
+        hints: usize = 24,
+        /// The most guesses from one state. Most proofs take under ten.
+        guesses: u32 = 48,
+        /// After so many questions have timed out, the other invariants are dropped unasked.
+        undecided: u32 = 1,
+        /// The greatest coefficient of an equation. Larger ones come from a step that varies.
+        coefficient: u64 = 1 << 12,
+        /// When all guesses have failed, a loop is widened again after so many times the turns.
+        unrolling: u64 = 8,
+        /// A fault behind a widened loop is replayed if it may take under 2 to this power of turns.
+        replayed_bits: u32 = 24,
     }
 
     /// The fuzzer, and seeds.

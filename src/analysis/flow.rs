@@ -67,6 +67,11 @@ impl Flow {
         self.graph.node_weights().copied()
     }
 
+    /// Every cycle has one.
+    pub fn loop_heads(&self) -> impl Iterator<Item = u64> {
+        self.graph.node_indices().filter(|&node| self.order.is_head(node)).map(|it| self.graph[it])
+    }
+
     pub fn rank(&self, pc: u64) -> Option<Rank> {
         Some(self.order.rank(*self.nodes.get(&pc)?))
     }

@@ -63,6 +63,10 @@ impl Order {
         self.ranks[node.index()].0
     }
 
+    pub fn is_head(&self, node: NodeIndex) -> bool {
+        self.ranks[node.index()].1.is_some()
+    }
+
     pub fn position(&self, from: Rank, node: NodeIndex) -> Rank {
         match self.ranks[node.index()] {
             (rank, Some(end)) if rank <= from => end,

@@ -227,6 +227,12 @@ impl Explorer {
         self
     }
 
+    /// Says whether to close loops by repeated states and invariants.
+    pub fn loops(mut self, is_on: bool) -> Self {
+        self.config.techniques.loops = is_on.into();
+        self
+    }
+
     /// Says whether to fuzz too, while that pays and where exploration has to give up.
     pub fn fuzz(mut self, is_on: bool) -> Self {
         self.config.techniques.fuzzing = is_on.into();

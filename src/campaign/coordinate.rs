@@ -49,9 +49,9 @@ pub fn explore(
     let book = from.into_book(&job, sink)?;
     let shared = Shared::new(job, book);
     let queue = Queue::new(sitting.jobs, work, shared.is_work_wanted.clone());
-    let (is_exporting, ticks) = Default::default();
-    let campaign = Arc::new(Campaign { shared, ledger, queue, is_exporting, ticks });
-    let Campaign { shared, ledger, queue, is_exporting, ticks } = &*campaign;
+    let (proof, is_exporting, ticks) = Default::default();
+    let campaign = Arc::new(Campaign { shared, ledger, queue, proof, is_exporting, ticks });
+    let Campaign { shared, ledger, queue, is_exporting, ticks, .. } = &*campaign;
     let reports = spawn(&campaign)?;
 
     let (mut running, mut stopped) = (sitting.jobs, None);

@@ -8,6 +8,7 @@
 mod checkpoint;
 mod coordinate;
 mod ledger;
+mod proof;
 mod schedule;
 mod seeds;
 mod share;
@@ -18,16 +19,19 @@ pub use checkpoint::Checkpoint;
 pub use coordinate::{Overseer, explore};
 pub use ledger::{Complete, Results};
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::engine::Shared;
 use crate::machine::Reason;
+use crate::strategy::Proof;
 
 /// What the threads have in common.
 struct Campaign {
     shared: Shared,
     ledger: ledger::Ledger,
     queue: share::Queue,
+    proof: OnceLock<Proof>,
     /// Whether a thread that was stopped is writing out its paths.
     is_exporting: AtomicBool,
     /// How often the coordinator has looked at the threads' counts.

@@ -1,16 +1,19 @@
 //! The strategies on one piece of work. They explore the same inputs, each on a machine of its own,
 //! and do what the [scheduler](super::schedule) says.
 
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use super::ledger::Standing;
+use super::proof::Proofs;
 use super::schedule::{self, Left, Role, Seat, Seats, Situation, Turn};
 use crate::config::{Choosing, Merge, Prune, Search, Switch};
 use crate::engine::{Error, Shared, Unfinished};
 use crate::machine::Reason;
 use crate::os::Input;
 use crate::strategy::fuzz::{Exchange, Mutator, Solver};
-use crate::strategy::{Finder, Method, Prover, Settled, Strategy, Tally, Work};
+use crate::strategy::{Finder, Method, Proof, Prover, Settled, Strategy, Tally, Work};
+use crate::technique::loops::Closer;
 use crate::tuning::TUNING;
 
 /// A strategy with its authority.
@@ -50,6 +53,7 @@ pub struct Team<'a> {
     retired: Tally,
     /// Another prover than the main one, if its account of the work is the one that counts.
     winner: Option<Role>,
+    proofs: Proofs<'a>,
     /// The latest turn, so that the log need not repeat it.
     logged: Option<(Turn, &'static str)>,
 }
@@ -78,7 +82,12 @@ fn left(unfinished: &Unfinished) -> Left {
 
 impl<'a> Team<'a> {
     /// With no prover. It is the whole of `fuzz`, and follows an exploration that has left inputs.
-    pub fn fuzzing(shared: &'a Shared, work: &'a Work, thread: usize) -> Self {
+    pub fn fuzzing(
+        shared: &'a Shared,
+        proof: &'a OnceLock<Proof>,
+        work: &'a Work,
+        thread: usize,
+    ) -> Self {
         let (job, config) = (&shared.job, &shared.job.config);
         let (asked, is_on) = (&config.techniques, |switch| switch == Switch::On);
         let situation = Situation {
@@ -86,6 +95,7 @@ impl<'a> Team<'a> {
             may_hedge: asked.merge == Merge::Dynamic,
             may_prune: asked.prune == Prune::Auto,
             may_discharge: is_on(asked.skip.discharging),
+            may_close: is_on(asked.loops) && Closer::can_keep(job.launch.checks),
             may_fuzz: is_on(asked.fuzzing),
             may_solve: config.fuzz.as_ref().is_some_and(|fuzz| is_on(fuzz.solving)),
             is_merge_named: asked.is_merge_named,
@@ -109,12 +119,18 @@ impl<'a> Team<'a> {
             exchange,
             retired,
             winner,
+            proofs: Proofs::new(proof),
             logged,
         }
     }
 
-    pub fn exploring(shared: &'a Shared, work: &'a Work, thread: usize) -> Result<Self, Error> {
-        let mut team = Self::fuzzing(shared, work, thread);
+    pub fn exploring(
+        shared: &'a Shared,
+        proof: &'a OnceLock<Proof>,
+        work: &'a Work,
+        thread: usize,
+    ) -> Result<Self, Error> {
+        let mut team = Self::fuzzing(shared, proof, work, thread);
         if work.conditions.is_everything() {
             team.seeds = &shared.job.seeds;
         }
@@ -151,6 +167,7 @@ impl<'a> Team<'a> {
             Role::Hedge => return prover(Method::Unmerged, None),
             Role::Pruner => return prover(Method::Pruned, None),
             Role::Discharge => return prover(Method::Unskipped, None),
+            Role::Closer => return prover(Method::Inductive, None),
             Role::Probe => Box::new(Finder::probe(shared, work)?),
             Role::Scout => {
                 let selector = self.prover_mut(Role::Main).and_then(Prover::selector);
@@ -202,10 +219,19 @@ impl<'a> Team<'a> {
 
     /// Does the next thing. False if there is none.
     pub fn take_turn(&mut self) -> Result<bool, Error> {
-        if self.winner.is_some() || self.shared.is_stopped() {
+        let goes_on = self.winner.is_none() && !self.shared.is_stopped() && self.act()?;
+        if !goes_on {
+            self.proofs.publish();
+        }
+        Ok(goes_on)
+    }
+
+    fn act(&mut self) -> Result<bool, Error> {
+        self.observe();
+        self.proofs.update(self.shared, self.seats.spent());
+        if self.proofs.get().is_some() {
             return Ok(false);
         }
-        self.observe();
         let (turn, why) = schedule::next(&self.situation, &self.seats);
         if self.logged.replace((turn, why)) != Some((turn, why))
             && self.members.iter().any(Option::is_some)
@@ -236,7 +262,11 @@ impl<'a> Team<'a> {
         if let Some(selector) = self.prover_mut(Role::Main).and_then(Prover::selector) {
             needed.into_iter().for_each(|entry| selector.note_needed(entry));
         }
-        let settled = self.prover(role).filter(|_| role != Role::Main).and_then(Prover::settle);
+        if let Some(Member::Exhaustive(prover)) = &self.members[role as usize] {
+            self.proofs.take_from(prover, self.seats.spent());
+        }
+        let is_rival = !matches!(role, Role::Main | Role::Closer);
+        let settled = self.prover(role).filter(|_| is_rival).and_then(Prover::settle);
         if settled.is_some_and(|it| it.unfinished().keys().all(is_inevitable)) {
             tracing::debug!(target: "turns", "{role} has accounted for every input first");
             self.winner = Some(role);
@@ -285,6 +315,9 @@ impl<'a> Team<'a> {
             standing.tally.work.paths = counts.fold(leader.paths(), u64::max);
             standing.ahead = standing.tally.work.paths - leader.paths();
         }
+        if self.proofs.get().is_some() {
+            standing = Standing { tally: standing.tally, ..Standing::default() };
+        }
         standing
     }
 
@@ -294,7 +327,10 @@ impl<'a> Team<'a> {
     }
 
     pub fn settle(&self) -> Option<Settled> {
-        self.prover(self.leader())?.settle()
+        match self.proofs.get() {
+            Some(proof) => Some(proof.settle()),
+            None => self.prover(self.leader())?.settle(),
+        }
     }
 
     pub fn disband(self) -> Result<(), Error> {

@@ -53,7 +53,7 @@ impl Thread<'_> {
     fn explore(&mut self, work: &Work) -> Result<(), Error> {
         let Campaign { shared, queue, ledger, is_exporting, .. } = self.campaign;
         let (sitting, mut has_handed_in) = (&shared.job.sitting, false);
-        let mut team = Team::exploring(shared, work, self.index)?;
+        let mut team = Team::exploring(shared, &self.campaign.proof, work, self.index)?;
         while team.take_turn()? {
             team.hand_over(|work| queue.give(work));
             if sitting.split_at.is_some_and(|enough| team.open() >= enough) {
@@ -87,7 +87,8 @@ impl Thread<'_> {
     /// It has no path to hand in, so a checkpoint need not wait for it.
     fn fuzz(&mut self) -> Result<(), Error> {
         let everything = Work::everything();
-        let mut team = Team::fuzzing(&self.campaign.shared, &everything, self.index);
+        let mut team =
+            Team::fuzzing(&self.campaign.shared, &self.campaign.proof, &everything, self.index);
         while team.take_turn()? {
             if self.has_ticked() {
                 self.publish(team.standing());

@@ -140,7 +140,7 @@ pub struct Explore {
     #[arg(long, help_heading = "Output")]
     pub json: bool,
     /// Say on stderr what the heuristics decide, and why [default: every topic]
-    #[arg(long, value_name = "TOPIC", value_delimiter = ',', num_args = 0..=1, require_equals = true, default_missing_value = "turns,merge,skip,prune,paths", help_heading = "Output")]
+    #[arg(long, value_name = "TOPIC", value_delimiter = ',', num_args = 0..=1, require_equals = true, default_missing_value = "turns,merge,skip,prune,loops,paths", help_heading = "Output")]
     log: Vec<Topic>,
     /// Exit with an error code, for CI
     #[arg(long, value_name = "WHAT", value_delimiter = ',', help_heading = "Output")]

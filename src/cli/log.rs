@@ -18,6 +18,8 @@ pub enum Topic {
     Skip,
     /// Where paths are pruned or deferred
     Prune,
+    /// Where states repeat, are widened, or go on to be unrolled
+    Loops,
     /// Where paths are given up, and where inputs hang
     Paths,
 }

@@ -1,4 +1,4 @@
-//! The options that choose among merging, skipping, pruning and fuzzing.
+//! The options that choose among merging, skipping, pruning, closing loops and fuzzing.
 
 use clap::Args;
 
@@ -19,6 +19,10 @@ pub struct Options {
     /// or off [default: auto, while it pays; off with --all-paths]
     #[arg(long = "skip", value_name = "CALLS", value_delimiter = ',', help_heading = "Techniques")]
     skips: Vec<String>,
+    /// Whether to close loops by repeated states and invariants, which can prove endless paths safe
+    /// [default: on; off with --all-paths]
+    #[arg(long, value_name = "SWITCH", help_heading = "Techniques")]
+    loops: Option<Switch>,
     /// Whether to fuzz too, while that pays and where exploration has to give up [default: on; off
     /// with --all-paths]
     #[arg(long = "fuzz", value_name = "SWITCH", help_heading = "Techniques")]
@@ -51,6 +55,7 @@ impl Options {
             is_merge_named: self.merge.is_some(),
             skip,
             prune: self.prune.unwrap_or(default.prune),
+            loops: self.loops.unwrap_or(default.loops),
             fuzzing: self.fuzzing.unwrap_or(default.fuzzing),
             split_ratio: self.split_ratio,
         }

@@ -74,8 +74,10 @@ choices! {
         None,
     }
 
+    #[derive(Default)]
     pub enum Switch {
         On,
+        #[default]
         Off,
     }
 }

@@ -63,7 +63,9 @@ impl Job {
         if sitting.split_at.is_some() {
             // Merged paths would never become enough to deal out, and the rest is for the units.
             config.search = Search::Bfs;
-            (config.techniques.merge, config.techniques.fuzzing) = (Merge::Off, Switch::Off);
+            let techniques = &mut config.techniques;
+            (techniques.merge, techniques.fuzzing) = (Merge::Off, Switch::Off);
+            techniques.loops = Switch::Off;
         }
         Ok(Self { launch, unknowns, config, sitting, seeds: Vec::new(), skipped })
     }

@@ -40,6 +40,9 @@ pub struct Techniques {
     pub is_merge_named: bool,
     pub skip: Skip,
     pub prune: Prune,
+    /// Whether one more prover closes loops. A run that is older than that goes on without.
+    #[serde(default)]
+    pub loops: Switch,
     /// Whether the fuzzer and the probe look for bugs where exploration cannot get through.
     pub fuzzing: Switch,
     /// The share of turns for the paths that a technique has set aside.
@@ -118,6 +121,7 @@ impl Techniques {
             is_merge_named: false,
             skip: Skip { calls: Vec::new(), choosing: Choosing::Never, slicing, discharging },
             prune: Prune::Off,
+            loops: Switch::Off,
             fuzzing: Switch::Off,
             split_ratio: 0.2,
         }
@@ -127,7 +131,7 @@ impl Techniques {
     pub fn automatic() -> Self {
         let mut all =
             Self { merge: Merge::Dynamic, prune: Prune::Auto, fuzzing: Switch::On, ..Self::none() };
-        all.skip.choosing = Choosing::WhileItPays;
+        (all.skip.choosing, all.loops) = (Choosing::WhileItPays, Switch::On);
         all
     }
 }

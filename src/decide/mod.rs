@@ -16,6 +16,7 @@ mod derive;
 mod facts;
 mod floats;
 mod guard;
+mod induction;
 mod joint;
 mod ladder;
 mod layers;
@@ -45,6 +46,7 @@ use serde::{Deserialize, Serialize};
 
 pub use deadline::Deadline;
 pub use guard::Guard;
+pub use induction::Fingerprint;
 pub use layers::{Layer, Mode, Queries};
 pub use portable::{Conditions, Exporter};
 pub use relevant::InputSet;

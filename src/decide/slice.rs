@@ -18,7 +18,11 @@ pub struct Slice {
 
 impl Solver {
     pub(super) fn slice(&self, question: Literal) -> Slice {
-        let mut inputs = self.terms.inputs_of(question.term).to_vec();
+        self.slice_of(self.terms.inputs_of(question.term).to_vec())
+    }
+
+    /// No input is given twice.
+    pub(super) fn slice_of(&self, mut inputs: Vec<InputId>) -> Slice {
         let mut seen: HashSet<InputId> = inputs.iter().copied().collect();
         let mut constraints = Vec::new();
         let mut next = 0;

@@ -218,6 +218,21 @@ impl Frontier {
         (*machine.hart_mut(), self.guest.process) = (hart, process);
     }
 
+    /// Takes the running path back to a snapshot of it, as it was then. It stands again for all
+    /// that have been forked off since.
+    pub fn start_over(&mut self, snapshot: NodeId) {
+        if self.path.covers_new {
+            self.leave_untested();
+        }
+        let (left, ancestor) = (self.tree.current(), self.tree.common_ancestor(snapshot));
+        let State { hart, process, path, .. } = self.waiting(snapshot);
+        let (hart, process, notes) = (hart.clone(), process.clone(), path.notes.clone());
+        self.tree.graft(&mut self.guest.machine, ancestor);
+        self.tree.remove(left);
+        (*self.guest.machine.hart_mut(), self.guest.process) = (hart, process);
+        (self.path.notes, self.path.covers_new) = (notes, false);
+    }
+
     /// Starts a new path from a snapshot. The one before it has been suspended, or is to be
     /// discarded.
     pub(super) fn restart(&mut self, snapshot: NodeId) {

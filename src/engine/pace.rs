@@ -22,6 +22,7 @@ impl Worker<'_> {
         let (cost, queries) = (&TUNING.cost, &self.tally.queries);
         let by_sets = queries[Layer::Known] + queries[Layer::Svi];
         self.run_cost
+            + self.frontier.tree.moves() * cost.node
             + by_sets * cost.set_query
             + (queries.total() - by_sets) * cost.query
             + self.frontier.guest.machine.solver.effort() * cost.solver_effort

@@ -57,6 +57,14 @@ impl Terms {
         marks
     }
 
+    /// The terms that `holder` lists.
+    pub fn held_by(&self, holder: &impl Roots) -> Vec<TermId> {
+        let mut marks = Marks { live: BitVec::repeat(false, self.terms.len()), work: Vec::new() };
+        holder.mark(&mut marks);
+        self.note_visits(marks.work.len());
+        marks.work
+    }
+
     /// Frees every term that cannot be reached from a marked one.
     pub fn sweep(&mut self, mut marks: Marks) {
         let mut live_tables: BitVec = BitVec::repeat(false, self.tables.len());

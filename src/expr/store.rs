@@ -124,6 +124,15 @@ impl Terms {
         (first.0..self.inputs.len() as u32).map(InputId)
     }
 
+    /// Whether every path has the input from the start. Those come first, and count down.
+    pub fn is_declared(&self, input: InputId) -> bool {
+        self.ordinal(input) == !(input.index() as u64)
+    }
+
+    pub fn declared(&self) -> impl Iterator<Item = InputId> {
+        (0..self.inputs.len() as u32).map(InputId).take_while(|&input| self.is_declared(input))
+    }
+
     pub fn find_input(&self, domain: Domain, ordinal: u64) -> Option<TermId> {
         self.interned
             .find(FixedState::default().hash_one((domain, ordinal)), |&term| {
@@ -421,6 +430,19 @@ impl Terms {
             Kind::Lazy => self.intern(Node { kind, operands: [a, b, c] }),
             Kind::Lookup(table) => self.lookup(a, &self.table_info(table).entries.clone()),
         }
+    }
+
+    /// `roots`, with the second of each pair in place of the first.
+    pub fn substitute(&mut self, roots: &[TermId], pairs: &[(Value, Value)]) -> Vec<Value> {
+        let mut new: HashMap<Value, Value> = pairs.iter().copied().collect();
+        for term in self.postorder(roots.iter().copied(), |it| new.contains_key(&Value::Term(it))) {
+            let Node { kind, operands: old } = *self.node(term);
+            let operands = old.map(|operand| new.get(&operand).copied().unwrap_or(operand));
+            let value =
+                if operands == old { Value::Term(term) } else { self.rebuild(kind, operands) };
+            new.insert(Value::Term(term), value);
+        }
+        roots.iter().map(|&root| new[&Value::Term(root)]).collect()
     }
 
     /// The operands of `value`, if it is a term with this operation.

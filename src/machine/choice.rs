@@ -1,5 +1,9 @@
 //! Turning unknown values into known ones, by asking the solver and forking where it must.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+
 use super::{Hart, Machine, Reason, Step, Stop};
 use crate::decide::{Assumption, Split};
 use crate::expr::{TermId, Value};
@@ -164,8 +168,26 @@ impl Machine {
         value.known().map_or_else(|| Ok(self.sample(&[value], MOST_VALUES, what)?[0]), Ok)
     }
 
+    /// What tells a model's scan from others, and is the same when it is executed again.
+    pub fn scan_key(&self, strings: &[u64], limit: Value) -> u64 {
+        let limit = self.solver.terms.structural_hash(limit);
+        FixedState::default().hash_one((self.hart().pc, self.hart().steps, strings, limit))
+    }
+
+    /// The offset from which it goes on. To start over after each fork would be quadratic, but an
+    /// observer of reads must see them all.
+    pub fn scan_start(&self, key: u64) -> u64 {
+        let (latest, offset) = self.hart().scanned;
+        if latest == key && !self.footprint.is_on { offset } else { 0 }
+    }
+
+    /// The scan has found nothing before `offset`.
+    pub fn note_scanned(&mut self, key: u64, offset: u64) {
+        self.core.hart.scanned = (key, offset);
+    }
+
     /// Makes `condition` hold for the path's witness, if it can. No input is left out.
-    pub(super) fn prefer(&mut self, condition: Value) -> bool {
+    pub fn prefer(&mut self, condition: Value) -> bool {
         match self.decide_now(condition) {
             Err(Stop::Fork(fork)) => {
                 fork.sides[1].as_ref().map(|it| self.solver.lean_to(it)).is_some()

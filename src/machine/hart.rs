@@ -43,6 +43,8 @@ pub struct Hart {
     pub has_twin: bool,
     /// How often the instruction at `pc` has turned a value down, to bound its forks.
     pub(super) refusals: u32,
+    /// The key of the latest scan by a model, and how far it has come.
+    pub(super) scanned: (u64, u64),
     /// The outcome of the branch at `pc`, when the path was forked there.
     pub(super) outcome: Option<bool>,
     /// Whether the watch on `pc` has had its turn.
@@ -78,6 +80,7 @@ impl Default for Hart {
             route: 0,
             has_twin: false,
             refusals: 0,
+            scanned: (0, 0),
             outcome: None,
             watch_passed: false,
             admitted_at: None,

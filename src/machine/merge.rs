@@ -87,7 +87,13 @@ fn is_one_term(bytes: &[Byte]) -> bool {
     bytes.iter().zip(0..).all(|(&byte, index)| byte == Byte::Of(term, index))
 }
 
-/// Finds the parts of a word that differ, as near as can be told to the variables that it holds.
+/// The parts of a word that differ, as near as can be told to the variables that it holds.
+pub fn differing_parts(words: &[Word; 2]) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    parts(words, 0..8, &mut |span| spans.push(span));
+    spans
+}
+
 fn parts(words: &[Word; 2], span: Range<usize>, found: &mut impl FnMut(Range<usize>)) {
     let differs = |span: &Range<usize>| words[0][span.clone()] != words[1][span.clone()];
     let middle = span.start.midpoint(span.end);

@@ -8,6 +8,7 @@
 mod access;
 mod address;
 mod calls;
+mod cells;
 mod choice;
 mod code;
 mod compiled;
@@ -43,6 +44,7 @@ mod tripwires;
 mod vector;
 
 pub use access::Access;
+pub use cells::{Cell, Spot};
 pub use choice::{Cause, Fork};
 pub use compiled::Compiling;
 pub use context::Context;
@@ -55,7 +57,7 @@ pub use hart::Hart;
 pub use heap::AREA as HEAP_AREA;
 pub use layout::WINDOWS as MAPPING_WINDOWS;
 pub use memory::{Byte, PAGE};
-pub use merge::{Difference, Location, Merging, Obstacle};
+pub use merge::{Difference, Location, Merging, Obstacle, differing_parts};
 pub use modules::{Module, Modules};
 pub use repeat::Picture;
 pub use run::{Event, Observer};

@@ -117,6 +117,17 @@ pub struct Process {
 }
 
 impl Process {
+    /// How many unknown values the path has drawn.
+    pub fn drawn(&self) -> u64 {
+        self.drawn as u64
+    }
+
+    /// Without what only says where the path has been.
+    pub fn apart_from_draws(&self) -> Self {
+        let (drawn, values, watchdog) = Default::default();
+        Self { drawn, values, watchdog, ..self.clone() }
+    }
+
     /// The process of two paths as one, if they have had the same effects.
     pub fn joined(&self, other: &Self) -> Option<Self> {
         // A path that may have skipped output is treated with the same care as one that has.

@@ -49,6 +49,7 @@ pub struct Summary {
     merging: Merging,
     skipping: Vec<Skipping>,
     pruning: Pruning,
+    loops: technique::loops::Counts,
     #[serde(skip_serializing_if = "Option::is_none")]
     fuzzing: Option<Fuzzing>,
     findings: Vec<Finding>,
@@ -183,7 +184,7 @@ impl Finding {
 impl Summary {
     pub fn new(job: &Job, results: &Results) -> Self {
         let Results { tally, incomplete, findings, .. } = results;
-        let technique::Counts { merging, skipping, pruning } = &tally.techniques;
+        let technique::Counts { merging, skipping, pruning, loops } = &tally.techniques;
         let verdict = Verdict::new(findings, results.complete);
         let mut queries = tally.work.queries.named();
         queries.insert("total".to_owned(), tally.work.queries.total());
@@ -235,6 +236,7 @@ impl Summary {
                 seconds: pruning.time.as_micros() as f64 / 1e6,
                 bytes: pruning.peak_bytes,
             },
+            loops: *loops,
             fuzzing: (job.is_fuzz() || tally.executions > 0).then_some(Fuzzing {
                 executions: tally.executions,
                 corpus: results.corpus,

@@ -10,13 +10,14 @@ mod prover;
 mod tests;
 
 pub use finder::Finder;
-pub use prover::{Method, Prover, Settled, Work};
+pub use prover::{Method, Proof, Prover, Settled, Work};
 
 use std::ops::AddAssign;
 
 use crate::engine::{self, Error, Worker};
 use crate::technique;
 use crate::technique::chop::Chopper;
+use crate::technique::loops::Closer;
 use crate::technique::merge::Merger;
 use crate::technique::prune::Pruner;
 
@@ -62,6 +63,10 @@ pub struct Progress {
     pub has_skipped: bool,
     /// With pruning: the paths that have ended, and those that the pruned ones stand for.
     pub accounted: f64,
+    /// The states at the heads of loops that have repeated or been widened.
+    pub loops: u64,
+    /// Whether it has left some path unfinished.
+    pub has_given_up: bool,
     /// Whether it has broken off a hard question.
     pub is_stuck: bool,
     /// Of the mutator: the work since it last covered something new, and all the work that has come
@@ -81,6 +86,10 @@ impl Progress {
             merges: worker.technique::<Merger>().map_or(0, |it| it.counts.merges),
             has_skipped: worker.technique::<Chopper>().is_some_and(Chopper::has_skipped),
             accounted: worker.technique::<Pruner>().map_or(0.0, |it| it.counts.accounted),
+            loops: worker
+                .technique::<Closer>()
+                .map_or(0, |it| it.counts.repeated + it.counts.widened),
+            has_given_up: !worker.account().unfinished().is_empty(),
             depth: worker.frontier().guest.machine.hart().steps,
             longest: worker.tally().longest,
             is_stuck: worker.is_stuck(),

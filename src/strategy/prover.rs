@@ -3,12 +3,15 @@
 //! A prover sets its worker up itself, from the declared inputs and the exact techniques. Nothing
 //! that leaves inputs out unrecorded, such as following a seed blindly, can be asked of it.
 
+use std::sync::LazyLock;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Progress, Strategy, Tally};
 use crate::config::{Choosing, Merge, Prune, Search, Switch};
 use crate::decide::Conditions;
 use crate::engine::{Account, Error, Keeps, Patience, Setup, Shared, Unfinished, Worker};
+use crate::machine::Coverage;
 use crate::os::{Feed, Guest, Input, Purpose};
 use crate::technique::chop::Selector;
 use crate::technique::{Selection, prune};
@@ -41,6 +44,15 @@ impl Settled {
     }
 }
 
+/// Shows that every input of the program, in whichever piece of work, is on a path that has ended.
+pub struct Proof(());
+
+impl Proof {
+    pub fn settle(&self) -> Settled {
+        Settled { unfinished: Unfinished::default() }
+    }
+}
+
 /// How a prover goes through its inputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -52,10 +64,14 @@ pub enum Method {
     Pruned,
     /// With nothing skipped.
     Unskipped,
+    /// Breadth first, closing loops. It takes all inputs, whatever its work: a condition on values
+    /// that are yet to be drawn would set apart states that look the same.
+    Inductive,
 }
 
 pub struct Prover<'a> {
     worker: Worker<'a>,
+    method: Method,
     may_merge: bool,
 }
 
@@ -68,7 +84,12 @@ impl<'a> Prover<'a> {
         seed: Option<Input>,
     ) -> Result<Self, Error> {
         let (job, asked) = (&shared.job, &shared.job.config.techniques);
-        let search = if method == Method::Pruned { Search::Dfs } else { job.config.search };
+        static EVERYTHING: LazyLock<Conditions> = LazyLock::new(Conditions::everything);
+        let (search, conditions) = match method {
+            Method::Pruned => (Search::Dfs, &work.conditions),
+            Method::Inductive => (Search::Bfs, &*EVERYTHING),
+            _ => (job.config.search, &work.conditions),
+        };
         let merges = work.may_merge && matches!(method, Method::AsAsked | Method::Unskipped);
         let skips = matches!(method, Method::AsAsked | Method::Unmerged);
         let selection = Selection {
@@ -80,12 +101,16 @@ impl<'a> Prover<'a> {
             merge: if merges { asked.merge } else { Merge::Off },
             prune: match method {
                 Method::Pruned => Some(prune::Settings::on_trial(job)),
+                Method::Inductive => None,
                 _ => (asked.prune == Prune::On).then(|| prune::Settings::asked(job)),
             },
+            closes_loops: method == Method::Inductive,
         };
         let mut patience = Patience::default();
         if method == Method::Pruned {
             patience = Patience::at_most(TUNING.patience.first);
+        } else if method == Method::Inductive {
+            patience = Patience::at_most(TUNING.patience.induction);
         } else if asked.fuzzing == Switch::On {
             patience = patience.wary();
         }
@@ -96,12 +121,13 @@ impl<'a> Prover<'a> {
             Method::AsAsked => Keeps::Everything,
             Method::Unmerged => Keeps::Paths,
             Method::Pruned | Method::Unskipped => Keeps::Coverage,
+            Method::Inductive => Keeps::Findings,
         };
         let feed = Feed::Unknown(job.unknowns.clone());
         let mut guest = Guest::new(&job.launch, feed, Purpose::Explore, job.config.solver.clone())?;
-        let (techniques, conditions) = (selection.build(job, &mut guest), &work.conditions);
+        let techniques = selection.build(job, &mut guest);
         let setup = Setup { guest, conditions, search, techniques, patience, keeps, seed };
-        Ok(Self { worker: Worker::new(shared, setup), may_merge: work.may_merge })
+        Ok(Self { worker: Worker::new(shared, setup), method, may_merge: work.may_merge })
     }
 
     pub fn account(&self) -> &Account {
@@ -117,8 +143,20 @@ impl<'a> Prover<'a> {
         self.worker.is_done().then(|| Settled { unfinished: self.account().unfinished().clone() })
     }
 
+    /// If it has been through all inputs, with nothing unfinished.
+    pub fn proof(&self) -> Option<Proof> {
+        let settled = self.settle().filter(|_| self.method == Method::Inductive)?;
+        settled.unfinished.is_empty().then_some(Proof(()))
+    }
+
+    /// What its paths have covered, some of which may be where no input leads.
+    pub fn coverage(&self) -> &Coverage {
+        &self.worker.frontier().guest.machine.coverage
+    }
+
     /// Some of its work, for a thread that has none.
     pub fn spare(&mut self) -> Option<Work> {
+        assert!(self.method != Method::Inductive, "a widened path has no condition on inputs");
         Some(Work { conditions: self.worker.spare()?, may_merge: self.may_merge })
     }
 

@@ -11,6 +11,7 @@ use crate::engine::tests::password;
 
 // Their fields are private, and no trait makes or copies one.
 assert_not_impl_any!(Settled: Default, Clone, DeserializeOwned);
+assert_not_impl_any!(Proof: Default, DeserializeOwned);
 assert_not_impl_any!(Complete: Default, DeserializeOwned);
 
 /// Method lookup prefers a type's own `settle` to this one.
@@ -30,7 +31,9 @@ const _: fn(&dyn Strategy) -> &'static str = |it| it.settle();
 
 #[test]
 fn a_prover_settles_its_work_only_once_no_path_is_open() {
-    for method in [Method::AsAsked, Method::Unmerged, Method::Pruned, Method::Unskipped] {
+    for method in
+        [Method::AsAsked, Method::Unmerged, Method::Pruned, Method::Unskipped, Method::Inductive]
+    {
         let (shared, work) = (password(Config::default(), 3), Work::everything());
         let mut prover = Prover::new(&shared, &work, method, None).unwrap();
         while prover.is_busy() {

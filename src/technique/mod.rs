@@ -2,6 +2,8 @@
 //! [`Technique`], and a line in [`Selection::build`].
 
 pub mod chop;
+mod liveness;
+pub mod loops;
 pub mod merge;
 pub mod prune;
 
@@ -12,6 +14,7 @@ use crate::config::{Job, Merge};
 use crate::engine::{Technique, Worker};
 use crate::os::{Guest, Skippable};
 use chop::{Chopper, Selector};
+use loops::Closer;
 use merge::Merger;
 use prune::Pruner;
 
@@ -24,24 +27,33 @@ pub struct Selection<'a> {
     pub chooses: bool,
     pub merge: Merge,
     pub prune: Option<prune::Settings>,
+    /// It goes with no other, since it needs the lazy values and the varied words to itself.
+    pub closes_loops: bool,
 }
 
 impl Selection<'_> {
-    pub const NONE: Self =
-        Self { skipped: &[], chosen: &[], chooses: false, merge: Merge::Off, prune: None };
+    pub const NONE: Self = Self {
+        skipped: &[],
+        chosen: &[],
+        chooses: false,
+        merge: Merge::Off,
+        prune: None,
+        closes_loops: false,
+    };
 
     /// In the order in which they are asked.
     pub fn build(self, job: &Job, guest: &mut Guest) -> Vec<Box<dyn Technique>> {
         fn boxed(technique: impl Technique) -> Box<dyn Technique> {
             Box::new(technique)
         }
-        let Self { skipped, chosen, chooses, merge, prune } = self;
+        let Self { skipped, chosen, chooses, merge, prune, closes_loops } = self;
         let slicing = job.config.techniques.skip.slicing;
         let all = [
             Chopper::new(guest, skipped, chosen, slicing).map(boxed),
             chooses.then(|| Selector::new(guest, job.sitting.stress_team)).map(boxed),
             Merger::new(merge).map(boxed),
             prune.map(|settings| Pruner::new(guest, settings)).map(boxed),
+            closes_loops.then(|| Closer::new(guest)).map(boxed),
         ];
         all.into_iter().flatten().collect()
     }
@@ -54,6 +66,7 @@ pub struct Counts {
     /// By what `--skip` named, or by the function that it chose.
     pub skipping: BTreeMap<String, chop::Counts>,
     pub pruning: prune::Counts,
+    pub loops: loops::Counts,
 }
 
 impl Counts {
@@ -62,6 +75,7 @@ impl Counts {
         Self {
             merging: worker.technique::<Merger>().map(|it| it.counts).unwrap_or_default(),
             skipping: skipping.unwrap_or_default(),
+            loops: worker.technique::<Closer>().map(|it| it.counts).unwrap_or_default(),
             pruning: worker.technique::<Pruner>().map(|it| it.counts).unwrap_or_default(),
         }
     }
@@ -71,6 +85,7 @@ impl AddAssign<&Self> for Counts {
     fn add_assign(&mut self, other: &Self) {
         self.merging += other.merging;
         self.pruning += other.pruning;
+        self.loops += other.loops;
         for (function, &counts) in &other.skipping {
             *self.skipping.entry(function.clone()).or_default() += counts;
         }

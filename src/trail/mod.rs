@@ -91,13 +91,14 @@ pub struct Tree<T: Trailed> {
     current: NodeId,
     route: Vec<NodeId>,
     splits: u64,
+    moves: u64,
 }
 
 impl<T: Trailed> Default for Tree<T> {
     fn default() -> Self {
         let root = Node { in_effect: true, ..Node::default() };
         let (free, route, first) = (Vec::new(), Vec::new(), NodeId(0));
-        Self { nodes: vec![root], free, root: first, current: first, route, splits: 0 }
+        Self { nodes: vec![root], free, root: first, current: first, route, splits: 0, moves: 0 }
     }
 }
 
@@ -105,6 +106,11 @@ impl<T: Trailed> Tree<T> {
     /// The leaf that the working state stands at.
     pub fn current(&self) -> NodeId {
         self.current
+    }
+
+    /// How many nodes have been undone or redone.
+    pub fn moves(&self) -> u64 {
+        self.moves
     }
 
     /// Neighbours in the tree are neighbours in the list.
@@ -170,7 +176,9 @@ impl<T: Trailed> Tree<T> {
             self.route.push(ancestor);
             ancestor = self.parent(ancestor);
         }
+        self.moves += self.route.len() as u64;
         while self.current != ancestor {
+            self.moves += 1;
             let node = &mut self.nodes[self.current.index()];
             state.undo(&mut node.segment);
             node.in_effect = false;

@@ -29,6 +29,7 @@ mod languages;
 mod layers;
 mod library;
 mod long_runs;
+mod loops;
 mod manual;
 mod merging;
 mod mutants;

@@ -13,7 +13,7 @@ fn with_floats(workspace: &Workspace, reading: &str) -> String {
     let text = format!(
         "#include <rvase.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n\
          int main(int count, char **args) {{ float v[2] = {{0}}; {reading}\n\
-           float product = v[0] * v[1]; int bits; memcpy(&bits, &product, 4);\n\
+           float product = (v[0] + 1) * (v[1] + 1); int bits; memcpy(&bits, &product, 4);\n\
            if (product > 1 && product < 1e9 && bits % 7 == 3) abort(); }}"
     );
     workspace.compile_text(STATIC, "floats.c", &text)

@@ -15,6 +15,7 @@ mod isa;
 mod planted;
 mod profile;
 mod sequences;
+mod tasks;
 mod world;
 
 use std::ops::Range;

@@ -24,6 +24,7 @@ pub struct Situation {
     pub may_hedge: bool,
     pub may_prune: bool,
     pub may_discharge: bool,
+    pub may_close: bool,
     pub may_fuzz: bool,
     pub may_solve: bool,
     /// Whether the user has named the technique, which then gets more of the time.
@@ -135,10 +136,18 @@ impl View<'_> {
         }
     }
 
+    /// Whether the closer may yet prove something.
+    fn is_closing(&self) -> bool {
+        self.seats.progress(Role::Closer).is_some_and(|it| it.is_busy && !it.has_given_up)
+    }
+
     /// The main prover has no path left. What it has skipped may yet be run in full.
     fn discharging(&self, main: &Progress) -> Decision {
         let budget = 2 * main.spent + TUNING.schedule.discharge;
-        if !(self.situation.left.has_skipped && self.situation.may_discharge) {
+        let is_closing = self.is_closing() && self.spent(Role::Closer) < budget;
+        if self.situation.left.has_sampled && is_closing {
+            (Turn::Run(Role::Closer), "it may get through where the paths could not")
+        } else if !(self.situation.left.has_skipped && self.situation.may_discharge) {
             (Turn::Done, "every path has ended")
         } else if self.is_vacant(Role::Discharge) {
             (Turn::Start(Role::Discharge), "skipped code rules out a verdict")
@@ -154,9 +163,12 @@ impl View<'_> {
     /// A strategy to start or to dismiss, if any.
     fn staffing(&self, main: &Progress) -> Option<Decision> {
         let (situation, tuning) = (self.situation, &TUNING.schedule);
+        if self.is_busy(Role::Closer) && !self.is_closing() {
+            return Some((Turn::Dismiss(Role::Closer), "it has given up a path"));
+        }
         if situation.is_crowded {
             let is_gamble = |role: &Role| match role {
-                Role::Seeded | Role::Pruner | Role::Probe => true,
+                Role::Seeded | Role::Pruner | Role::Closer | Role::Probe => true,
                 Role::Scout => !situation.is_skip_named,
                 _ => false,
             };
@@ -182,6 +194,11 @@ impl View<'_> {
             ),
             (Role::Pruner, situation.may_prune && is_long && has_forked, "paths multiply"),
             (Role::Probe, is_stuck, "a question is hard"),
+            (
+                Role::Closer,
+                situation.may_close && (is_stuck || after(tuning.close_start)),
+                "the paths may have no end",
+            ),
             (Role::Mutator, situation.may_fuzz && is_stuck, "a question is hard"),
             (Role::Mutator, situation.may_fuzz && after(tuning.fuzz_start), "the run is long"),
         ];
@@ -199,8 +216,15 @@ impl View<'_> {
 
     fn exploring(&self, main: &Progress) -> Decision {
         // The mutator and the probe go first, since any other may be about to wait for a question.
-        let others =
-            [Role::Mutator, Role::Probe, Role::Seeded, Role::Scout, Role::Discharge, Role::Pruner];
+        let others = [
+            Role::Mutator,
+            Role::Probe,
+            Role::Seeded,
+            Role::Scout,
+            Role::Closer,
+            Role::Discharge,
+            Role::Pruner,
+        ];
         for role in others.into_iter().filter(|&role| self.is_busy(role)) {
             let (allowance, why) = self.allowance(role);
             if (self.spent(role) as f64) < allowance {
@@ -235,6 +259,16 @@ impl View<'_> {
                 tuning.idle_share * clock + earned(0) + waiting,
                 "it has a share, and more as it covers",
             ),
+            Role::Closer => {
+                let has_loops = self.seats.progress(role).is_some_and(|it| it.loops > 0);
+                let trial = tuning.close_trial.min(tuning.close_trial_share * clock);
+                let late = tuning.close_share * (clock - tuning.long_run).max(0.0);
+                let more = if has_loops { trial + late } else { 0.0 };
+                (
+                    tuning.idle_share * clock + more + waiting,
+                    "it has a share, and more in a long run",
+                )
+            }
             Role::Discharge => (tuning.discharge_share * clock, "skipped code rules out a verdict"),
             _ => (
                 tuning.prune_trial as f64 + self.pruning_share() * clock,

@@ -18,6 +18,8 @@ pub enum Role {
     Pruner,
     /// A prover that runs in full what the main one skips.
     Discharge,
+    /// A prover that closes loops.
+    Closer,
     /// A finder that gives up a hard question at once, to see what lies behind it.
     Probe,
     /// A finder that skips the calls that fork and cover nothing.
@@ -91,6 +93,11 @@ impl Seat {
 pub struct Seats([Option<Seat>; Role::COUNT]);
 
 impl Seats {
+    /// By all.
+    pub fn spent(&self) -> u64 {
+        self.0.iter().flatten().map(|seat| seat.total().spent).sum()
+    }
+
     pub fn progress(&self, role: Role) -> Option<&Progress> {
         self[role].as_ref().map(|seat| &seat.progress)
     }

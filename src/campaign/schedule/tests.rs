@@ -141,6 +141,18 @@ fn a_pruner_that_saves_paths_gets_most_of_the_time() {
 }
 
 #[test]
+fn closing_loops_gets_a_good_part_of_a_long_run_only_while_it_may_prove_something() {
+    let share = |closer: fn(Progress) -> Progress| {
+        let model =
+            |role, spent| if role == Role::Closer { closer(idler(spent)) } else { idler(spent) };
+        Play::exploring(&Situation { may_close: true, ..automatic() }, model).share(Role::Closer)
+    };
+    assert!(share(|it| Progress { loops: 1, ..it }) > 0.25);
+    assert!((0.01..0.05).contains(&share(|it| it)));
+    assert_eq!(share(|it| Progress { loops: 1, has_given_up: true, ..it }), 0.0);
+}
+
+#[test]
 fn the_fuzzer_gets_up_to_half_while_it_covers_more() {
     let play = Play::exploring(&automatic(), |role, spent| match role {
         Role::Mutator => Progress { discoveries: spent / MILLION, ..idler(spent) },
@@ -201,5 +213,5 @@ fn when_memory_is_short_the_gambles_go_and_the_provers_stay() {
         seats[role].iter_mut().for_each(|seat| seat.progress.is_busy = false);
         dismissed.push(role);
     }
-    assert_eq!(dismissed, [Role::Pruner, Role::Probe, Role::Scout, Role::Seeded]);
+    assert_eq!(dismissed, [Role::Pruner, Role::Closer, Role::Probe, Role::Scout, Role::Seeded]);
 }

@@ -205,6 +205,14 @@ impl Shadows {
     }
 }
 
+impl super::Machine {
+    /// Whether the tag means the same for every input.
+    pub fn is_unconditional(&self, tag: Tag) -> bool {
+        let Shade { origin, unwritten, .. } = self.core.shadows.unpack(tag);
+        unwritten.known().is_some() && !matches!(origin.meaning(), Meaning::Either(_))
+    }
+}
+
 /// A bit for each byte in which `unwritten` has none.
 #[inline]
 fn written_bytes(unwritten: u64) -> u8 {

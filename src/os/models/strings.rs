@@ -58,8 +58,13 @@ impl Guest {
         passes: impl Fn([u8; N]) -> bool,
         mut stops: impl FnMut(&mut Self, u64) -> Step<Option<T>>,
     ) -> Step<(u64, Option<T>)> {
-        let (mut offset, mut found) = (0, None);
-        while self.machine.compare(BinaryOp::ULess, Value::Known(offset), limit)? {
+        let (scan, mut found) = (self.machine.scan_key(&strings, limit), None);
+        let mut offset = self.machine.scan_start(scan);
+        loop {
+            self.machine.note_scanned(scan, offset);
+            if !self.machine.compare(BinaryOp::ULess, Value::Known(offset), limit)? {
+                break;
+            }
             if let Value::Known(limit) = limit {
                 let bytes = self.machine.plain_bytes(strings, offset);
                 let length =

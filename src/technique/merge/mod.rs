@@ -15,6 +15,7 @@ use std::ops::AddAssign;
 use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
+use super::liveness::Liveness;
 use crate::config::Merge;
 use crate::engine::{Advice, Frontier, Path, Site, Technique, Watch};
 use crate::machine::{Cause, Machine};
@@ -73,7 +74,7 @@ pub struct Merger {
     mode: Merge,
     group: Group,
     experience: Experience,
-    liveness: foresight::Liveness,
+    liveness: Liveness,
     pub counts: Counts,
 }
 

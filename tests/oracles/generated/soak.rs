@@ -33,6 +33,7 @@ fn combination(rng: &mut Rng) -> (String, Promise) {
         option(rng, "", &["--all-paths", "--validate", "--slice off", "--discharge off"]),
         option(rng, "--merge", &["off", "static", "dynamic"]),
         option(rng, "--prune", &["off", "on", "auto"]),
+        option(rng, "--loops", &["off", "on"]),
         option(rng, "--fuzz", &["off", "on"]),
         option(rng, "--search", &SEARCHES),
         option(rng, "--solver", &SOLVERS),
