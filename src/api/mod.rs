@@ -18,8 +18,8 @@ use std::time::Duration;
 use crate::config::{Config, Fuzz, Length, Merge, Prune, Search, Sitting, Techniques, Tests};
 use crate::decide::{Layer, Mode};
 use crate::machine::{Checks, Kind};
-use crate::os::{Launch, Slot, Stdin, Unknowns};
-use crate::program::Program;
+use crate::os::{Launch, Region, Slot, Stdin, Stub, Unknowns};
+use crate::program::{Opening, Program};
 
 /// A program, and how to explore it. Until told otherwise it has an empty stdin, the default checks
 /// and techniques of `rvase explore`, and no limit on time.
@@ -46,8 +46,25 @@ pub struct Explorer {
 impl Explorer {
     /// Loads a 64-bit RISC-V executable.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let program = Program::load(path).map_err(|error| Error::loading(path, error))?;
+        Self::open(path.as_ref(), Opening::PROGRAM)
+    }
+
+    /// Loads a shared library or a program with no start of its own, to [call](Self::entry) one of
+    /// its functions.
+    pub fn load_for_call(path: impl AsRef<Path>, call: impl Into<String>) -> Result<Self, Error> {
+        Ok(Self::open(path.as_ref(), Opening::default())?.entry(call))
+    }
+
+    /// Loads a raw image of firmware, which lies and starts at `address`.
+    pub fn load_raw(path: impl AsRef<Path>, address: u64) -> Result<Self, Error> {
+        let mut new =
+            Self::open(path.as_ref(), Opening { address: Some(address), ..Opening::PROGRAM })?;
+        new.launch.harness.load_address = Some(address);
+        Ok(new)
+    }
+
+    fn open(path: &Path, opening: Opening) -> Result<Self, Error> {
+        let program = Program::open(path, opening).map_err(|error| Error::loading(path, error))?;
         let checks = Launch::default_checks(&program);
         let launch = Launch::unchecked(Arc::new(program), path.as_os_str().as_bytes());
         let (allocator, unknowns, sitting, search, seeds, length, cancel) = Default::default();
@@ -85,9 +102,34 @@ impl Explorer {
         self
     }
 
-    /// Calls `function(data, size)` on the bytes of stdin, in place of `main`.
+    /// Calls `function(data, size)` on the bytes of stdin, in place of `main`. It may also be a
+    /// whole call as `--entry` takes it, such as `parse(buf:16,len)`.
     pub fn entry(mut self, function: impl Into<String>) -> Self {
         self.launch.entry = Some(function.into());
+        self
+    }
+
+    /// Lets calls of a function only return `value`, or an unknown value.
+    pub fn stub(mut self, function: impl Into<String>, value: Option<i64>) -> Self {
+        self.launch.harness.stubs.push(Stub { function: function.into(), value });
+        self
+    }
+
+    /// Adds a device, of which each read gives a new unknown value.
+    pub fn mmio(mut self, address: u64, size: u64) -> Self {
+        self.launch.harness.mmio.push(Region { address, size });
+        self
+    }
+
+    /// Adds memory, for firmware whose file does not name it.
+    pub fn ram(mut self, address: u64, size: u64) -> Self {
+        self.launch.harness.ram.push(Region { address, size });
+        self
+    }
+
+    /// The bits of a vector register: 128, 256, 512 or 1024.
+    pub fn vlen(mut self, bits: u64) -> Self {
+        self.launch.vlen = bits;
         self
     }
 

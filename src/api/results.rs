@@ -119,6 +119,12 @@ impl Finding {
         self.slot(&Slot::File(name.to_owned()))
     }
 
+    /// The unknown arguments of a call, end to end.
+    pub fn arguments(&self) -> Option<&[u8]> {
+        let files = &self.0.case.input.files;
+        files.iter().find(|(slot, _)| *slot == Slot::Arguments).map(|(_, bytes)| &bytes[..])
+    }
+
     /// What a peer of [`Explorer::sym_socket`] sends. They are numbered from 1.
     pub fn socket(&self, number: usize) -> Option<&[u8]> {
         self.slot(&Slot::Socket(number))

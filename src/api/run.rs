@@ -7,7 +7,8 @@ use super::{Error, Event, Exploration, Explorer, Finding, Progress};
 use crate::campaign::{self, Checkpoint, Results};
 use crate::config::{Job, Search};
 use crate::engine::Discard;
-use crate::os::{MOST_UNKNOWN_BYTES, Stdin, main_of};
+use crate::machine::VECTOR_LENGTHS;
+use crate::os::{Entry, MOST_UNKNOWN_BYTES, Slot, Stdin, main_of};
 use crate::report::Summary;
 
 impl Explorer {
@@ -18,6 +19,13 @@ impl Explorer {
             launch.heap.allocator.push(named.parse().map_err(Error::bad_option)?);
         }
         unknowns.files.sort_by_key(|(slot, _)| (slot.variable().is_some(), slot.is_socket()));
+        let entry = launch.entry.as_deref().map(str::parse::<Entry>).transpose();
+        if let Some(bytes @ 1..) = entry.map_err(Error::bad_option)?.map(|it| it.unknown_bytes()) {
+            unknowns.files.insert(0, (Slot::Arguments, bytes));
+        }
+        if !VECTOR_LENGTHS.contains(&launch.vlen) {
+            return Err(Error::bad_option("a vector register has 128, 256, 512 or 1024 bits"));
+        }
         launch.validate_heap().map_err(Error::running)?;
         launch.set_checks(self.checks);
         let lengths = || seeds.iter().map(Vec::len);

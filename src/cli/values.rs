@@ -69,7 +69,7 @@ pub fn region(text: &str) -> Result<Region, &'static str> {
 }
 
 pub fn vector_length(text: &str) -> Result<u64, &'static str> {
-    let bits = number(text).filter(|bits| VECTOR_LENGTHS.contains(bits) && bits.is_power_of_two());
+    let bits = number(text).filter(|bits| VECTOR_LENGTHS.contains(bits));
     bits.ok_or("expected 128, 256, 512 or 1024")
 }
 

@@ -139,7 +139,7 @@ impl Machine {
             needs_alignment: false,
             has_moving_stacks: false,
             has_stopped_between_blocks: false,
-            vector_bytes: VECTOR_LENGTHS.start() / 8,
+            vector_bytes: VECTOR_LENGTHS[0] / 8,
             memory_limit: u64::MAX,
             compiling: Compiling::Nothing,
             may_fork: true,

@@ -131,7 +131,7 @@ impl Launch {
             checks: Checks::default(),
             heap: Heap::default(),
             harness: Harness::default(),
-            vlen: *VECTOR_LENGTHS.start(),
+            vlen: VECTOR_LENGTHS[0],
             memory_limit: Self::DEFAULT_MEMORY,
             compiling: Compiling::default(),
         }

@@ -102,7 +102,7 @@ pub struct Test {
 }
 
 fn least_vector_length() -> u64 {
-    *VECTOR_LENGTHS.start()
+    VECTOR_LENGTHS[0]
 }
 
 fn sha256(program: &Program) -> String {
@@ -228,8 +228,7 @@ impl Test {
         if self.args.is_empty() {
             return Err("`args` lacks the program's name");
         }
-        let is_length = VECTOR_LENGTHS.contains(&self.vlen) && self.vlen.is_power_of_two();
-        if is_length { Ok(()) } else { Err("`vlen` is impossible") }
+        if VECTOR_LENGTHS.contains(&self.vlen) { Ok(()) } else { Err("`vlen` is impossible") }
     }
 
     /// How its program is loaded.

@@ -135,3 +135,13 @@ fn a_raw_image_runs_at_its_load_address_and_its_finding_replays() {
     assert_eq!(workspace.rvase(&["replay", &test], b"").code, 0);
     assert_eq!(workspace.json(&format!("report {}", found.out.display()))["verdict"], "bugs");
 }
+
+#[test]
+fn the_rust_library_makes_a_typed_call_with_a_stub() {
+    let (_workspace, library) = build(LIBRARY, "plugin.c");
+    let explorer = rvase::Explorer::load_for_call(library, "guarded(u8)").unwrap();
+    let found = explorer.clone().stub("host_allows", Some(77)).explore().unwrap();
+    assert_eq!(Vec::from_iter(found.findings().map(|it| it.kind())), [rvase::Kind::InvalidAccess]);
+    let found = explorer.entry("hidden(u8)").explore().unwrap();
+    assert_eq!(found.findings().next().unwrap().arguments(), Some(&b"k"[..]));
+}

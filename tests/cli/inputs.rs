@@ -113,6 +113,7 @@ fn verifier_functions_give_inputs_of_their_type_and_reach_error_is_a_finding() {
 #[test]
 fn an_unknown_input_that_cannot_reach_the_program_is_pointed_out() {
     let text = r#"#include <stdio.h>
+        int check(char *data, size_t size) { return 0; }
         int main(int argc, char **argv) {
             FILE *file = fopen(argv[1], "r");
             return file ? 100 / (fgetc(file) - 'x') : 0;
@@ -126,6 +127,6 @@ fn an_unknown_input_that_cannot_reach_the_program_is_pointed_out() {
     let unread = workspace.explore(&program, "--sym-file in:1 -- other");
     assert!(unread.summary["notes"].to_string().contains("no decision depended"));
     workspace.rvase(&["explore", &program, "--", "@@"], b"").assert_refused("--sym-file");
-    let args = ["explore", &program, "--entry", "main", "--sym-arg", "2"];
+    let args = ["explore", &program, "--entry", "check", "--sym-arg", "2"];
     workspace.rvase(&args, b"").assert_refused("--sym-stdin");
 }

@@ -30,7 +30,7 @@ static unsigned brightness(const unsigned char *pixels, size_t length) {
 }
 
 static unsigned load_palette(const unsigned char *data, size_t length) {
-  unsigned char *palette = malloc(16);
+  unsigned char *palette = calloc(16, 1);
   for (size_t i = 0; i < data[0] && i + 1 < length; i++)
     palette[i] = data[i + 1]; // finds heap-overflow
   unsigned first = palette[0];

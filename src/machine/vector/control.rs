@@ -1,14 +1,12 @@
 //! Where the vector registers are, and the control registers beside them.
 
-use std::ops::RangeInclusive;
-
 use crate::expr::Value;
 use crate::isa::vector::Type;
 use crate::isa::{self, Alu, BinaryOp, CsrOp, CsrSource, Insn, Reg, Size, Values};
 use crate::machine::{Machine, Step};
 
-/// The bits that a register may have. Their number is a power of two.
-pub const LENGTHS: RangeInclusive<u64> = 128..=1024;
+/// The bits that a register may have, the default first.
+pub const LENGTHS: [u64; 4] = [128, 256, 512, 1024];
 
 const AREA: u64 = 1 << 62;
 /// The bytes from one set of registers to the next, and of the control registers at its start.
