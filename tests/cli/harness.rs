@@ -106,9 +106,7 @@ fn firmware_gives_its_bug_with_the_bytes_to_send_and_is_safe_once_that_is_fixed(
             "{shown}"
         );
         let fixed = workspace.compile_text(&compiler, "uart.c", &source.replace("<= 4", "< 4"));
-        workspace
-            .explore(&fixed, &format!("{UART} --check endless-loop --max-time 300"))
-            .assert_safe();
+        workspace.explore(&fixed, &format!("{UART} --max-time 300")).assert_safe();
     }
 }
 

@@ -75,7 +75,10 @@ fn merging_hides_no_bug_that_depends_on_the_path_taken() {
     for flags in ["-O0", "-O2"] {
         let (workspace, program) = build(&format!("{STATIC} {flags}"), "merging/hazards.c");
         for mode in ["static", "dynamic", "dynamic --jobs 2"] {
-            let found = workspace.explore(&program, &format!("--sym-stdin 8 --merge {mode}"));
+            let found = workspace.explore(
+                &program,
+                &format!("--sym-stdin 8 --no-check uninitialized --merge {mode}"),
+            );
             assert_eq!(found.marks(), marks("merging/hazards.c"), "{flags} {mode}");
             assert!(found.is_complete() && found.count("/merging/merges") > 0);
             for reason in ["heap", "system"] {

@@ -40,7 +40,7 @@ fn a_check_stops_its_own_kind_of_silent_bug_and_no_other() {
 #[test]
 fn what_cannot_be_run_is_a_failure_by_name() {
     let (workspace, program) = build(STATIC, "unsupported.c");
-    let outcome = workspace.rvase(&["run", &program, "--", "network"], b"");
+    let outcome = workspace.rvase(&["run", &program, "--", "other_family"], b"");
     assert!(outcome.code == 1 && outcome.stderr.contains("socket"), "{outcome:?}");
 }
 

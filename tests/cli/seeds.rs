@@ -14,7 +14,7 @@ const THREE_BYTES: &str = r#"#include <fcntl.h>
         int length = read(argc > 1 && argv[1][0] == 'i' ? open(argv[1], O_RDONLY) : 0, bytes, 16);
         if (length != 3) return 0;
         if (bytes[0] == 's') for (volatile int i = 0; i < 10000000; i++) {}
-        if (bytes[0] == 'l') for (;;) {}
+        if (bytes[0] == 'l') for (volatile long i = 0;; i++) {}
         abort();
     }"#;
 
