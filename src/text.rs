@@ -66,6 +66,11 @@ pub fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
 
+/// A size, with no commas, as it would stand in a program.
+pub fn bytes(size: u64) -> String {
+    format!("{size} byte{}", if size == 1 { "" } else { "s" })
+}
+
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }

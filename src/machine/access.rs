@@ -7,6 +7,7 @@ use super::heap::Block;
 use super::{Byte, Fault, Kind, Machine, PAGE, Reason, Signal, Step, Stop};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Reg, Size, Values};
+use crate::text::bytes;
 
 /// What a string routine of the C library reads beyond the end of a block. It is not zero, so a
 /// string with no terminator still runs off the end.
@@ -114,8 +115,7 @@ impl Machine {
     }
 
     pub(super) fn describe(&mut self, access: Access, length: Value) -> String {
-        let length = self.solver.example(length);
-        format!("{access} of {length} byte{}", if length == 1 { "" } else { "s" })
+        format!("{access} of {}", bytes(self.solver.example(length)))
     }
 
     fn is_past_stack(&self, address: u64, sp: u64) -> bool {
@@ -135,8 +135,9 @@ impl Machine {
         let (size, offset) =
             (self.solver.example(block.size), address.wrapping_sub(block.start) as i64);
         let detail = format!(
-            "{what}, at offset {offset} of a{} heap block of {size} bytes",
-            if block.freed { " freed" } else { "" }
+            "{what}, at offset {offset} of a{} heap block of {}",
+            if block.freed { " freed" } else { "" },
+            bytes(size)
         );
         self.at_block(Fault::new(kind, None, detail), index, address)
     }

@@ -145,14 +145,20 @@ impl Machine {
         if self.checks.has(Kind::BadJump) && self.is_overwritten(target) {
             return Err(overwritten_return(target).into());
         }
-        self.core.hart.has_unwound = true;
+        let mut is_nested = false;
         if let Value::Known(sp) = self.hart().get(Reg::SP) {
             // A handler's stack may lie anywhere, and is left for the thread's own.
             let stack = &self.hart().stack;
             let is_left = |at: u64| at <= sp || (stack.contains(&sp) && at > stack.end);
             let left = self.frames().rev().take_while(|frame| is_left(frame.sp)).count();
+            // `longjmp` and exceptions go back into a caller, and leave only what that has called.
+            let pointers = || self.frames().rev().take(left).map(|frame| frame.sp);
+            is_nested = pointers().last() == Some(sp)
+                && pointers().is_sorted()
+                && pointers().all(|it| stack.contains(&it));
             self.core.hart.depth -= left;
         }
+        self.core.hart.has_unwound |= !is_nested;
         Ok(())
     }
 

@@ -83,7 +83,8 @@ impl Machine {
         for (depth, &frame) in context.frames.iter().enumerate() {
             self.core.calls.put(depth, frame);
         }
-        self.core.shadows.add_stacks([&self.core.hart.stack, &context.stack]);
+        self.add_stack(self.hart().stack.clone());
+        self.add_stack(context.stack.clone());
         let hart = &mut self.core.hart;
         for register in Reg::all() {
             hart.set(register, context.registers[register.index()]);
@@ -103,7 +104,11 @@ impl Machine {
         // The interrupted function gets a frame as if it had made a call of no length.
         self.enter(pc, 0)?;
         for register in Reg::all() {
-            self.spill(register, address + 8 * register.index() as u64);
+            self.poke_tagged(
+                address + 8 * register.index() as u64,
+                Size::Double,
+                self.tagged(register),
+            );
         }
         self.poke(address, Size::Double, Value::Known(pc));
         let status =
@@ -136,7 +141,8 @@ impl Machine {
         let (pc, rounding) =
             (self.concretize(pc, "jump target")?, self.concretize(rounding, "rounding mode")?);
         for register in Reg::all() {
-            self.unspill(register, address + 8 * register.index() as u64);
+            let saved = self.peek_tagged(address + 8 * register.index() as u64, Size::Double);
+            self.set_tagged(register, saved);
         }
         self.core.hart.float_flags = self.solver.terms.extract(status, 0, 5);
         // A handler may make it look as if the interrupted instruction had been a call.

@@ -21,7 +21,7 @@ pub struct Hart {
     /// One bit for each register whose tag is a blur.
     pub(super) blurred: u64,
     pub(super) lessons: Lessons,
-    /// Whether a return has gone elsewhere than to its call, as by `longjmp`.
+    /// Whether a return has gone into no caller, as in a switch between coroutines.
     pub(super) has_unwound: bool,
     pub pc: u64,
     /// Where the running thread's stack is, to tell its overflow from other faults.

@@ -150,3 +150,28 @@ fn a_skipped_call_is_recovered_for_what_it_leaves_unwritten() {
     let found = explore(&workspace, &program, "--skip set_if", "branches_on_a_local");
     assert_eq!(found.input(found.only_finding("uninitialized"), "stdin")[0], b'u');
 }
+
+#[test]
+fn unoptimised_code_shows_a_constant_index_past_a_global() {
+    let workspace = Workspace::new();
+    workspace.write("past.c", "int a[4] = {1}, b[4] = {2}; int main(void) { return a[3] + a[4]; }");
+    for flags in ["-g -w", "-g -w -fno-pie -static"] {
+        let program = workspace.compile(&format!("riscv64-linux-gnu-gcc {flags}"), "past.c");
+        let found = workspace.explore(&program, "");
+        assert_eq!(found.only_finding("global-overflow")["object"]["offset"], 16);
+    }
+}
+
+/// With no symbols, a function that is jumped to looks like a part of the one that jumps.
+#[test]
+fn a_tail_call_does_not_shrink_a_frame() {
+    let workspace = Workspace::new();
+    let text = "#define APART __attribute__((noipa))
+        APART long clear(volatile char *out, long count) { while (count--) out[count] = 1; return 0; }
+        APART long saves(long a, long b, long c, long d, long e, long f) {
+            clear(0, 0); return clear(0, a) + clear(0, b) + clear(0, c) + clear(0, d) + e * f; }
+        APART long fills(long count) { { char line[64]; clear(line, count); } return saves(0, 0, 0, 0, 0, 0); }
+        int main(void) { return fills(64); }";
+    let program = workspace.compile_text("riscv64-linux-gnu-gcc -s -O2", "tail.c", text);
+    workspace.explore(&program, "").assert_safe();
+}

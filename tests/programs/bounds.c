@@ -3,9 +3,12 @@
 #define _GNU_SOURCE
 #include "scenarios.h"
 #include <alloca.h>
+#include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 
 // Neither compiler may look through these.
@@ -112,6 +115,12 @@ SCENARIO(reads_a_file_into_a_short_local) {
     return read(0, head, 3); // finds stack-buffer-overflow head
 }
 
+SCENARIO(scatters_a_file_into_a_short_local) {
+    char head[1], tail[1];
+    struct iovec parts[] = {{head, 1}, {tail, 2}};
+    return readv(0, parts, 2); // finds stack-buffer-overflow tail
+}
+
 SCENARIO(keeps_the_origin_in_memory) {
     struct { char *text; long size; } view, copy;
     char text[8], other[32];
@@ -210,6 +219,27 @@ int read_under_a_new_frame(void) {
     return *escaped; // finds use-after-return local
 }
 
+static jmp_buf recovery;
+
+OPAQUE void give_up(int *progress) {
+    *progress = 1;
+    longjmp(recovery, 1);
+}
+
+SCENARIO(reads_a_dead_frame_after_a_jump) {
+    if (!setjmp(recovery))
+        give_up(before);
+    escape();
+    return *escaped; // finds use-after-return local
+}
+
+SCENARIO(indexes_a_member_past_an_aligned_array) {
+    struct { long key; char tag, flag; } items[3] = {0};
+    items[input(1) % 4].flag = 1; // finds stack-buffer-overflow items
+    keep(items);
+    return 0;
+}
+
 SCENARIO(overruns_a_shared_slot) {
     {
         char large[64];
@@ -239,7 +269,53 @@ SCENARIO(indexes_in_a_switch) {
     return 0;
 }
 
+static void *clear_nine(void *out);
+
+SCENARIO(lends_a_local_to_a_thread) {
+    char name[8], other[32];
+    pthread_t thread;
+    keep(other);
+    pthread_create(&thread, 0, clear_nine, name);
+    return pthread_join(thread, 0);
+}
+
+static void *clear_nine(void *out) {
+    ((volatile char *)out)[8] = 0; // finds stack-buffer-overflow name
+    return 0;
+}
+
 // The rest is correct.
+
+struct wide {
+    long words[5];
+};
+
+OPAQUE struct wide make_wide(long last) {
+    return (struct wide){{1, 2, 3, 4, last}};
+}
+
+OPAQUE long last_of(struct wide wide) {
+    return wide.words[4];
+}
+
+SCENARIO(shares_a_slot_with_a_larger_temporary) {
+    sink = last_of(make_wide(sink));
+    long later[3];
+    keep(later);
+    return 0;
+}
+
+static void note_signal(int number) {
+    sink = number;
+}
+
+SCENARIO(keeps_a_distance_across_a_handler) {
+    char *one = malloc(8), *other = malloc(8);
+    long distance = (uintptr_t)other - (uintptr_t)one;
+    __asm__("" : "+r"(distance));
+    signal(SIGUSR1, note_signal), raise(SIGUSR1);
+    return ((volatile char *)one)[distance] = 0;
+}
 
 SCENARIO(folds_a_constant_into_the_base) {
     int first[8], second[8];
@@ -339,13 +415,6 @@ SCENARIO(has_a_large_frame) {
     memset(first, 1, sizeof first), memset(second, 2, sizeof second);
     keep(first), keep(second);
     return first[4744 + index] + second[69744 + index] + first[index] + second[index];
-}
-
-static jmp_buf recovery;
-
-OPAQUE void give_up(int *progress) {
-    *progress = 1;
-    longjmp(recovery, 1);
 }
 
 SCENARIO(jumps_out_of_a_call) {

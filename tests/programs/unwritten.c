@@ -2,7 +2,9 @@
 // A comment `finds KIND OBJECT` stands on each line where a finding belongs.
 #include "scenarios.h"
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
+#include <time.h>
 
 // Neither compiler may look through these.
 #define OPAQUE __attribute__((noinline, weak))
@@ -136,7 +138,42 @@ SCENARIO(branches_on_arithmetic) {
     return 0;
 }
 
+SCENARIO(sleeps_for_it) {
+    struct timespec pause;
+    pause.tv_sec = 0;
+    return nanosleep(&pause, 0) + 1; // finds uninitialized pause
+}
+
+static void *branch_in_a_thread(void *condition);
+
+SCENARIO(branches_on_a_local_of_a_thread) {
+    pthread_t thread;
+    pthread_create(&thread, 0, branch_in_a_thread, (void *)(long)(input(1) != 'u'));
+    return pthread_join(thread, 0);
+}
+
+static void *branch_in_a_thread(void *condition) {
+    int level;
+    set_if(&level, condition != 0);
+    if (level) // finds uninitialized level
+        sink = 1;
+    return 0;
+}
+
 // The rest is correct.
+
+static void *clear_page(void *page) {
+    memset(page, 0, 4096 + sink * 0);
+    return 0;
+}
+
+SCENARIO(reads_what_another_thread_has_written) {
+    char page[4096];
+    pthread_t thread;
+    pthread_create(&thread, 0, clear_page, page);
+    pthread_join(thread, 0);
+    return page[2000] ? puts("") : 0;
+}
 
 SCENARIO(copies_padding_and_masks_bits) {
     struct flags flags, copies[2];

@@ -59,6 +59,8 @@ pub trait Function: Code {
 pub enum Purpose {
     /// It is the address of a load or a store, with the instruction's offset.
     Access,
+    /// The same, for a global at a constant offset from a pointer. `first` is that pointer.
+    Member,
     /// It is an argument or a result, or else a pointer whose source will not be known any later.
     Passed,
     /// It is stored. The offset of the place is given if that is in the frame.
@@ -158,6 +160,15 @@ impl Pointers {
         let place = state.get(insn.rs1).offset(insn.imm);
         if let Op::Load(..) | Op::Store(_) = insn.op {
             self.note(state, pc, insn.rs1, Purpose::Access, place);
+            if let Value::Address(from) = state.get(insn.rs1)
+                && from.base != Base::Frame
+                && from.is_exact()
+                && insn.imm > 0
+                && (state.uppers | Reg::GP.bit()) & insn.rs1.bit() == 0
+            {
+                let member = Address { first: from.at, ..from.offset(insn.imm) };
+                self.note(state, pc, insn.rs1, Purpose::Member, Value::Address(member));
+            }
         }
         if let Op::Vector(vector) = insn.op
             && let Operation::Transfer(vector::Transfer { pattern, .. }) = vector.operation()
@@ -253,6 +264,7 @@ impl Solution {
             for (value, other) in state.registers.iter_mut().zip(other.registers) {
                 *value = value.join(other, |a, b| function.is_one_variable(a, b));
             }
+            state.uppers |= other.uppers;
             state.limit = state.limit.zip(other.limit).map(|(a, b)| a.max(b));
             state
         })

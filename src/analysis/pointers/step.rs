@@ -13,6 +13,8 @@ pub struct State {
     pub limit: Option<u64>,
     /// The instruction that has made the frame.
     pub prologue: Option<u64>,
+    /// A bit for each register that may hold just the upper part of an address.
+    pub uppers: u64,
 }
 
 impl State {
@@ -26,7 +28,7 @@ impl State {
             _ => OTHER,
         };
         let registers = std::array::from_fn(|index| value(Reg::x(index as u8)));
-        Self { registers, limit: None, prologue: None }
+        Self { registers, limit: None, prologue: None, uppers: 0 }
     }
 
     pub fn get(&self, register: Reg) -> Value {
@@ -55,6 +57,10 @@ impl State {
         }
         if insn.rd == Reg::SP && self.get(Reg::SP).frame_offset() == Some(0) {
             self.prologue = Some(pc);
+        }
+        self.uppers &= !insn.rd.bit();
+        if let Op::Lui | Op::Auipc = insn.op {
+            self.uppers |= insn.rd.bit();
         }
         let result = self.result(function, pc, insn);
         self.set(insn.rd, result);
@@ -129,6 +135,13 @@ fn arithmetic(op: Alu, a: Value, b: Value) -> Value {
             Value::Constant(isa::alu(&mut Concrete, op, a as u64, b as u64) as i64)
         }
         (Alu::Add, ..) => a.add(b),
+        // clang adds so, where it knows that the low bits of an address are clear.
+        (Alu::Or, Value::Address(it), Value::Constant(0..16) | Value::Other(_))
+        | (Alu::Or, Value::Other(_), Value::Address(it))
+            if it.base != Base::Absolute =>
+        {
+            a.add(b)
+        }
         (Alu::Sub, ..) => a.subtract(b),
         (Alu::AddW, Value::Entry(_), Value::Constant(0)) => a,
         // This is how a large number is made, and never an address.

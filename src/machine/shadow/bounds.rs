@@ -14,6 +14,7 @@ use crate::expr::Value;
 use crate::isa::{BinaryOp, Values};
 use crate::machine::access::Status;
 use crate::machine::{Access, Cause, Fault, Kind, Machine, Object, Step, Stop, Touch};
+use crate::text::bytes;
 
 /// How many variables are tried as the object of an unknown address.
 const MOST_CANDIDATES: usize = 16;
@@ -92,7 +93,8 @@ impl Machine {
         let address = self.solver.example(reach.address);
         let (size, offset) = (self.solver.example(block.size), address.wrapping_sub(block.start));
         let what = self.describe(reach.access, reach.length);
-        let detail = format!("{what}, at offset {} of a heap block of {size} bytes", offset as i64);
+        let detail =
+            format!("{what}, at offset {} of a heap block of {}", offset as i64, bytes(size));
         Err(self.at_block(Fault::new(Kind::HeapOverflow, None, detail), index, address).into())
     }
 
@@ -235,7 +237,7 @@ impl Machine {
             (None, Home::Module(..)) => "a global".into(),
         };
         let after = if kind == Kind::UseAfterReturn { ", whose call has returned" } else { "" };
-        let detail = format!("{what}, at offset {offset} of {which} ({size} bytes){after}");
+        let detail = format!("{what}, at offset {offset} of {which} ({}){after}", bytes(size));
         Fault { object: Some(Object { name, size, offset }), ..Fault::new(kind, None, detail) }
     }
 
@@ -283,7 +285,7 @@ impl Machine {
             }
             (Rivals::Before(_), _) => start,
             (_, Some(_)) => landing,
-            _ if start.is_some() && home.nameless_at(at).is_none() => start,
+            _ if start.is_some() && home.nameless_at(at).is_none_or(|gap| gap.size <= 8) => start,
             _ if is_in_frame(at) || (is_in_frame(evidence.constant) && at < 0) => home.whole(),
             _ => {
                 self.core.shadows.sites.open(id, home.gap_at(at));

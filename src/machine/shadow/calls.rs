@@ -15,14 +15,14 @@ impl Machine {
     #[inline]
     fn origin_of_argument(&mut self, pointer: u64) -> Tag {
         let hart = &self.core.hart;
-        let (steps, loaded, tag) = self.core.shadows.loaded_argument;
+        let (steps, loaded) = &self.core.shadows.loaded_arguments;
         let mut consulted = (10..18).map(Reg::x).filter(|it| hart.consulted.get() & it.bit() != 0);
         let holder = consulted.find(|&register| match hart.get(register) {
             Value::Known(word) => word == pointer,
             term => self.solver.example(term) == pointer,
         });
-        let is_loaded = || steps == hart.steps && loaded == pointer;
-        holder.map_or_else(|| if is_loaded() { tag } else { Tag::NONE }, |it| hart.tag(it))
+        let in_memory = || loaded.get(&pointer).copied().filter(|_| *steps == hart.steps);
+        holder.map(|it| hart.tag(it)).or_else(in_memory).unwrap_or_default()
     }
 
     /// An argument that is passed in memory.
@@ -30,8 +30,11 @@ impl Machine {
         let value = self.load(Value::Known(address), Size::Double)?;
         if self.core.shadows.is_on {
             let origin = self.shade_at(address, 8).origin;
-            self.core.shadows.loaded_argument =
-                (self.hart().steps, self.solver.example(value), origin);
+            let (steps, loaded) = &mut self.core.shadows.loaded_arguments;
+            if std::mem::replace(steps, self.core.hart.steps) != *steps {
+                loaded.clear();
+            }
+            loaded.insert(self.solver.example(value), origin);
         }
         Ok(value)
     }

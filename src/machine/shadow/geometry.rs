@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use super::origin::{Claim, Window};
+use super::origin::{Claim, Window, needs_words};
 use super::sites::Site;
 use super::{Meaning, Shadows, Tag};
 use crate::isa::{Alu, Reg};
@@ -71,7 +71,7 @@ impl Shadows {
             tag if tag == b => Heir::Second,
             _ => Heir::Tangled,
         };
-        let is_fixed = immediate.is_some() || !matches!(op, Alu::Sub | Alu::And);
+        let is_fixed = immediate.is_some() || !needs_words(op);
         is_fixed.then(|| [[a, Tag::NONE], [Tag::NONE, b], [a, b]].map(heir))
     }
 }

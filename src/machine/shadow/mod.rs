@@ -29,7 +29,7 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
-use hashbrown::HashTable;
+use hashbrown::{HashMap, HashTable};
 
 use crate::expr::{Marks, Roots, TermId, Value};
 use origin::{Claim, Window};
@@ -165,8 +165,8 @@ pub struct Shadows {
     sites: Sites,
     /// Of the threads that have run, on any path.
     stacks: Vec<Range<u64>>,
-    /// The argument that a model has last taken from memory: the steps then, its value and its origin.
-    loaded_argument: (u64, u64, Tag),
+    /// The steps at which a call has last taken arguments from memory, and their origins by value.
+    loaded_arguments: (u64, HashMap<u64, Tag>),
 }
 
 impl Shadows {
@@ -188,14 +188,6 @@ impl Shadows {
     #[inline]
     pub fn of_word(&self, tag: Tag) -> Option<Shadow> {
         Some(Shadow { written: written_bytes(self.unpack(tag).unwritten.known()?), tag })
-    }
-
-    pub fn add_stacks(&mut self, stacks: [&Range<u64>; 2]) {
-        for stack in stacks.into_iter().filter(|_| self.is_on) {
-            if !self.stacks.contains(stack) {
-                self.stacks.push(stack.clone());
-            }
-        }
     }
 
     /// The host memory that the tables take.

@@ -16,6 +16,7 @@ use crate::machine::threaded::Core;
 
 /// A number of smaller magnitude is no address.
 const SMALL: u64 = 1 << 16;
+const STACK_ALIGNMENT: u64 = 16;
 
 /// Addresses at which an access needs no further thought.
 #[derive(Clone, Copy, Default)]
@@ -89,6 +90,11 @@ impl Lessons {
     }
 }
 
+/// Whether the origin of a result can depend on the operands' words.
+pub(super) fn needs_words(op: Alu) -> bool {
+    matches!(op, Alu::Sub | Alu::And | Alu::Or)
+}
+
 impl Shadows {
     /// The origin of an operation's result. `words` are the operands, or examples of them.
     #[inline(always)]
@@ -102,6 +108,9 @@ impl Shadows {
             Sh1Add | Sh2Add | Sh3Add if a == Tag::NONE => b,
             AddUw | Sh1AddUw | Sh2AddUw | Sh3AddUw => b,
             Sub => self.difference([a, b], words),
+            // clang adds to an aligned address so.
+            Or if b == Tag::NONE && words[1] < STACK_ALIGNMENT => a,
+            Or if a == Tag::NONE && words[0] < STACK_ALIGNMENT => b,
             // Aligning a pointer, or keeping a few of its bits.
             And if b == Tag::NONE && words[1].wrapping_neg() <= SMALL && words[1] != 0 => a,
             And if b == Tag::NONE && words[1] < SMALL => Tag::NONE,

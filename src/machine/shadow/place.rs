@@ -22,20 +22,26 @@ impl Machine {
         self.core.hart.set_tag(register, tag);
     }
 
-    /// Stores a register with its shade, and no check.
-    pub(in crate::machine) fn spill(&mut self, register: Reg, address: u64) {
-        self.poke(address, Size::Double, self.hart().get(register));
-        self.set_shade_at(address, 8, self.shade(register));
+    /// The bits of a register that are surely unwritten.
+    pub(in crate::machine) fn unwritten_in(&self, register: Reg) -> u64 {
+        self.shade(register).unwritten.known().unwrap_or(0)
     }
 
-    pub(in crate::machine) fn unspill(&mut self, register: Reg, address: u64) {
-        let (value, shade) = (self.peek(address, Size::Double), self.shade_at(address, 8));
-        self.core.hart.set(register, value);
-        self.set_shade(register, shade);
+    /// The same for a byte of memory.
+    pub(in crate::machine) fn unwritten_at(&mut self, address: u64) -> u64 {
+        self.shade_at(address, 1).unwritten.known().unwrap_or(0)
+    }
+
+    /// A thread is about to run on `stack`, of which its parent may have opened a part as plain.
+    pub(in crate::machine) fn add_stack(&mut self, stack: Range<u64>) {
+        if self.core.shadows.is_on && !self.core.shadows.stacks.contains(&stack) {
+            self.core.memory.close(stack.clone());
+            self.core.shadows.stacks.push(stack);
+        }
     }
 
     /// How many threads' stacks `address` is in. One may be carved out of another.
-    pub(super) fn stacks_at(&self, address: u64) -> usize {
+    pub fn stacks_at(&self, address: u64) -> usize {
         let own = &self.hart().stack;
         let others = self.core.shadows.stacks.iter().filter(|&stack| stack != own);
         others.chain([own]).filter(|stack| stack.contains(&address)).count()

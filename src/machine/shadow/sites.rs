@@ -446,8 +446,10 @@ impl Machine {
                 duties.by_value |= used.register.bit();
             }
             match (used.purpose, stamp) {
-                (Purpose::Access, Stamp::Site(site)) => duties.access = Some(site),
-                (Purpose::Access, Stamp::ByValue(_)) => {}
+                (Purpose::Access | Purpose::Member, Stamp::Site(site)) => {
+                    duties.access = Some(site)
+                }
+                (Purpose::Access | Purpose::Member, Stamp::ByValue(_)) => {}
                 (Purpose::Passed, stamp) => duties.passed.push((used.register, stamp)),
                 (Purpose::Stored(_), stamp) => duties.stored = Some(stamp),
             }
@@ -479,6 +481,11 @@ impl Machine {
         let evidence = if is_spill {
             let named = Some(frame.whole).filter(|whole| whole.contains(at))?;
             Evidence { constant: at, named: Some(named), is_start: false, rivals: Rivals::None }
+        } else if used.purpose == Purpose::Member {
+            // An optimiser reaches several globals from one address.
+            let named = home.variable_at(first).filter(|it| it.start == first && !it.contains(at));
+            let named = Some(named.filter(|_| !frame.is_optimised)?);
+            Evidence { constant: first, named, is_start: true, rivals: Rivals::None }
         } else if address.is_exact() {
             home.of_pointer(at)?
         } else {

@@ -1,6 +1,7 @@
 //! One instruction with its shadows, on any values.
 
 use super::bounds::Reach;
+use super::origin::needs_words;
 use super::sites::DutyId;
 use super::undefined::{Bits, Undefined};
 use super::{Shade, Tag};
@@ -132,9 +133,8 @@ impl Machine {
         shade.origin = match origins {
             [Tag::NONE, Tag::NONE] => Tag::NONE,
             _ => {
-                let needs_words = matches!(op, Alu::Sub | Alu::And);
-                let words =
-                    [a, b].map(|it| if needs_words { self.solver.example(it.value) } else { 0 });
+                let words = [a, b]
+                    .map(|it| if needs_words(op) { self.solver.example(it.value) } else { 0 });
                 self.core.shadows.derive(op, origins, words)
             }
         };

@@ -5,6 +5,7 @@ use super::{Shade, Shadow};
 use crate::expr::Value;
 use crate::isa::Reg;
 use crate::machine::{Fault, Kind, Machine, Object, Step};
+use crate::text::bytes;
 
 /// Where unwritten bytes were first read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -63,7 +64,7 @@ impl Machine {
                 let index = self.heap.after(address) - 1;
                 let block = self.heap.blocks[index];
                 let (offset, size) = (address - block.start, self.solver.example(block.size));
-                let from = format!(" from offset {offset} of a heap block of {size} bytes");
+                let from = format!(" from offset {offset} of a heap block of {}", bytes(size));
                 self.at_block(fault(&from), index, address)
             }
             Some(Source::Frame { pc, offset }) => {

@@ -112,8 +112,23 @@ impl Guest {
         Ok(words)
     }
 
-    /// The structure that an argument points to, unless that is null.
+    /// A field that always counts, so that it must have been written.
+    pub(super) fn given_field(&mut self, address: u64, size: Size) -> Call {
+        let value = self.get_field(address, size)?;
+        self.check_given(address, Value::Known(size.bytes()))?;
+        Ok(value)
+    }
+
+    /// The structure that an argument points to, unless that is null. All of it counts.
     pub(super) fn given<const N: usize>(&mut self, argument: u8) -> Call<Option<[u64; N]>> {
+        let (address, words) = (self.argument(argument)?, self.given_in_part(argument)?);
+        if words.is_some() {
+            self.check_given(address, Value::Known(8 * N as u64))?;
+        }
+        Ok(words)
+    }
+
+    pub(super) fn given_in_part<const N: usize>(&mut self, argument: u8) -> Call<Option<[u64; N]>> {
         let address = self.argument(argument)?;
         (address != 0).then(|| self.get_words(address)).transpose()
     }

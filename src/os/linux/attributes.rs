@@ -136,7 +136,7 @@ fn set_times(guest: &mut Guest) -> Call {
         ..SECOND => Ok(Stamp::At(Time { seconds: seconds as i64, nanoseconds })),
         _ => Err(Errno::INVAL),
     };
-    let [a, b, c, d] = guest.given(2)?.unwrap_or([0, NOW, 0, NOW]);
+    let [a, b, c, d] = guest.given_in_part(2)?.unwrap_or([0, NOW, 0, NOW]);
     if [b, d] == [OMIT; 2] {
         return Ok(0);
     }

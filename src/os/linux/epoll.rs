@@ -78,7 +78,7 @@ fn control(guest: &mut Guest) -> Call {
     if operation == DELETE {
         Rc::make_mut(&mut watches).remove(&key);
     } else {
-        let events = guest.get_field(address, Size::Word)? as u32;
+        let events = guest.given_field(address, Size::Word)? as u32;
         // The data are a union, of which the program may have written only a part.
         guest.check_buffer(address, Value::Known(16), Access::Read)?;
         let data = guest.machine.peek(address + 8, Size::Double);

@@ -73,7 +73,9 @@ impl Guest {
             let at = address + 16 * index;
             let size = self.machine.peek(at + 8, Size::Double);
             refuse_if(size.known().is_some_and(|size| (size as i64) < 0), Errno::INVAL)?;
-            Ok(Buffer { address: self.get_field(at, Size::Double)?, size })
+            self.check_given(at + 8, Value::Known(8))?;
+            let address = self.machine.load_argument(at)?;
+            Ok(Buffer { address: self.machine.concretize(address, "argument of a call")?, size })
         };
         (0..count).map(buffer).collect()
     }

@@ -89,7 +89,7 @@ fn poll(guest: &mut Guest) -> Call {
     guest.check_buffer(address, Value::Known(8 * count), Access::Write)?;
     let entries = || (0..count).map(|index| address + 8 * index);
     let watch = |at| {
-        Ok((guest.get_field(at, Size::Word)?, guest.get_field(at + 4, Size::Half)? as u16, !0))
+        Ok((guest.given_field(at, Size::Word)?, guest.get_field(at + 4, Size::Half)? as u16, !0))
     };
     let watched: Vec<_> = entries().map(watch).collect::<Call<_>>()?;
     let found = guest.await_events(&watched, timeout)?;

@@ -125,7 +125,7 @@ impl Relevant {
     /// Only the stack and the heap start out unwritten.
     fn require_written(&mut self, machine: &Machine, word: u64, mask: u8) {
         if let Some(written) = &mut self.written
-            && (machine.hart().stack.contains(&word) || HEAP_AREA.contains(&word))
+            && (machine.stacks_at(word) > 0 || HEAP_AREA.contains(&word))
         {
             *written.entry(word).or_default() |= mask;
         }

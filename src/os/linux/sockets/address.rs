@@ -98,7 +98,7 @@ impl Guest {
 
     /// Writes as much as fits of `bytes`, and its whole length to `length_at`.
     pub(super) fn report_sized(&mut self, at: u64, length_at: u64, bytes: &Bytes) -> Call {
-        let room = self.get_field(length_at, Size::Word)?;
+        let room = self.given_field(length_at, Size::Word)?;
         refuse_if((room as i32) < 0, Errno::INVAL)?;
         self.copy_out(at, &bytes.slice(0..room as usize))?;
         self.put_fields(length_at, Size::Word, &[bytes.len() as u64])

@@ -101,7 +101,7 @@ pub fn get(guest: &mut Guest) -> Call {
             None => return unsupported(format!("getsockopt {} {}", name.0, name.1)),
         },
     };
-    let room = guest.get_field(length_at, Size::Word)?;
+    let room = guest.given_field(length_at, Size::Word)?;
     let bytes = Bytes::from(words.map(u64::to_le_bytes).concat()).slice(0..size.min(room) as usize);
     guest.report_sized(at, length_at, &bytes)
 }
