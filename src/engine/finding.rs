@@ -4,10 +4,10 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::concrete::{Run, patience};
-use super::scene::{self, Relevant, Variable};
+use super::scene::{self, Relevant};
 use crate::machine::{Checks, Ending, Fault, Kind, Machine, Object, Signal};
 use crate::os::{Guest, Input, Launch, NamedValue, StartError};
-use crate::program::Place;
+use crate::program::{Binding, Place};
 
 /// Of a runaway recursion, this many calls are kept at each end.
 const CALLS_AT_EACH_END: usize = 256;
@@ -81,7 +81,7 @@ pub struct Finding {
     /// For a heap block, else empty.
     pub allocated: Vec<Frame>,
     pub freed: Vec<Frame>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<Binding>,
     pub relevant: Option<Relevant>,
     pub case: Case,
     pub test: Option<String>,
@@ -199,12 +199,14 @@ impl Finding {
     pub fn confirm(launch: &Launch, mut case: Case) -> Result<Option<Self>, StartError> {
         let steps = patience(case.steps);
         let replay = |launch: &Launch| Run::replay(launch, case.input.clone(), steps);
-        let Run { guest, ending: Ending::Fault(fault) } = replay(launch)? else { return Ok(None) };
+        let Run { mut guest, ending: Ending::Fault(fault) } = replay(launch)? else {
+            return Ok(None);
+        };
         let place = place(&guest.machine, &fault);
         let at = culprit(&guest.machine, &fault).filter(|_| fault.kind != Kind::Leak);
         let variables = at.and_then(|pc| {
             let inlined = frames(&guest.machine, pc).position(|frame| frame == place)?;
-            scene::variables(&guest.machine, pc, inlined)
+            guest.machine.bindings(pc, inlined, place.line)
         });
         let (machine, Fault { kind, detail, object, allocated, freed, .. }) =
             (&guest.machine, fault);

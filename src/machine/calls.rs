@@ -97,7 +97,7 @@ impl Machine {
     }
 
     /// The stack pointer with which the function was called that is so many calls out.
-    pub fn stack_at_call(&self, level: usize) -> Option<u64> {
+    pub(super) fn stack_at_call(&self, level: usize) -> Option<u64> {
         Some(self.frames().nth_back(level)?.sp)
     }
 

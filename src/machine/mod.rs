@@ -31,6 +31,7 @@ mod members;
 mod memory;
 mod merge;
 mod modules;
+mod moment;
 mod repeat;
 mod run;
 mod shadow;

@@ -8,7 +8,6 @@ mod elf;
 mod error;
 mod extensions;
 mod image;
-mod in_scope;
 mod inlined;
 mod language;
 mod libc;
@@ -32,7 +31,6 @@ use std::sync::Arc;
 
 pub use error::LoadError;
 pub use image::{Image, Permissions, Segment};
-pub use in_scope::{Activation, InScope, Whereabouts};
 pub use language::Language;
 pub use libc::Libc;
 pub use lines::Place;
@@ -40,7 +38,7 @@ pub use names::stable_name;
 pub use platform::Platform;
 pub use signature::{Signature, Target, Type};
 pub use symbols::Symbols;
-pub use variables::{Locals, Variable};
+pub use variables::{Binding, Cell, Locals, Moment, Variable};
 
 use crate::disk;
 

@@ -1,9 +1,9 @@
 //! The parameters and the result of a function, as its debug information has them.
 
-use addr2line::gimli::{self, AttributeValue, Reader};
+use addr2line::gimli::{self, AttributeValue};
 
 use super::Image;
-use super::variables::{Debug, Entry, LONGEST_CHAIN, ranges};
+use super::variables::entries::{Debug, Entry, LONGEST_CHAIN, QUALIFIERS, ranges};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Type {
@@ -44,14 +44,13 @@ pub struct Signature {
 impl Image {
     /// Of the function that starts at `entry`.
     pub fn signature(&self, entry: u64) -> Option<Signature> {
-        let dwarf = self.dwarf()?;
-        let debug = Debug::new(&dwarf)?;
+        let debug = Debug::new(self.dwarf()?);
         (0..debug.units.len()).find_map(|unit| debug.signature(&debug.function_at(unit, entry)?))
     }
 }
 
-impl<R: Reader<Offset = usize>> Debug<'_, R> {
-    fn function_at(&self, unit: usize, address: u64) -> Option<Entry<R>> {
+impl<'a> Debug<'a> {
+    fn function_at(&self, unit: usize, address: u64) -> Option<Entry<'a>> {
         // An assembler describes its functions, but knows nothing of their parameters.
         let mut entries = self.units[unit].entries();
         let language = entries.next_dfs().ok()??.attr_value(gimli::DW_AT_language);
@@ -70,14 +69,12 @@ impl<R: Reader<Offset = usize>> Debug<'_, R> {
         None
     }
 
-    fn signature(&self, function: &Entry<R>) -> Option<Signature> {
+    fn signature(&self, function: &Entry<'a>) -> Option<Signature> {
         let origin = function.1.attr_value(gimli::DW_AT_abstract_origin);
         let function =
             origin.and_then(|it| self.follow(function.0, it)).unwrap_or(function.clone());
-        let mut tree = self.units[function.0].entries_tree(Some(function.1.offset())).ok()?;
-        let (mut children, mut parameters) = (tree.root().ok()?.children(), Vec::new());
-        while let Some(child) = children.next().ok()? {
-            let entry = (function.0, child.entry().clone());
+        let mut parameters = Vec::new();
+        for entry in self.children(&function) {
             match entry.1.tag() {
                 gimli::DW_TAG_formal_parameter => {
                     parameters.push((self.name(&entry).unwrap_or_default(), self.classify(&entry)));
@@ -98,34 +95,21 @@ impl<R: Reader<Offset = usize>> Debug<'_, R> {
         has_types.then(|| Signature { parameters, result: self.classify(&declared) })
     }
 
-    pub(super) fn name(&self, entry: &Entry<R>) -> Option<String> {
-        self.inherited(entry, gimli::DW_AT_name).and_then(|(unit, name)| self.text(unit, name))
-    }
-
     /// The type of `entry` without its aliases and qualifiers, and whether `const` was among them.
-    pub(super) fn plain_type(&self, entry: &Entry<R>) -> (Option<Entry<R>>, bool) {
-        let transparent = [
-            gimli::DW_TAG_typedef,
-            gimli::DW_TAG_const_type,
-            gimli::DW_TAG_volatile_type,
-            gimli::DW_TAG_restrict_type,
-        ];
+    fn plain_type(&self, entry: &Entry<'a>) -> (Option<Entry<'a>>, bool) {
         let chain = std::iter::successors(self.type_of(entry), |it| self.type_of(it));
         let mut is_const = false;
         let plain = (chain.take(LONGEST_CHAIN as usize))
             .inspect(|it| is_const |= it.1.tag() == gimli::DW_TAG_const_type)
-            .find(|it| !transparent.contains(&it.1.tag()));
+            .find(|it| !QUALIFIERS.contains(&it.1.tag()));
         (plain, is_const)
     }
 
-    pub(super) fn classify(&self, entry: &Entry<R>) -> Type {
+    fn classify(&self, entry: &Entry<'a>) -> Type {
         let Some(own) = self.plain_type(entry).0 else { return Type::Void };
         let bits =
             self.size(&own, 0).filter(|size| [1, 2, 4, 8].contains(size)).map(|it| 8 * it as u32);
-        let encoding = match own.1.attr_value(gimli::DW_AT_encoding) {
-            Some(AttributeValue::Encoding(encoding)) => encoding,
-            _ => gimli::DW_ATE_signed,
-        };
+        let encoding = self.encoding(&own).unwrap_or(gimli::DW_ATE_signed);
         match (own.1.tag(), bits) {
             (gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type, _) => {
                 let (target, is_const) = self.plain_type(&own);
@@ -146,7 +130,7 @@ impl<R: Reader<Offset = usize>> Debug<'_, R> {
         }
     }
 
-    pub(super) fn target(&self, of: &Entry<R>) -> Target {
+    fn target(&self, of: &Entry<'a>) -> Target {
         match (of.1.tag(), self.size(of, 0)) {
             _ if self.name(of).is_some_and(|name| name == "char") => Target::Text,
             (gimli::DW_TAG_subroutine_type, _) => Target::Function,

@@ -12,9 +12,10 @@ use super::scope::Scope;
 use super::uncovered::{Uncovered, uncovered};
 use crate::campaign::{Complete, Results};
 use crate::config::{Job, Merge};
-use crate::engine::scene::{Relevant, Variable};
+use crate::engine::scene::Relevant;
 use crate::engine::{self, Frame};
 use crate::machine::{Kind, Object};
+use crate::program::Binding;
 use crate::technique::merge::Refusal;
 use crate::technique::{self, chop};
 
@@ -121,7 +122,7 @@ pub(super) struct Finding {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     freed: Vec<Frame>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    variables: Vec<Variable>,
+    variables: Vec<Binding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     relevant: Option<Relevant>,
 }

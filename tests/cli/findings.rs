@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::expect::{DYNAMIC, Mark, STATIC, build, definitions, marks};
+use crate::expect::{DYNAMIC, Mark, STATIC, build, definitions, marks, source};
 use crate::support::{Exploration, Workspace};
 
 pub const PICOLIBC: &str = "riscv64-unknown-elf-gcc -g --specs=picolibc.specs --oslib=semihost";
@@ -228,9 +228,30 @@ fn a_finding_shows_its_source_its_variables_and_the_bytes_that_matter() {
             "  matters stdin at 0-1, 4\n",
             "  > 5                 return total / (parts + 3)",
             " \"cake\"\n          total = 12\n          parts = -3\n",
-            "label = \"ab\\x00\\x00\"\n          later = never written\n",
+            "label = \"ab\"\n          later = never written\n",
         ] {
             assert!(shown.contains(part), "{part} is not in:\n{shown}");
         }
+    }
+}
+
+#[test]
+fn variables_have_the_values_that_the_source_gives_them() {
+    let (workspace, file) = (Workspace::new(), source("variables.c"));
+    for (is_clang, level) in [(false, "-O0"), (false, "-O2"), (true, "-O0"), (true, "-O2")] {
+        let program = match is_clang {
+            true => workspace.compile_with_clang(&format!("-g {level}"), &file),
+            false => workspace.compile(&format!("riscv64-linux-gnu-gcc -g {level}"), &file),
+        };
+        let found = workspace.explore(&program, "--sym-stdin 6");
+        let variables =
+            found.only_finding("stack-buffer-overflow")["variables"].as_array().unwrap();
+        let value = |name| variables.iter().find(|it| it["name"] == name)?["value"].as_str();
+        let shape = value("shape").unwrap();
+        assert!(shape.starts_with("{sides = {3, -4, 5}, tilt = -7, label = 0x"), "{shape}");
+        assert!(shape.ends_with(" \"kite\", mood = CROSS}"), "{shape}");
+        let values = ["length", "ratio", "is_open", "blank", "line"].map(value);
+        assert_eq!(values, ["5", "0.25", "true", "never written", "\"ab\""].map(Some), "{level}");
+        assert_eq!(value("later"), None);
     }
 }
