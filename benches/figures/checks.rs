@@ -27,8 +27,8 @@ pub fn checks(bench: &Bench) {
     let programs = [
         ("benches/compute.c", String::new()),
         ("benches/records.c", String::new()),
-        ("tests/programs/cases/tlv.c", format!("--sym-stdin 8 {plain}")),
-        ("tests/programs/cases/ini.c", format!("--sym-stdin 6 {plain}")),
+        ("tests/programs/cases/tlv.c", format!("--sym-stdin 20 {plain}")),
+        ("tests/programs/cases/ini.c", format!("--sym-file input:7 {plain} -- input")),
         ("tests/programs/cases/merge_loop_safe.c", "--sym-stdin 64".to_owned()),
         ("tests/programs/cases/prune_irrelevant_safe.c", "--sym-stdin 64".to_owned()),
     ];

@@ -19,6 +19,7 @@ use crate::campaign::{self, Checkpoint, Results};
 use crate::config::{Config, Job, Sitting, Tests};
 use crate::decide::{Layer, Mode, Settings};
 use crate::engine::{self, Discard};
+use crate::machine::Kind;
 use crate::os::{Launch, Unknowns};
 use crate::program::Program;
 
@@ -59,7 +60,9 @@ impl Cell {
             ..Config::all_paths()
         };
         let sitting = Sitting { max_time: Some(budget), ..Sitting::default() };
-        let launch = Launch::new(program.clone(), benchmark.as_bytes());
+        let mut launch = Launch::new(program.clone(), benchmark.as_bytes());
+        // The paper's engine keeps no shadows, and its language has no arrays or addresses to check.
+        launch.checks = launch.checks.iter().filter(|it| !Kind::SHADOWED.contains(it)).collect();
         let job = Job::new(launch, Unknowns::default(), config, sitting)?;
         let mut goes_on = |so_far: &Results| {
             progress(so_far);

@@ -213,7 +213,7 @@ fn a_finding_shows_its_source_its_variables_and_the_bytes_that_matter() {
     let text = "#include <string.h>
         __attribute__((noinline)) int share(const char *name, int total, signed char parts) {
             char label[4] = \"ab\";
-            int later;
+            int later, *to_it = &later;
             return total / (parts + 3) + strlen(name) + label[0];
         }
         int main(void) {
