@@ -35,6 +35,10 @@ table! {
         observed_step: u64 = 12,
         /// An instruction that pruning logs.
         followed_step: u64 = 40,
+        /// Making and filing one of its records.
+        record: u64 = 3000,
+        /// Each word of a record that a state is compared with.
+        compared_word: u64 = 6,
         /// A step of the may-write analysis.
         abstract_step: u64 = 30,
         /// A question that `known` or `svi` answers.
@@ -88,14 +92,18 @@ table! {
         fuzz_start: u64 = 40_000_000,
         /// What a strategy with a small share gets before a hard question is asked again.
         stuck_trial: u64 = 100_000_000,
-        /// The closer joins after so much.
+        /// The closer joins after so much, if the paths get ever longer.
         close_start: u64 = 10_000_000,
         /// Most proofs of a single loop take less than this.
         close_trial: f64 = 12e6,
         /// The closer's share until it has had that.
         close_trial_share: f64 = 1.0 / 8.0,
-        /// Past this much, about a second, it is likely that the paths have no end.
-        long_run: f64 = 200e6,
+        /// Past this much, about half a second, it is then likely that they have no end.
+        long_run: f64 = 100e6,
+        /// If they do not get longer, the closer waits so many times as long for all that.
+        shallow_delay: f64 = 10.0,
+        /// They do if the longest has grown so much while the work has at least doubled.
+        deepening: f64 = 1.25,
         /// Its share of the work from then on, if it has met a loop that it can work on.
         close_share: f64 = 1.0,
         /// How long the others may go on after its proof, to make tests of what it has covered.

@@ -141,6 +141,13 @@ impl View<'_> {
         self.seats.progress(Role::Closer).is_some_and(|it| it.is_busy && !it.has_given_up)
     }
 
+    /// The factor by which the closer is put off. A merged path is long in coming, so only single
+    /// ones tell.
+    fn closing_delay(&self) -> f64 {
+        let plain = self.seats[Role::Hedge].as_ref().or(self.seats[Role::Main].as_ref());
+        if plain.is_some_and(Seat::is_deepening) { 1.0 } else { TUNING.schedule.shallow_delay }
+    }
+
     /// The main prover has no path left. What it has skipped may yet be run in full.
     fn discharging(&self, main: &Progress) -> Decision {
         let budget = 2 * main.spent + TUNING.schedule.discharge;
@@ -196,7 +203,9 @@ impl View<'_> {
             (Role::Probe, is_stuck, "a question is hard"),
             (
                 Role::Closer,
-                situation.may_close && (is_stuck || after(tuning.close_start)),
+                situation.may_close
+                    && (is_stuck
+                        || after((self.closing_delay() * tuning.close_start as f64) as u64)),
                 "the paths may have no end",
             ),
             (Role::Mutator, situation.may_fuzz && is_stuck, "a question is hard"),
@@ -262,7 +271,8 @@ impl View<'_> {
             Role::Closer => {
                 let has_loops = self.seats.progress(role).is_some_and(|it| it.loops > 0);
                 let trial = tuning.close_trial.min(tuning.close_trial_share * clock);
-                let late = tuning.close_share * (clock - tuning.long_run).max(0.0);
+                let late =
+                    tuning.close_share * (clock - self.closing_delay() * tuning.long_run).max(0.0);
                 let more = if has_loops { trial + late } else { 0.0 };
                 (
                     tuning.idle_share * clock + more + waiting,

@@ -6,6 +6,7 @@ use std::ops::{Index, IndexMut};
 use strum::VariantArray;
 
 use crate::strategy::Progress;
+use crate::tuning::TUNING;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, VariantArray)]
 #[strum(serialize_all = "lowercase")]
@@ -44,8 +45,17 @@ pub struct Seat {
     pub progress: Progress,
     /// Of those who had the role before.
     pub earlier: Total,
-    /// Its work and how much it had explored, at the last two times that its work had doubled.
-    marks: [(u64, f64); 2],
+    /// The most steps that one of its paths has been seen to have.
+    reach: u64,
+    /// The last two times that its work had doubled.
+    marks: [Mark; 2],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    spent: u64,
+    explored: f64,
+    reach: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,8 +71,10 @@ impl Seat {
     }
 
     pub fn update(&mut self, progress: Progress) {
-        if progress.spent > 2 * self.marks[1].0 {
-            self.marks = [self.marks[1], (progress.spent, progress.explored)];
+        let Progress { spent, explored, depth, longest, .. } = progress;
+        self.reach = self.reach.max(depth).max(longest);
+        if spent > 2 * self.marks[1].spent {
+            self.marks = [self.marks[1], Mark { spent, explored, reach: self.reach }];
         }
         self.progress = progress;
     }
@@ -70,13 +82,17 @@ impl Seat {
     /// The work that it will have needed at its end, at its recent pace. Its first pace says little:
     /// the paths that end at once have the greatest shares.
     pub fn expected_work(&self) -> f64 {
-        let (Progress { spent, explored, .. }, (before, explored_before)) =
-            (self.progress, self.marks[0]);
-        let (left, gained) = (1.0 - explored, explored - explored_before);
+        let (Progress { spent, explored, .. }, before) = (self.progress, self.marks[0]);
+        let (left, gained) = (1.0 - explored, explored - before.explored);
         match gained > 0.0 {
-            true => spent as f64 + left * (spent - before) as f64 / gained,
+            true => spent as f64 + left * (spent - before.spent) as f64 / gained,
             false => f64::INFINITY,
         }
+    }
+
+    /// Whether its paths get ever longer. Those of a program with bounded loops soon stop to.
+    pub fn is_deepening(&self) -> bool {
+        self.reach as f64 > TUNING.schedule.deepening * self.marks[0].reach as f64
     }
 
     pub fn total(&self) -> Total {

@@ -153,6 +153,16 @@ fn closing_loops_gets_a_good_part_of_a_long_run_only_while_it_may_prove_somethin
 }
 
 #[test]
+fn the_closer_joins_early_only_if_the_paths_get_ever_longer() {
+    let share = |longest: fn(u64) -> u64| {
+        let model = |_, spent| Progress { longest: longest(spent), ..walker(spent, 80 * MILLION) };
+        Play::exploring(&Situation { may_close: true, ..Situation::default() }, model)
+            .share(Role::Closer)
+    };
+    assert!(share(|spent| spent / 100) > 0.02 && share(|_| 5000) == 0.0);
+}
+
+#[test]
 fn the_fuzzer_gets_up_to_half_while_it_covers_more() {
     let play = Play::exploring(&automatic(), |role, spent| match role {
         Role::Mutator => Progress { discoveries: spent / MILLION, ..idler(spent) },

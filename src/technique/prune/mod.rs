@@ -17,6 +17,7 @@ mod log;
 mod record;
 mod relevant;
 
+use std::cell::Cell;
 use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
@@ -118,6 +119,8 @@ pub struct Pruner {
     has_jumped: bool,
     wants_point: bool,
     has_paused: bool,
+    /// The words of all the records that states have been compared with.
+    compared: Cell<u64>,
     pub counts: Counts,
 }
 
@@ -159,6 +162,7 @@ impl Pruner {
             self.refresh(machine);
             let [sound, provisional] = &self.records;
             let matches = |record: &record::Record, machine: &mut Machine| {
+                self.compared.update(|words| words + 1 + record.memory.len() as u64);
                 record.matches(machine, process, &self.constants)
             };
             if let Some(record) = sound.find(machine, matches) {
@@ -293,6 +297,10 @@ impl Technique for Pruner {
 
     fn ends(&mut self, Frontier { guest, path, .. }: &mut Frontier, ending: &Ending) {
         self.finish(&mut guest.machine, path.notes.edit(), ending);
+    }
+
+    fn spent(&self) -> u64 {
+        self.compared.get() * TUNING.cost.compared_word + self.counts.records * TUNING.cost.record
     }
 
     fn mark(&self, marks: &mut Marks) {
