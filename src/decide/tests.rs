@@ -115,7 +115,8 @@ fn every_layer_of_auto_answers_and_agrees_with_brute_force() {
     queries += walks(Settings { without: vec![Layer::Small], ..Settings::default() }, 150);
     queries +=
         walks(Settings { without: vec![Layer::Small, Layer::Sweep], ..Settings::default() }, 150);
-    for &layer in Layer::VARIANTS.iter().filter(|&&layer| layer != Layer::Boxes) {
+    // These conditions have no floating point, which has tests of its own.
+    for &layer in Layer::VARIANTS.iter().filter(|it| ![Layer::Boxes, Layer::Floats].contains(it)) {
         assert!(queries[layer] > 0, "{layer:?} never answered");
     }
 }
