@@ -76,7 +76,7 @@ impl Solver {
     }
 
     /// `inputs` has a symbol for each input.
-    pub fn to_smtlib(&mut self, inputs: &[(TermId, String)]) -> String {
+    pub fn smtlib(&mut self, inputs: &[(TermId, String)]) -> String {
         let (terms, path, zero) = (&mut self.terms, &self.facts.path, constant(0));
         let conditions = terms.without_floats(&Vec::from_iter(path.iter().map(|it| it.term)));
         let mut names: HashMap<TermId, String> = inputs.iter().cloned().collect();

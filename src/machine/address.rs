@@ -71,7 +71,7 @@ impl Machine {
         if let [only] = *targets {
             return self.peek(only, size);
         }
-        self.guess_keys(address, &targets);
+        self.guess_keys(address, targets);
         let contents: Vec<Value> = targets.iter().map(|&at| self.peek(at, size)).collect();
         let progression = Progression::covering(targets);
         let terms = &mut self.solver.terms;

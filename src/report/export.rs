@@ -53,5 +53,5 @@ pub fn test_comp_metadata(template: &Test, created: &str) -> String {
 pub fn smtlib(test: &Test, input: &Input, launch: &Launch) -> Result<String, StartError> {
     let (mut guest, _) = concrete::follow(launch, input, concrete::patience(test.steps))?;
     let names = guest.input_names();
-    Ok(guest.machine.solver.to_smtlib(&names))
+    Ok(guest.machine.solver.smtlib(&names))
 }

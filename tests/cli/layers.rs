@@ -114,7 +114,7 @@ fn the_parts_of_exploration_use_each_other_in_no_cycle() {
             }
         }
         assert!(graph.edge_count() > 0 || folder == "technique", "no use was seen in {folder}");
-        for cycle in tarjan_scc(&graph).into_iter().filter(|group| group.len() > 1) {
+        if let Some(cycle) = tarjan_scc(&graph).into_iter().find(|group| group.len() > 1) {
             let names: Vec<_> = cycle.iter().map(|&node| graph[node]).collect();
             panic!("in {folder}, {names:?} use each other");
         }

@@ -114,7 +114,8 @@ impl View<'_> {
     /// With no prover: in `fuzz`, or once an exploration has ended.
     fn fuzzing(&self) -> Decision {
         let situation = self.situation;
-        if !situation.is_fuzz && !(situation.may_fuzz && situation.left.has_sampled) {
+        let is_of_use = situation.may_fuzz && situation.left.has_sampled;
+        if !situation.is_fuzz && !is_of_use {
             return (Turn::Done, "nothing is left that a concrete run could get through");
         }
         let Some(mutator) = self.seats.progress(Role::Mutator) else {

@@ -112,8 +112,8 @@ impl Search<'_> {
     fn improve(&mut self, from: &[u64]) -> (Vec<u64>, f64) {
         let mut points: Vec<_> =
             (0..LANES).map(|lane| self.changed(from, 1 + lane % 4 / 3)).collect();
-        for index in 0..from.len() {
-            *self.circuit.variable(index) = std::array::from_fn(|lane| points[lane][index]);
+        for (lane, point) in points.iter().enumerate() {
+            point.iter().enumerate().for_each(|(at, &it)| self.circuit.variable(at)[lane] = it);
         }
         self.circuit.run(&self.solver.terms);
         let distances = (0..LANES).map(|lane| (lane, self.distance(lane)));

@@ -154,7 +154,7 @@ pub fn any_number(rng: &mut fastrand::Rng, format: Format) -> u64 {
     let field = near[rng.usize(..9)].saturating_add_signed(rng.i64(-spread..=spread)).min(top);
     let mut run = || low_mask(rng.u32(..=size));
     let fraction = [0, u64::MAX, run() ^ run(), run() ^ !run(), rng.u64(..)][rng.usize(..5)];
-    u64::from(rng.bool()) * format.sign_bit() | field << size | fraction & low_mask(size)
+    (u64::from(rng.bool()) * format.sign_bit()) | (field << size) | (fraction & low_mask(size))
 }
 
 pub fn any_operands(rng: &mut fastrand::Rng, operation: Operation) -> [u64; 3] {
