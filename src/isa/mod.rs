@@ -23,7 +23,7 @@ pub use disassemble::disassemble;
 #[cfg(test)]
 pub use float::tests as float_tests;
 pub use float::{FloatOp, Format, Integer, Operation, Rounder, Rounding};
-pub use float::{boxed, composed, float, float_bits, unboxed};
+pub use float::{boxed, composed, float, float_bits, float_on_host, unboxed};
 pub use insn::{Alu, Amo, CACHE_BLOCK, CacheOp, Cond, CsrOp, CsrSource, Extension, Insn, Op, Size};
 pub use register::Reg;
 pub use semantics::{alu, amo, condition, extend};

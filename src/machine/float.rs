@@ -50,7 +50,10 @@ impl Machine {
         };
         let compute = |operands| <[u64; 2]>::from(isa::float(op, format, rounding, operands));
         if let [Some(a), Some(b), Some(c)] = operands.map(Value::known) {
-            return Ok(compute([a, b, c]).map(Value::Known));
+            let raised =
+                self.hart().float_flags.known().filter(|_| rounding == Rounding::NearestEven);
+            let quick = raised.and_then(|flags| isa::float_on_host(op, format, [a, b, c], flags));
+            return Ok(quick.map_or_else(|| compute([a, b, c]), |it| [it, 0]).map(Value::Known));
         }
         let is_bits = matches!(op, MoveToInteger | MoveFromInteger | Classify | MinNan | MaxNan);
         let simple = match is_bits {

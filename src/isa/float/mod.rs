@@ -8,6 +8,7 @@ mod bits;
 mod composed;
 mod encoded;
 mod estimates;
+mod host;
 mod operation;
 mod rounded;
 
@@ -16,6 +17,7 @@ pub mod tests;
 
 pub use bits::{boxed, float_bits, unboxed};
 pub use composed::{Rounder, composed};
+pub use host::float_on_host;
 pub use operation::Operation;
 
 use serde::{Deserialize, Serialize};

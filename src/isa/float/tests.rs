@@ -47,6 +47,31 @@ fn arithmetic_agrees_with_the_host_when_rounding_to_nearest() {
 }
 
 #[test]
+fn the_host_answers_only_where_no_other_flag_is_raised() {
+    let ordinary = [0.0, 0.1, 1.0 - ULP / 2.0, 3.0, 1e-20, 1e-160, 1e30, f64::INFINITY, SIGNALLING];
+    let edges =
+        [f64::MAX, f64::MIN_POSITIVE, f32::MAX.into(), f32::MIN_POSITIVE.into(), 1.0 - 6e-8];
+    let samples: Vec<f64> = ordinary.into_iter().chain(edges).flat_map(|x| [x, -x]).collect();
+    let (mut rng, mut answers) = (fastrand::Rng::with_seed(0), 0);
+    for op in [Add, Sub, Mul, Div, Sqrt, MulAdd, MulSub, NegMulSub, NegMulAdd].repeat(1000) {
+        let numbers = [(); 3].map(|()| samples[rng.usize(..samples.len())]);
+        let (wide, narrow) = (numbers.map(f64::to_bits), numbers.map(|x| boxed(x as f32)));
+        // The last are singles that are not boxed.
+        for (format, operands) in
+            [(Format::Double, wide), (Format::Single, narrow), (Format::Single, wide)]
+        {
+            assert_eq!(float_on_host(op, format, operands, !INEXACT), None);
+            if let Some(result) = float_on_host(op, format, operands, INEXACT) {
+                let (expected, flags) = float(op, format, NearestEven, operands);
+                assert_eq!((result, flags & !INEXACT), (expected, 0), "{op:?} {operands:x?}");
+                answers += 1;
+            }
+        }
+    }
+    assert!(answers > 5000);
+}
+
+#[test]
 fn each_mode_breaks_a_tie_its_own_way() {
     let modes = [NearestEven, TowardZero, Down, Up, NearestAway];
     let rounded = |x| modes.map(|mode| double(ToInteger(Integer::I64), mode, &[x]).0 as i64);

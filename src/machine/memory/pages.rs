@@ -45,12 +45,19 @@ pub struct Pages {
 }
 
 impl Default for Pages {
+    #[inline]
     fn default() -> Self {
-        let (tags, pointers) = (NO_PAGES, [ptr::null_mut(); ENTRIES]);
-        let (indices, dormant, addresses, young) = Default::default();
-        // Memory that is reserved but not touched costs nothing, and growing copies every page.
-        let pages = Vec::with_capacity(ROOM);
-        Self { tags, pointers, pages, indices, dormant, addresses, is_journalled: false, young }
+        Self {
+            tags: NO_PAGES,
+            pointers: [ptr::null_mut(); ENTRIES],
+            // Memory that is reserved but not touched costs nothing, and growing copies every page.
+            pages: Vec::with_capacity(ROOM),
+            indices: BTreeMap::new(),
+            addresses: Vec::new(),
+            dormant: BTreeMap::new(),
+            is_journalled: false,
+            young: HashSet::new(),
+        }
     }
 }
 
