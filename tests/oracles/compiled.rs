@@ -6,6 +6,13 @@ use crate::support::{Outcome, RVASE, Workspace, repository};
 
 const GCC: &str = "riscv64-linux-gnu-gcc -w -g -static";
 
+/// Mutation passes its gates one by one.
+const GATES: &str = "int main(void) {
+    unsigned char text[4] = {0};
+    read(0, text, 4);
+    if (text[0] == 'j' && text[1] % 16 == 9 && text[2] > 240) abort();
+}";
+
 /// With everything compiled at once.
 pub fn stressed(workspace: &Workspace, args: &[&str]) -> Outcome {
     workspace.execute("env", &[&["RVASE_STRESS_COMPILER=1", RVASE], args].concat(), b"")
@@ -58,9 +65,9 @@ fn one_seed_gives_one_summary_whatever_is_compiled() {
     };
     for (command, program, options) in [
         ("explore", repository("selfie-programs/bin/merge_sort_1"), ""),
-        ("explore", case("ini", "-O2"), "--sym-stdin 5"),
-        ("explore", case("merge_count", "-O0"), "--sym-stdin 40"),
-        ("fuzz", case("tlv", "-O1"), "--exit-on-error"),
+        ("explore", case("tlv", "-O2"), "--sym-stdin 8"),
+        ("explore", case("merge_count", "-O0"), "--sym-stdin 64"),
+        ("fuzz", workspace.compile_text(GCC, "gates.c", GATES), "--solve off --exit-on-error"),
     ] {
         let runs = Workspace::new();
         let [off, on, all] = [("off", "off"), ("on", "on"), ("all", "on")].map(|(out, jit)| {
@@ -68,7 +75,7 @@ fn one_seed_gives_one_summary_whatever_is_compiled() {
         });
         let words = [&off, &on, &all].map(|line| line.split_whitespace().collect::<Vec<_>>());
         let expected = timeless(runs.rvase(&words[0], b""));
-        assert!(expected["instructions"].as_u64() > Some(0), "{expected:#}");
+        assert!(expected["paths"].as_u64() > Some(1), "{expected:#}");
         assert_eq!(timeless(runs.rvase(&words[1], b"")), expected);
         assert_eq!(timeless(stressed(&runs, &words[2])), expected);
     }
