@@ -11,6 +11,8 @@
 //! One assignment holds for the whole unit, so a jump, call or return moves no register, and every
 //! exit shares one epilogue.
 
+#![expect(clippy::useless_conversion, reason = "`dynasm!` converts each register's number")]
+
 macro_rules! x64 {
     ($emitter:ident $($lines:tt)*) => {{
         #[allow(unused_imports)]
