@@ -167,6 +167,8 @@ table! {
         fork_sample: u64 = 61,
         /// How many inputs are replayed for one place before it is given up as unconfirmed.
         replays: u32 = 8,
+        /// How many bytes of values a replay may draw past those that it has. A finding's has them all.
+        missing_values: usize = 1 << 16,
         /// How much further than its path an input is run, in the hope that it ends.
         test_steps: u64 = 20_000_000,
         /// How many inputs are tried to make a crash input plainer.

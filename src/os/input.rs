@@ -10,11 +10,12 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::files::Id;
-use super::{Bytes, Errno, Guest, Launch, Reads, Slot, Source, main_of};
+use super::{Bytes, Errno, Guest, Launch, Purpose, Reads, Slot, Source, main_of};
 use crate::decide::Solver;
 use crate::expr::{Domain, TermId, Value};
 use crate::isa::{Size, low_mask};
 use crate::machine::{Access, Byte, Ending, Proof, Reason, Step};
+use crate::tuning::TUNING;
 
 pub const INTERVAL: u64 = 0x5256_0001;
 pub const BYTES: u64 = 0x5256_0002;
@@ -337,6 +338,11 @@ impl Guest {
                 }
             });
         };
+        // It polls for a value that will never come, and each turn is many times an instruction's cost.
+        let is_replay = matches!(self.world.purpose, Purpose::Replay(_));
+        if is_replay && *drawn > given.len() + TUNING.worker.missing_values {
+            return Err(Reason::MaxSteps.into());
+        }
         let bytes = given.get(*drawn..*drawn + size);
         *drawn += size;
         let word = bytes.map_or(domain.low, |bytes| {

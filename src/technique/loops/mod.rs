@@ -245,6 +245,8 @@ impl Technique for Closer {
         let Some(scope) = Trace::of(frontier).scope.clone() else { return false };
         match ending {
             Ending::Fault(fault) if frontier.guest.machine.checks.has(fault.kind) => {
+                let widened = scope.widened().count();
+                tracing::debug!(target: "loops", "{} behind {widened} widenings", fault.kind);
                 self.refine(frontier, &scope)
                     || (!self.is_worth_a_replay(frontier, &scope)
                         && self.retreat(frontier, "no invariant rules out a fault"))
