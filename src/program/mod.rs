@@ -67,6 +67,7 @@ impl Opening {
 }
 
 impl Program {
+    #[cfg(any(test, fuzzing))]
     pub fn load(path: &Path) -> Result<Program, LoadError> {
         Program::open(path, Opening::PROGRAM)
     }

@@ -133,12 +133,21 @@ static void on_one_path(void) {
     }
 }
 
+// Kernels differ in which fault they name when a name with a slash also lies inside the other.
+static int rename_path(const Path *p, const Path *q, int how) {
+    int result = renameat2(p->from, p->text, q->from, q->text, how);
+    int has_slash = (*p->text && strchr(p->text, 0)[-1] == '/') || (*q->text && strchr(q->text, 0)[-1] == '/');
+    if (result && has_slash && (errno == ENOTEMPTY || errno == EINVAL))
+        errno = ENOTDIR;
+    return result;
+}
+
 static void on_two_paths(void) {
     Path p = path(1), q = path(1);
     int how = PICK(int, 0, 0, 0, RENAME_NOREPLACE, RENAME_EXCHANGE), follow = PICK(int, 0, AT_SYMLINK_FOLLOW);
     printf("%d %.20s to %d %.20s: ", p.from, p.text, q.from, q.text);
     if (below(3))
-        CALL(renameat2(p.from, p.text, q.from, q.text, how), "renameat2 %d", how);
+        CALL(rename_path(&p, &q, how), "renameat2 %d", how);
     else
         CALL(linkat(p.from, p.text, q.from, q.text, follow), "linkat %x", follow);
 }
@@ -307,6 +316,8 @@ static void play(const char *folder) {
 }
 
 int main(int count, char **arguments) {
+    // Under qemu, whatever the test has inherited is open too.
+    for (int number = 3; number < 256; number++) close(number);
     int home = keep(open(".", O_PATH));
     probe = keep(memfd_create("probe", 0));
     memset(too_long, 'n', 256);

@@ -26,7 +26,6 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use super::shadow::Shadow;
-use super::words;
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Size;
 use crate::program::Image;
@@ -264,15 +263,8 @@ impl Memory {
             let (part, rest) = bytes.split_at(bytes.len().min((PAGE - address % PAGE) as usize));
             let (index, offset) = (self.materialise(address), offset_of(address, Size::Byte));
             let page = &mut self.pages[index];
-            let flags = &page.flags[offset / 8..(offset + part.len()).div_ceil(8)];
-            if flags.iter().fold(0, |all, flags| all | flags)
-                & (SYMBOLIC | UNJOURNALLED | CODE | TAGGED)
-                == 0
-            {
-                page.data[offset..][..part.len()].copy_from_slice(part);
-                for (word, bytes) in words(address..address + part.len() as u64) {
-                    page.written[word_of(word)] |= bytes;
-                }
+            if page.are_plain(offset / 8..(offset + part.len()).div_ceil(8)) {
+                page.put_plain(offset, part);
             } else {
                 self.put_words(address, part);
             }
@@ -354,8 +346,15 @@ impl Memory {
     pub fn discard(&mut self, range: Range<u64>) {
         // The last page is mostly the latest, whose removal moves no other.
         for part in self.touched(range).into_iter().rev() {
+            let index = self.materialise(part.start);
+            if part.end - part.start == PAGE && self.pages[index].are_plain(0..page::WORDS) {
+                self.pages.remove(part.start);
+                continue;
+            }
             self.reset(part.clone());
-            self.pages.remove_if_blank(part.start);
+            if self.pages[index].is_blank() {
+                self.pages.remove(part.start);
+            }
         }
     }
 

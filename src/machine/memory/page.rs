@@ -148,6 +148,24 @@ impl Page {
             && self.data(word) == [0; 8]
     }
 
+    /// Stores into words that hold no term and no tag, and need no trace entry.
+    #[inline]
+    pub fn put_plain(&mut self, offset: usize, bytes: &[u8]) {
+        let end = offset + bytes.len();
+        self.data[offset..end].copy_from_slice(bytes);
+        let first = offset.next_multiple_of(8).min(end);
+        let last = (end & !7).max(first);
+        self.written[first / 8..last / 8].fill(u8::MAX);
+        (offset..first).chain(last..end).for_each(|at| self.written[at / 8] |= 1 << (at % 8));
+    }
+
+    /// Whether none of `words` holds a term, a tag or code, or needs a trace entry.
+    #[inline]
+    pub fn are_plain(&self, words: Range<usize>) -> bool {
+        let all = self.flags[words].iter().fold(0, |all, flags| all | flags);
+        all & (SYMBOLIC | UNJOURNALLED | CODE | TAGGED) == 0
+    }
+
     /// Makes words fresh, unless one of them would need a trace entry.
     #[inline(always)]
     pub fn reset(&mut self, words: Range<usize>) -> Option<()> {

@@ -154,11 +154,8 @@ impl Pages {
     }
 
     /// The last page takes the place of one that is removed.
-    pub fn remove_if_blank(&mut self, address: u64) {
+    pub fn remove(&mut self, address: u64) {
         let index = self.materialise(address);
-        if !self.pages[index].is_blank() {
-            return;
-        }
         let last = self.addresses[self.pages.len() - 1];
         [address, last].map(slot).into_iter().for_each(|slot| self.tags[slot] = NO_PAGES[slot]);
         self.indices.insert(last / PAGE, index);

@@ -220,8 +220,9 @@ fn allocate(guest: &mut Guest) -> Call {
     refuse_if(((offset + length) as i64) < 0, Errno::FBIG)?;
     let (end, old) = (offset + length, guest.length_of(&open.node)?);
     match mode {
-        0 if end > old => guest.truncate(&open.node, end),
-        0 | KEEP_SIZE => Ok(0),
+        // Even at its old length the file counts as written: it gets new times and loses set-ID.
+        0 => guest.truncate(&open.node, end.max(old)),
+        KEEP_SIZE => guest.truncate(&open.node, old),
         _ if mode == KEEP_SIZE | PUNCH_HOLE => zero(guest, &open.node, offset, end.min(old)),
         _ => unsupported(format!("fallocate {mode:#x}")),
     }
