@@ -153,7 +153,7 @@ impl Machine {
             let left = self.frames().rev().take_while(|frame| is_left(frame.sp)).count();
             // `longjmp` and exceptions go back into a caller, and leave only what that has called.
             let pointers = || self.frames().rev().take(left).map(|frame| frame.sp);
-            is_nested = pointers().last() == Some(sp)
+            is_nested = pointers().next_back() == Some(sp)
                 && pointers().is_sorted()
                 && pointers().all(|it| stack.contains(&it));
             self.core.hart.depth -= left;

@@ -326,6 +326,19 @@ SCENARIO(folds_a_constant_into_the_base) {
     return j < 8 ? before[j] : j < 16 ? table[j - 8] : after[j - 16];
 }
 
+// Neighbours, whose distance an optimiser would know.
+__asm__(".pushsection .data; .balign 8;"
+        ".type hits, @object; .size hits, 8; hits: .dword 0;"
+        ".type misses, @object; .size misses, 8; misses: .dword 0; .popsection");
+
+SCENARIO(chooses_a_variable_without_a_branch) {
+#ifdef __OPTIMIZE__
+    __asm__ volatile("snez t1, %0; slli t1, t1, 3; lla t2, hits; add t2, t2, t1; sd zero, 0(t2)"
+                     : : "r"(input(1)) : "t1", "t2", "memory");
+#endif
+    return 0;
+}
+
 SCENARIO(walks_down_from_end_pointers) {
     int first[8], second[8], third[8];
     fill(first, 8), fill(second, 8), fill(third, 8);

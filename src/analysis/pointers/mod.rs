@@ -30,6 +30,9 @@ pub trait Function: Code {
     /// Whether a symbol says where it ends.
     fn is_bounded(&self) -> bool;
 
+    /// True unless the debug information says otherwise.
+    fn is_optimised(&self) -> bool;
+
     /// Whether the instruction at `pc` can be a part of it.
     fn holds(&self, pc: u64) -> bool;
 

@@ -75,6 +75,12 @@ impl State {
             Op::Lui => Value::Constant(insn.imm),
             Op::Auipc => Value::Address(Address::exact(Base::Image, pc as i64).offset(insn.imm)),
             Op::Csr(..) if insn.imm == VLENB => Value::Constant(function.vector_bytes() as i64),
+            Op::AluImm(op)
+                if function.is_optimised() && is_choice(op, a, Value::Constant(insn.imm)) =>
+            {
+                Value::Choice
+            }
+            Op::Alu(op) if function.is_optimised() && is_choice(op, a, b) => Value::Choice,
             Op::AluImm(op) => arithmetic(op, a, Value::Constant(insn.imm)),
             Op::Alu(Alu::Add) => match [insn.rs1, insn.rs2].map(|it| self.is_frame_register(it)) {
                 [true, false] => add_to_frame(a, b),
@@ -126,6 +132,21 @@ fn add_to_frame(frame: Value, index: Value) -> Value {
     match index {
         Value::Other(constant) => frame.offset(constant).add(OTHER),
         _ => frame.add(index),
+    }
+}
+
+/// Whether the result is one of two numbers. An optimiser makes `c ? &a : &b` from such, without a
+/// branch, where it knows the distance between the two.
+fn is_choice(op: Alu, a: Value, b: Value) -> bool {
+    use Value::{Choice, Constant};
+    match (op, a, b) {
+        (_, Constant(_), Constant(_)) => false,
+        (_, Choice, Constant(_)) | (_, Constant(_), Choice) => true,
+        (Alu::And | Alu::Or | Alu::Xor, Choice, Choice) => true,
+        (Alu::And, _, Constant(mask)) => mask.count_ones() == 1,
+        (Alu::Srl | Alu::Sra, _, Constant(63)) | (Alu::SrlW | Alu::SraW, _, Constant(31)) => true,
+        (Alu::CzeroEqz | Alu::CzeroNez, Constant(_) | Choice, _) => true,
+        _ => matches!(op, Alu::Slt | Alu::Sltu),
     }
 }
 

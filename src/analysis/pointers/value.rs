@@ -76,6 +76,8 @@ pub enum Value {
     Constant(i64),
     /// No address that this function has made. The number is the constant that was last added.
     Other(i64),
+    /// One of two numbers. Added to an address, it may choose between two variables.
+    Choice,
     Entry(Table),
     Address(Address),
     /// On some ways here, an address that this function has made.
@@ -123,7 +125,7 @@ impl Value {
         match self {
             Self::Constant(value) => Self::Constant(value.wrapping_add(by)),
             Self::Address(address) => Self::Address(address.offset(by)),
-            Self::Mixed | Self::Dynamic | Self::Distance => self,
+            Self::Mixed | Self::Dynamic | Self::Distance | Self::Choice => self,
             Self::Entry(_) | Self::Other(_) if by == 0 => self,
             _ => Self::Other(by),
         }
@@ -141,6 +143,13 @@ impl Value {
             (_, other) if other.is_address() => Self::Distance,
             (Self::Address(address), Self::Entry(table)) if table.start == address.at as u64 => {
                 Self::Entry(Table { is_relative: true, ..table })
+            }
+            (Self::Address(_), Self::Choice) => {
+                if base.is_address() {
+                    Self::Mixed
+                } else {
+                    OTHER
+                }
             }
             (Self::Address(address), _) => Self::Address(address.indexed()),
             (Self::Mixed | Self::Dynamic, _) => base,
@@ -161,9 +170,9 @@ impl Value {
         }
     }
 
-    /// Of a number, only whether it is a distance.
+    /// Of a number, only whether it is a distance or a choice.
     pub fn forget(self) -> Self {
-        if self == Self::Distance { self } else { OTHER }
+        if matches!(self, Self::Distance | Self::Choice) { self } else { OTHER }
     }
 
     /// The value where two ways meet. `is_one` says whether two addresses are in one variable.

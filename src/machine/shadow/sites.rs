@@ -318,6 +318,7 @@ struct Subject<'a> {
     module: &'a Module,
     extent: Option<Range<u64>>,
     canary: Option<u64>,
+    is_optimised: bool,
     /// Without scopes, by offsets from the stack pointer at the call.
     locals: Vec<Span>,
 }
@@ -335,6 +336,10 @@ impl Code for Subject<'_> {
 impl analysis::Function for Subject<'_> {
     fn is_bounded(&self) -> bool {
         self.extent.is_some()
+    }
+
+    fn is_optimised(&self) -> bool {
+        self.is_optimised
     }
 
     fn holds(&self, pc: u64) -> bool {
@@ -412,9 +417,16 @@ impl Machine {
             self.modules.containing(gp).is_some()
                 || module.image.symbols.get("__global_pointer$").is_some()
         });
+        let is_optimised = locals.is_none_or(|it| it.is_optimised);
         let canary = self.modules.symbol("__stack_chk_guard");
-        let mut subject =
-            Subject { machine: self, module: &module, extent, canary, locals: Vec::new() };
+        let mut subject = Subject {
+            machine: self,
+            module: &module,
+            extent,
+            canary,
+            is_optimised,
+            locals: Vec::new(),
+        };
         let Some(mut pointers) = Pointers::find(&mut subject, entry, gp) else { return };
         let mut frame = Frame::new(&pointers, locals, module.bias);
         // Where the variables are depends on the prologue, and says which addresses belong together.

@@ -95,7 +95,7 @@ impl<'a> Debug<'a> {
         base: Option<Reg>,
     ) -> Option<Vec<(i64, Vec<Range<u64>>)>> {
         let (unit, location) = (self.unit(entry.0), entry.1.attr_value(gimli::DW_AT_location)?);
-        if let Some(Operation::FrameOffset { offset }) = sole_operation(unit, location.clone()) {
+        if let Some(Operation::FrameOffset { offset }) = sole_operation(unit, location) {
             return Some(vec![(offset, scope.to_vec())]);
         }
         let (base, mut list) = (base?.index() as u16, unit.attr_locations(location).ok()??);
