@@ -119,6 +119,8 @@ pub struct Machine {
     /// Whether paths must be told apart. If not, compiled code does not keep the route.
     pub may_fork: bool,
     pub footprint: footprint::Footprint,
+    /// Whether the running path may be in states that no input leads to.
+    pub is_widened: bool,
     pub following: Option<Following>,
     pub keys: keys::Keys,
     pub tripwires: tripwires::Tripwires,
@@ -145,6 +147,7 @@ impl Machine {
             compiling: Compiling::Nothing,
             may_fork: true,
             footprint: Default::default(),
+            is_widened: false,
             following: None,
             keys: Default::default(),
             tripwires: Default::default(),

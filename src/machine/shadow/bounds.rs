@@ -13,7 +13,7 @@ use super::{Either, Meaning, Tag};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Values};
 use crate::machine::access::Status;
-use crate::machine::{Access, Cause, Fault, Kind, Machine, Object, Step, Stop, Touch};
+use crate::machine::{Access, Cause, Fault, Kind, Machine, Object, Reason, Step, Stop, Touch};
 use crate::text::bytes;
 
 /// How many variables are tried as the object of an unknown address.
@@ -142,8 +142,12 @@ impl Machine {
         if !self.checks.has(kind) || (is_doubtful && self.modules.containing(example).is_none()) {
             return Ok(());
         }
+        let lazy = reach.address.term().filter(|&term| self.solver.terms.is_lazy(term));
         let object = match known {
             Some(object) => object,
+            // What is found out about a site holds for all paths, so it must come from a real one.
+            None if self.is_widened => return Err(Reason::Concretized("address".into()).into()),
+            None if let Some(term) = lazy => return Err(Stop::Needs(term, Cause::Test)),
             None => match self.bind(id, base, reach)? {
                 Some(object) => object,
                 None => return Ok(()),

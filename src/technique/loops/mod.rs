@@ -219,6 +219,8 @@ impl Technique for Closer {
         if trace.is_covered || trace.scope.as_ref().is_some_and(|it| it.is_superseded()) {
             return Advice::Covered;
         }
+        let is_widened = trace.scope.as_ref().is_some_and(|it| it.depth > 0);
+        frontier.guest.machine.is_widened = is_widened;
         self.heads.look_around(&mut frontier.guest);
         Advice::Run
     }
