@@ -32,4 +32,7 @@ struct Queues {
     /// Those of the paths that the solver has left open. A concrete run is the cheapest way to try
     /// each.
     untried: VecDeque<Input>,
+    /// Of the seeds and AFL++'s inputs, the one that runs longest, with its steps. It is the most
+    /// likely to be valid, so every round solves from it.
+    deepest: Option<(u64, Input)>,
 }

@@ -195,6 +195,12 @@ impl<'a> Mutator<'a> {
         if is_seed && has_ended {
             self.most_steps = self.most_steps.max(steps * tuning.hang_factor);
         }
+        if has_ended && matches!(source, Source::Corpus | Source::Afl) {
+            let deepest = &mut self.exchange.0.borrow_mut().deepest;
+            if deepest.as_ref().is_none_or(|(most, _)| steps > *most) {
+                *deepest = Some((steps, input.clone()));
+            }
+        }
         self.tally.executions += 1;
         self.tally.work.paths += u64::from(has_ended && shared.job.is_fuzz());
         let is_new_here = !fresh.is_empty();

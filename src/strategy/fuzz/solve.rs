@@ -1,7 +1,7 @@
 //! The fuzzer's solving half: a worker follows one input of the corpus with its bytes unknown, and
 //! then takes the other sides of its branches until its budget is spent.
 
-use super::Exchange;
+use super::{Exchange, Queues};
 use crate::engine::{Error, Shared};
 use crate::strategy::{Finder, Progress, Strategy, Tally, Work};
 use crate::tuning::TUNING;
@@ -28,11 +28,13 @@ impl<'a> Solver<'a> {
 
     /// A worker on the next unsolved input, and its budget.
     fn next(&mut self) -> Result<(Finder<'a>, u64), Error> {
-        let (tuning, unsolved) = (&TUNING.fuzz, &mut self.exchange.0.borrow_mut().unsolved);
+        let (tuning, mut queues) = (&TUNING.fuzz, self.exchange.0.borrow_mut());
+        let Queues { unsolved, deepest, .. } = &mut *queues;
         if unsolved.is_empty() {
             let corpus = &self.shared.book().corpus;
             let [first, second] = [(); 2].map(|()| self.rng.usize(..corpus.len()));
-            unsolved.extend([first, second, 0].map(|at| corpus[at].clone()));
+            let deepest = deepest.as_ref().map_or(&corpus[0], |(_, input)| input);
+            unsolved.extend([&corpus[first], &corpus[second], deepest].map(Clone::clone));
             self.round += 1;
         }
         let seed = unsolved.pop_back().expect("it has just been filled");
