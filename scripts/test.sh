@@ -48,20 +48,20 @@ if ((${#missing[@]})); then
 fi
 
 scripts/new-qemu.sh
-target=riscv64gc-unknown-linux-gnu
+target=riscv64gc-unknown-linux-gnu left_out=()
 if [[ ! -d $(rustc --print sysroot)/lib/rustlib/$target ]] && ! rustup target add $target; then
     echo "Rust's library for $target is not here, so the test of a Rust guest is left out" >&2
-    set -- --skip=a_rust_panic "$@"
+    left_out=(--skip=a_rust_panic)
 fi
 
-cargo test --locked -- "$@"
+cargo test --locked -- "${left_out[@]}" "$@"
 cargo run --locked --quiet --example find_crash | grep open
 
-# A term collection at every fork shows any term that is in use but not a root. The skipped tests
-# walk thousands of paths or follow long seeds, which would take minutes this way, or do it anyway.
-slow=(cases_get_their_kind_of_bug paths_that_are_likely generated:: planted::
-    budgets:: depth:: fuzzing:: long_runs:: manual:: mutants::)
-RVASE_STRESS_COLLECTOR=1 cargo test --locked --test '*' -- "${slow[@]/#/--skip=}" "$@"
+# A term collection at every fork shows any term that is in use but not a root. These tests have
+# each holder of terms between them, and few paths. The generated programs set the switch themselves.
+holders=(merging:: pruning:: skipping:: inputs:: files:: findings:: world:: vectors:: search::
+    cases_about_memory cases_about_the_world the_cases_hold_on_unknown_operands)
+(($#)) || RVASE_STRESS_COLLECTOR=1 cargo test --locked --test cli -- "${holders[@]}"
 
 # The README's commands install rvase, which no other test may run beside.
 cargo test --locked --test cli -- --ignored --skip=zig "$@"
