@@ -51,7 +51,7 @@ enum Command {
     /// Join output folders, and write them as HTML, lcov, SARIF or other tools' tests
     Report(Box<report::Report>),
     /// Run a program on the real stdin and stdout, and exit as it does
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Run a saved input again; exit with 0 if it ends as recorded, and 1 if not
     Replay(run::Replay),
     /// Try every stored finding on a new build; exit with 10 unless all are fixed

@@ -71,8 +71,8 @@ impl Excerpt {
 }
 
 /// Each word that either of two paths has written, as each of them has it.
-fn beside<'a, T: Copy>(
-    [first, second]: [&'a BTreeMap<u64, (T, T)>; 2],
+fn beside<T: Copy>(
+    [first, second]: [&BTreeMap<u64, (T, T)>; 2],
 ) -> impl Iterator<Item = (u64, [T; 2])> {
     let own = first.iter().map(|(&address, &(before, now))| {
         (address, [now, second.get(&address).map_or(before, |theirs| theirs.1)])

@@ -51,10 +51,11 @@ impl Place {
 
     pub fn rename(&self, name: &[u8], folder: &Self, new: &[u8], exchanges: bool) -> Call<()> {
         let (from, to) = (self.folder()?, folder.folder()?);
-        Ok(match exchanges {
+        match exchanges {
             true => fs::renameat_with(from, name, to, new, fs::RenameFlags::EXCHANGE)?,
             false => fs::renameat(from, name, to, new)?,
-        })
+        }
+        Ok(())
     }
 }
 
@@ -69,22 +70,24 @@ impl Place {
     }
 
     pub fn set_mode(&self, mode: u32) -> Call<()> {
-        Ok(match self.named() {
+        match self.named() {
             // The host would follow it.
             _ if self.found().attributes.kind == Type::Link => return Err(Errno::OPNOTSUPP.into()),
             Some((folder, name)) => fs::chmodat(folder, name, permissions(mode), AtFlags::empty())?,
             None => fs::fchmod(self.own_file()?, permissions(mode))?,
-        })
+        }
+        Ok(())
     }
 
     pub fn set_owner(&self, user: Option<u32>, group: Option<u32>) -> Call<()> {
         let (user, group) = (user.map(Uid::from_raw), group.map(Gid::from_raw));
-        Ok(match self.named() {
+        match self.named() {
             Some((folder, name)) => {
                 fs::chownat(folder, name, user, group, AtFlags::SYMLINK_NOFOLLOW)?
             }
             None => fs::fchown(self.own_file()?, user, group)?,
-        })
+        }
+        Ok(())
     }
 
     pub fn set_times(&self, stamps: [Stamp; 2]) -> Call<()> {
@@ -94,9 +97,10 @@ impl Place {
             Stamp::At(time) => Timespec { tv_sec: time.seconds, tv_nsec: time.nanoseconds as _ },
         });
         let times = Timestamps { last_access, last_modification };
-        Ok(match self.named() {
+        match self.named() {
             Some((folder, name)) => fs::utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW)?,
             None => fs::futimens(self.own_file()?, &times)?,
-        })
+        }
+        Ok(())
     }
 }
