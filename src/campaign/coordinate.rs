@@ -52,6 +52,9 @@ pub fn explore(
     let (proof, is_exporting, ticks) = Default::default();
     let campaign = Arc::new(Campaign { shared, ledger, queue, proof, is_exporting, ticks });
     let Campaign { shared, ledger, queue, is_exporting, ticks, .. } = &*campaign;
+    if deadline.passes_within(Duration::ZERO) {
+        shared.stop(Reason::MaxTime);
+    }
     let reports = spawn(&campaign)?;
 
     let (mut running, mut stopped) = (sitting.jobs, None);

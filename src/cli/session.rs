@@ -147,7 +147,9 @@ impl Session {
             results.notes.push(format!("stdin was {DEFAULT_STDIN} unknown bytes; choose its size with --sym-stdin N or MIN..MAX"));
         }
         let Results { tally, findings, complete, notes, .. } = &mut results;
-        if tally.work.paths == 0 && complete.is_some() {
+        // A path that goes round for ever has no end either.
+        let loops = tally.techniques.loops;
+        if tally.work.paths + loops.repeated + loops.closed == 0 && complete.is_some() {
             notes.push("the program's assumptions exclude every input".to_owned());
         }
         let is_declared = !has_default_input && self.job.unknowns.sources().next().is_some();

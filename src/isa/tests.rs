@@ -69,7 +69,7 @@ fn reserved_encodings_are_refused() {
         (0x00c5_d553, "fadd.s with rounding mode 5"),
         (0x06c5_8553, "fadd.q"),
         (0x10c5_a52f, "lr.w with a second source"),
-        (0x0205_6087, "a vector load"),
+        (0x1205_6087, "a vector load of elements wider than 64 bits"),
         (0xffff_ffff, "all ones"),
     ];
     for (bits, what) in reserved {

@@ -221,8 +221,12 @@ fn a_finding_shows_its_source_its_variables_and_the_bytes_that_matter() {
             return read(0, in, 6) == 6 && in[0] == 'x' && in[1] == 'y' ? share(\"cake\", 12, in[4]) : 0;
         }";
     let workspace = Workspace::new();
-    for compiler in ["riscv64-linux-gnu-gcc", "clang --target=riscv64-linux-gnu"] {
-        let program = workspace.compile_text(&format!("{compiler} -g -w -static"), "a.c", text);
+    workspace.write("a.c", text);
+    for is_clang in [false, true] {
+        let program = match is_clang {
+            true => workspace.compile_with_clang("-g -w", "a.c"),
+            false => workspace.compile("riscv64-linux-gnu-gcc -g -w -static", "a.c"),
+        };
         let shown = workspace.rvase(&["explore", &program, "--sym-stdin", "6"], b"").text();
         for part in [
             "  matters stdin at 0-1, 4\n",

@@ -99,7 +99,7 @@ fn firmware_gives_its_bug_with_the_bytes_to_send_and_is_safe_once_that_is_fixed(
         blind.assert_unknown("unmapped-device");
         assert!(blind.summary["incomplete"].to_string().contains("--mmio 0x10000000:0x1000"));
         let shown = workspace
-            .rvase(&["explore", &firmware, "--mmio", "0x10000000:256", "--max-time", "300"], b"")
+            .rvase(&["explore", &firmware, "--mmio", "0x10000000:256", "--exit-on-error"], b"")
             .text();
         assert!(
             shown.starts_with("global-overflow in serve") && shown.contains("0x10000000 \"S"),

@@ -129,8 +129,10 @@ fn a_run_with_no_verdict_says_where_the_time_went_and_what_to_try() {
         "endless.c",
         "int main(void) { for (volatile long i = 0;; i++); }",
     );
-    let endless = workspace.explore(&endless, "--max-time 0.1");
-    assert!(endless.summary["advice"][0].as_str().unwrap().starts_with("--max-steps"));
+    let open = workspace.explore(&endless, "--loops off --max-time 0.1");
+    assert!(open.summary["advice"][0].as_str().unwrap().starts_with("--max-steps"));
+    let closed = workspace.rvase(&["explore", &endless], b"");
+    assert!(closed.text().starts_with("safe") && !closed.stderr.contains("assumptions"));
 }
 
 #[test]

@@ -112,7 +112,8 @@ fn a_bare_metal_segment_without_flags_allows_everything() {
 fn a_freestanding_program_is_for_linux_unless_it_shows_otherwise() {
     let cases = [
         ("-s", "li a7,93; ecall", Platform::Linux),
-        ("-s", "la sp,_start; rdcycle a0; frflags a0", Platform::Linux),
+        ("-s", "la sp,_start; rdcycle a0; frflags a0; ecall", Platform::Linux),
+        ("-s", "la sp,_start; 1: j 1b", Platform::BareMetal),
         ("-s", "j 1f; unimp; 1: csrr a0,mhartid", Platform::BareMetal),
         ("-s", "ret; .option norvc; slli x0,x0,31; ebreak; srai x0,x0,7", Platform::BareMetal),
         ("", "ret; tohost: .dword 0", Platform::BareMetal),
