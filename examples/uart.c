@@ -4,7 +4,7 @@
 #define UART ((volatile uint8_t *)0x10000000)
 enum { DATA, STATUS = 5, HAS_BYTE = 1 };
 
-char name[4] = "-";
+char name[4];
 char stack[1024];
 
 static char receive(void) {

@@ -38,7 +38,7 @@ pub use names::stable_name;
 pub use platform::Platform;
 pub use signature::{Signature, Target, Type};
 pub use symbols::Symbols;
-pub use variables::{Binding, Cell, Locals, Moment, Variable};
+pub use variables::{Binding, Cell, Limit, Locals, Moment, Variable};
 
 use crate::disk;
 

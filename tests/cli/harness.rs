@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::expect::{ABORTED, SEGFAULTED, build, marks};
+use crate::expect::{ABORTED, SEGFAULTED, build, marks, source};
 use crate::support::{Workspace, repository};
 
 const LIBRARY: &str = "riscv64-linux-gnu-gcc -g -w -shared -fPIC";
@@ -107,6 +107,29 @@ fn firmware_gives_its_bug_with_the_bytes_to_send_and_is_safe_once_that_is_fixed(
         );
         let fixed = workspace.compile_text(&compiler, "uart.c", &source.replace("<= 4", "< 4"));
         workspace.explore(&fixed, &format!("{UART} --max-time 300")).assert_safe();
+    }
+}
+
+#[test]
+fn start_up_code_walks_from_a_label_and_the_variable_there_keeps_its_bounds() {
+    let (workspace, script) = (Workspace::new(), source("startup.ld"));
+    let compilers = [
+        "riscv64-unknown-elf-gcc -fno-aggressive-loop-optimizations",
+        "clang --target=riscv64 -fuse-ld=lld -mno-relax",
+    ];
+    for (compiler, level) in compilers.iter().flat_map(|it| ["-O0", "-O2"].map(|to| (it, to))) {
+        let explore = |way: usize, bug: usize| {
+            let flags = "-g -w -nostdlib -ffreestanding";
+            let command = format!("{compiler} {flags} {level} -T {script} -DWAY={way} -DBUG={bug}");
+            let firmware = workspace.compile(&command, &source("startup.c"));
+            workspace.explore(&firmware, UART)
+        };
+        (0..6).for_each(|way| explore(way, 0).assert_safe());
+        // Unrolled, the first is a constant index past a global, which is not checked.
+        let is_unrolled = (*compiler, level) == (compilers[1], "-O2");
+        for (bug, name) in [(1, "zeroed"), (2, "given")].into_iter().skip(is_unrolled.into()) {
+            assert_eq!(explore(bug, bug).only_finding("global-overflow")["object"]["name"], name);
+        }
     }
 }
 

@@ -66,6 +66,50 @@ int twice(int condition) {
     return 0;
 }
 
+// No address leaves the next frames, and an earlier call has written all of each.
+SCENARIO(passes_over_a_store) {
+    int skips(int);
+    return skips(1) + skips(input(1) != 'u');
+}
+
+OPAQUE int skips(int condition) {
+    volatile int level;
+    if (condition)
+        level = 1;
+    if (level) // finds uninitialized level
+        sink = 1;
+    return 0;
+}
+
+SCENARIO(stores_in_a_loop_of_no_turns) {
+    int loops(int);
+    return loops(2) + loops(input(1) % 3);
+}
+
+OPAQUE int loops(int turns) {
+    volatile int level;
+    while (turns--)
+        level = turns;
+    if (level) // finds uninitialized level
+        sink = 1;
+    return 0;
+}
+
+SCENARIO(stores_a_part) {
+    int halves(int);
+    return halves(1) + halves(input(1) != 'u');
+}
+
+OPAQUE int halves(int condition) {
+    volatile union { short half[2]; int whole; } level;
+    level.half[0] = 0;
+    if (condition)
+        level.half[1] = 0;
+    if (level.whole) // finds uninitialized level
+        sink = 1;
+    return 0;
+}
+
 SCENARIO(indexes_by_it) {
     static volatile char names[4];
     int index;

@@ -4,6 +4,7 @@
 //! The function's graph can. Each register is followed as a base plus a constant plus, perhaps, an
 //! index. What comes out is each place where such an address is indexed, or leaves the registers.
 
+mod assigned;
 mod graph;
 mod step;
 mod value;
@@ -15,7 +16,8 @@ use std::ops::Range;
 
 use super::{Code, Place, Transfer, is_live};
 use crate::isa::vector::{self, Operation, Pattern};
-use crate::isa::{Insn, Op, Reg, Size};
+use crate::isa::{Alu, Insn, Op, Reg, Size};
+use crate::program::Limit;
 use graph::{Block, Outline};
 use step::State;
 use value::{Addend, OTHER, Table, Value};
@@ -99,8 +101,12 @@ pub struct Pointers {
     pub frame_pointer: Option<i64>,
     /// Whether the frame is used for more than saving registers.
     pub uses_frame: bool,
+    /// Whether it writes each byte of that before it reads it, and no other function can.
+    pub writes_first: bool,
     /// The offset at which each store to the frame ends.
     pub stored_ends: Vec<i64>,
+    /// The numbers and addresses of globals that are compared, subtracted, passed or stored.
+    pub limits: Vec<Limit>,
     pub instructions: Vec<u64>,
     /// The offset of the stack protector's slot.
     pub canary: Option<i64>,
@@ -144,7 +150,19 @@ impl Pointers {
         None
     }
 
+    fn note_limit(&mut self, value: Value, is_compared: bool) {
+        let value = match value {
+            Value::Constant(number) if number > 0 => number,
+            Value::Address(it) if it.base != Base::Frame && it.is_exact() => it.at,
+            _ => return,
+        };
+        self.limits.push(Limit { value, is_compared });
+    }
+
     fn note(&mut self, state: &State, pc: u64, register: Reg, purpose: Purpose, value: Value) {
+        if let Purpose::Passed | Purpose::Stored(_) = purpose {
+            self.note_limit(value, false);
+        }
         let address = match value {
             Value::Address(address) if purpose != Purpose::Access || !address.is_exact() => {
                 Some(address)
@@ -172,6 +190,9 @@ impl Pointers {
                 let member = Address { first: from.at, ..from.offset(insn.imm) };
                 self.note(state, pc, insn.rs1, Purpose::Member, Value::Address(member));
             }
+        }
+        if let Op::Branch(_) | Op::Alu(Alu::Sub | Alu::SubW | Alu::Sltu) = insn.op {
+            [insn.rs1, insn.rs2].into_iter().for_each(|it| self.note_limit(state.get(it), true));
         }
         if let Op::Vector(vector) = insn.op
             && let Operation::Transfer(vector::Transfer { pattern, .. }) = vector.operation()
@@ -392,6 +413,7 @@ impl Solution {
                 pointers.uses_frame |= new == Value::Dynamic;
             }
         }
+        pointers.writes_first = pointers.uses_frame && self.writes_before_reading(function);
         let end = |it: &Saves| it.lowest.min(-8 * i64::from(it.arguments.leading_ones()));
         pointers.locals.end = pointers.saves.values().map(end).max().unwrap_or(0);
         pointers

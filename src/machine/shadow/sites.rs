@@ -16,6 +16,7 @@ use crate::analysis::{self, Address, Base, Code, Pointers, Purpose, Use};
 use crate::isa::{Insn, Reg, Size, sign_extend};
 use crate::machine::threaded::Core;
 use crate::machine::{Kind, Machine, Module};
+use crate::program::Limit;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SiteId(u32);
@@ -445,13 +446,24 @@ impl Machine {
         let sites = &mut self.core.shadows.sites;
         let is_new = |pc: u64| pc == entry || !sites.seen.contains(&pc);
         let uses: Vec<&Use> = pointers.uses.iter().filter(|it| is_new(it.pc)).collect();
-        if pointers.uses_frame && self.checks.has(Kind::Uninitialized) {
+        // What earlier calls have left in a frame could hide a leak.
+        let is_unseen = pointers.writes_first && !self.checks.has(Kind::Leak);
+        if pointers.uses_frame && !is_unseen && self.checks.has(Kind::Uninitialized) {
             pointers.growths.iter().for_each(|&pc| sites.duties_at(pc).grows = true);
         }
         sites.seen.extend(&pointers.instructions);
         sites.frames.insert(entry, frame.clone());
+        let unbiased = |at: i64| at.wrapping_sub(module.bias as i64);
+        let limits = pointers.limits.iter().map(|&it| Limit { value: unbiased(it.value), ..it });
+        let limits: Vec<Limit> = limits.collect();
+        let has_walk = module.image.has_walk(&limits);
         for used in uses {
-            let Some(stamp) = self.stamp_of(module, &frame, used) else { continue };
+            let is_label = used.address.map_or(has_walk, |address| {
+                let mut constants = [address.first, address.at].into_iter().map(unbiased);
+                address.base != Base::Frame
+                    && constants.any(|at| module.image.is_label(at, &limits))
+            });
+            let Some(stamp) = self.stamp_of(module, &frame, used, is_label) else { continue };
             let duties = self.core.shadows.sites.duties_at(used.pc);
             duties.frame = used.frame;
             if let Stamp::ByValue(_) = stamp {
@@ -468,15 +480,22 @@ impl Machine {
         }
     }
 
-    fn stamp_of(&mut self, module: &Module, frame: &Rc<Frame>, used: &Use) -> Option<Stamp> {
+    fn stamp_of(
+        &mut self,
+        module: &Module,
+        frame: &Rc<Frame>,
+        used: &Use,
+        is_label: bool,
+    ) -> Option<Stamp> {
         let has_locals = [Kind::StackBufferOverflow, Kind::UseAfterReturn];
         let has_locals = has_locals.into_iter().any(|kind| self.checks.has(kind));
         let own = Home::Frame(frame.clone(), used.pc);
         // What an optimiser spills may be half an address.
         let is_spill = matches!(used.purpose, Purpose::Stored(Some(slot)) if frame.is_optimised && own.variable_at(slot).is_none());
         let globals = |module: &Module| {
-            let is_wanted = self.checks.has(Kind::GlobalOverflow) && !is_spill && !module.is_system;
-            is_wanted.then(|| Home::Module(module.image.clone(), module.bias))
+            let is_wanted = self.checks.has(Kind::GlobalOverflow) && !is_spill && !is_label;
+            (is_wanted && !module.is_system)
+                .then(|| Home::Module(module.image.clone(), module.bias))
         };
         let Some(address) = used.address else {
             let homes = [(has_locals && !is_spill).then_some(own), globals(module)];

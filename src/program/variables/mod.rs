@@ -4,10 +4,12 @@
 //! address is taken. Damaged debug information counts as none.
 
 pub(super) mod entries;
+mod labels;
 mod locals;
 mod show;
 mod values;
 
+pub use labels::Limit;
 pub use values::{Binding, Cell, Moment};
 
 use std::ops::Range;
@@ -23,9 +25,6 @@ use entries::Debug;
 /// The sections that compilers put variables in. Others may be lists that the linker has gathered,
 /// which a program walks from end to end.
 const DATA: [&str; 7] = [".data", ".sdata", ".bss", ".sbss", ".rodata", ".srodata", ".data.rel.ro"];
-/// Labels that linkers define on any program, and that no program walks from.
-const IDLE_LABELS: [&str; 5] =
-    ["__global_pointer$", "__DATA_BEGIN__", "__SDATA_BEGIN__", "__BSS_END__", "__TMC_END__"];
 
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -54,6 +53,7 @@ pub struct Locals {
 #[derive(Default)]
 pub(super) struct Variables {
     globals: OnceLock<Vec<Variable>>,
+    labels: OnceLock<Vec<i64>>,
     /// By the entry of their function.
     locals: OnceLock<HashMap<u64, Locals>>,
 }
@@ -83,26 +83,24 @@ impl Image {
         self.sections.iter().any(|it| it.name == ".got" && it.addresses.contains(&address))
     }
 
-    fn find_globals(&self) -> Vec<Variable> {
+    fn data_sections(&self) -> impl Iterator<Item = Range<u64>> {
         let sections = self.sections.iter().filter(|section| DATA.contains(&&*section.name));
-        let data: Vec<_> = sections.map(|section| section.addresses.clone()).collect();
+        sections.map(|section| section.addresses.clone())
+    }
+
+    fn find_globals(&self) -> Vec<Variable> {
+        let data: Vec<_> = self.data_sections().collect();
         let is_data = |address: u64| data.iter().any(|section| section.contains(&address));
-        let (mut globals, mut labels) = (Vec::<Variable>::new(), Vec::new());
-        for symbol in self.symbols.data().filter(|symbol| is_data(symbol.address)) {
+        let mut globals = Vec::<Variable>::new();
+        for symbol in self.symbols.data().filter(|it| it.size > 0 && is_data(it.address)) {
             let (name, start) = (Some(demangle(&symbol.name)), symbol.address as i64);
             let new = Variable { name, start, size: symbol.size, scope: Vec::new() };
             match globals.last_mut() {
-                _ if new.size == 0 && IDLE_LABELS.contains(&&*symbol.name) => {}
-                _ if new.size == 0 => labels.push(start),
                 Some(last) if start < last.end() => {
                     last.size = last.end().max(new.end()).abs_diff(last.start);
                 }
                 _ => globals.push(new),
             }
-        }
-        // Start-up code walks from a label such as `__bss_start` over all that follows it.
-        if self.libc.is_none() && self.interpreter.is_none() {
-            globals.retain(|global| labels.binary_search(&global.start).is_err());
         }
         globals
     }
