@@ -3,7 +3,7 @@
 //! None of them bears on what is correct: each trades time or memory for something else. The
 //! limits that users can meet, and facts about formats or hardware, are where they are used.
 //!
-//! *Work* is counted in instructions on the fast path, about 5 ns each, and *effort* in the units of
+//! *Work* is counted in units of about 4 ns, and *effort* in the units of
 //! [`Solver::effort`](crate::decide::Solver::effort). Neither depends on the clock.
 
 use std::time::Duration;
@@ -29,6 +29,8 @@ table! {
     cost: Cost {
         /// Loading the program into a new guest.
         start: u64 = 200_000,
+        /// So many instructions on the fast path are one unit. Most of them are compiled.
+        steps_per_unit: u64 = 3,
         /// Entering the interpreter, beyond the instructions that it then runs.
         run: u64 = 1000,
         /// An instruction while other paths wait to be merged with this one.
@@ -52,9 +54,9 @@ table! {
         /// A merge, or its refusal.
         meeting: u64 = 4000,
         /// A stop at the head of a loop.
-        loop_head: u64 = 4000,
+        loop_head: u64 = 8000,
         /// Each word of memory that is looked at there.
-        sketched_word: u64 = 60,
+        sketched_word: u64 = 250,
         /// One unit of effort.
         solver_effort: u64 = 1000,
         /// A second of waiting for Boolector.
@@ -77,6 +79,10 @@ table! {
         tame_work: u64 = 400_000_000,
         /// Its share if it leaves most paths apart, or is not expected to finish first.
         wild_share: f64 = 1.0 / 8.0,
+        /// Its share while it has got further than the hedge with that.
+        leading_share: f64 = 0.5,
+        /// The pruner joins after so much, since following a program's start-up is dear.
+        prune_start: u64 = 12_000_000,
         /// What the pruner has before it must save something.
         prune_trial: u64 = 300_000,
         /// Its share for each time that it accounts for paths as fast as walking them does. It is
@@ -87,13 +93,13 @@ table! {
         /// The same while merging keeps the paths few, and so saves at least as many.
         tame_prune_share: f64 = 1.0 / 4.0,
         /// The scout joins after so much.
-        scout_start: u64 = 10_000_000,
+        scout_start: u64 = 20_000_000,
         /// The mutator joins after so much.
-        fuzz_start: u64 = 40_000_000,
+        fuzz_start: u64 = 80_000_000,
         /// What a strategy with a small share gets before a hard question is asked again.
         stuck_trial: u64 = 100_000_000,
         /// The closer joins after so much, if the paths get ever longer.
-        close_start: u64 = 10_000_000,
+        close_start: u64 = 20_000_000,
         /// Most proofs of a single loop take less than this.
         close_trial: f64 = 12e6,
         /// The closer's share until it has had that.
@@ -111,13 +117,13 @@ table! {
         /// Below so many forks, there is nothing for pruning to save.
         few_forks: u64 = 64,
         /// The share of a strategy that does not pay.
-        idle_share: f64 = 1.0 / 32.0,
+        idle_share: f64 = 1.0 / 64.0,
         /// What a finder earns each time that it covers something.
         reward: u64 = 2_000_000,
         /// What a scout has before it must cover something.
         scout_trial: u64 = 2_000_000,
         /// Merging is worth finishing if it is expected to need this part of what the hedge will.
-        hedged: f64 = 0.6,
+        hedged: f64 = 0.25,
         /// How much of its tree a hedge must have finished, for a checkpoint to give up the merged
         /// paths.
         worth_keeping: f64 = 1.0 / 1024.0,
@@ -147,7 +153,7 @@ table! {
         /// For one question of the closer, which asks dozens in one go.
         induction: Duration = Duration::from_millis(500),
         /// What others may do before a merged path first calls the SMT solver.
-        first_call: u64 = 2_000_000,
+        first_call: u64 = 500_000,
         /// The effort after which its further calls wait for them again.
         allowance: u64 = 2000,
     }
@@ -161,6 +167,8 @@ table! {
         slices_per_start: u64 = 8,
         /// With so many open paths it starts on none.
         crowded_frontier: u64 = 1 << 14,
+        /// How many boxes of resumed states are kept for later forks.
+        spare_states: usize = 8,
         /// So many forks are each put down to their place, which takes a backtrace.
         counted_forks: u64 = 1024,
         /// After that one in so many is. It is prime, so that it keeps step with no loop.
@@ -224,8 +232,8 @@ table! {
         group_fork: u64 = 100,
         /// What a refusal does.
         group_refusal: u64 = 400,
-        /// What a unit of effort does.
-        group_effort: u64 = 20,
+        /// What a unit of effort does. It is little, since paths that are let go rarely meet again.
+        group_effort: u64 = 2,
         /// How many partners are tried for one path, the nearest in the tree first.
         partners: usize = 3,
         /// How many instructions ahead a merged value may be seen to decide something.
@@ -512,7 +520,7 @@ table! {
         /// Until this much is spent, the growth so far says little about the growth to come.
         first_work: usize = 1 << 20,
         /// The work that counts as one unit of effort.
-        work_per_effort: usize = 1 << 14,
+        work_per_effort: usize = 1 << 11,
         /// A table may always reach this many rows. Beyond it, growth by over a half is
         /// exponential.
         few_rows: usize = 1 << 12,

@@ -38,7 +38,7 @@ fn within(terms: &Terms, facts: &Facts, order: &Order, value: Value, fuel: u32) 
     if fuel == 0 || node.children().next().is_none() || facts.truth(term).is_some() {
         return range;
     }
-    terms.note_visits(4);
+    terms.note_visits(8);
     // Each operand gets a share of the fuel that follows its size.
     let total: usize = node.children().map(|child| terms.size(child)).sum();
     let operands = node.operands.map(|operand| {

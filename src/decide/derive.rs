@@ -13,7 +13,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::facts::{Facts, Tie};
-use super::svi::Rule;
+use super::svi::{MAX_INTERVALS, Rule};
 use super::{Cut, Mode, Set};
 use crate::expr::{Domain, InputId, Kind, TermId, Terms, Value};
 use crate::isa::{BinaryOp, low_mask};
@@ -292,6 +292,15 @@ impl<'a> Deriver<'a> {
     /// The set of a word is the product of its bytes' sets, which is exact while they are free.
     fn concat(&mut self, high: Value, low: Value, bits: u32, term: TermId) -> Option<Tuple<'a>> {
         let (high, low) = (self.tuple(high), self.tuple(low));
+        // Unless the low part fills its bits evenly, each value of the high part has its own pieces.
+        let pieces = match low.set.intervals() {
+            [only] if only.low == only.high || low.set.count() * only.stride == 1 << bits => 0,
+            all => (all.len() as u64 - 1).max(1).saturating_mul(high.set.count()),
+        };
+        if pieces > MAX_INTERVALS as u64 {
+            return None;
+        }
+        self.terms.note_visits(pieces as usize * TUNING.ladder.visits_per_interval);
         let set = high.set.forward(Rule::Multiply(1 << bits))?.sum(&low.set)?;
         let is_free = |byte: &InputId| self.facts.tie(*byte) == Tie::Free;
         let is_free_word = matches!(self.source, Source::Sets)

@@ -11,7 +11,7 @@ use super::relation::Relation;
 use super::witness::Witness;
 use super::{Literal, Set};
 use crate::expr::{InputId, Inputs, Marks, Roots, TermId, Terms};
-use crate::trail::swap_top;
+use crate::trail::{self, swap_top};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tie {
@@ -134,12 +134,13 @@ impl Facts {
         None
     }
 
+    #[inline(always)]
     pub fn record(&mut self, mut change: Change) {
         self.swap(&mut change);
-        self.journal.push(change);
+        trail::push(&mut self.journal, || change);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn swap(&mut self, change: &mut Change) {
         match change {
             Change::Path(literal) => swap_top(&mut self.path, literal),

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::relation::{Atom, Relation, View};
 use super::{Answer, Literal, Set, Solver, bounds};
 use crate::expr::{Marks, Range, Roots, TermId, Value};
-use crate::trail::swap_top;
+use crate::trail::{self, swap_top};
 
 /// Rows of the matrix. Row 0 is the constant zero. Constraints on further atoms are left out.
 const SLOTS: usize = 48;
@@ -19,6 +19,7 @@ type Slot = usize;
 
 /// `x - y`, by slots, and a number to compare it with.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(8))]
 pub struct Difference(u8, u8, i128);
 
 pub enum Change {
@@ -66,11 +67,13 @@ impl Order {
         (slot != 0).then_some(slot.into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn swap(&mut self, change: &mut Change) {
         match change {
-            Change::Bound(Difference(x, y, most)) => {
-                mem::swap(&mut self.most[*x as usize][*y as usize], most);
+            Change::Bound(difference) => {
+                let Difference(x, y, most) = *difference;
+                *difference =
+                    Difference(x, y, mem::replace(&mut self.most[x as usize][y as usize], most));
             }
             Change::Unequal(difference) => swap_top(&mut self.unequal, difference),
             Change::Atom(entry) => {
@@ -91,9 +94,10 @@ impl Order {
         self.journal.push(change);
     }
 
+    #[inline(always)]
     fn set(&mut self, x: Slot, y: Slot, most: i128) {
         let old = mem::replace(&mut self.most[x][y], most);
-        self.journal.push(Change::Bound(Difference(x as u8, y as u8, old)));
+        trail::push(&mut self.journal, || Change::Bound(Difference(x as u8, y as u8, old)));
     }
 
     fn add_atom(&mut self, atom: Atom, (low, high): (i128, i128)) -> Option<Slot> {

@@ -4,6 +4,8 @@
 //! itself when it goes on. Offered paths that are set *aside* have a list of their own, which is
 //! taken depth first and at a fixed ratio, so that they neither starve the others nor are starved.
 
+use std::mem;
+
 use super::account::{Account, Fate};
 use super::path::Path;
 use super::search::{Searcher, Site};
@@ -13,6 +15,7 @@ use crate::expr::{Marks, Roots};
 use crate::machine::{Cause, Hart, Machine};
 use crate::os::{Guest, Input, NamedValue, Process};
 use crate::trail::{NodeId, Tree};
+use crate::tuning::TUNING;
 
 pub struct State {
     pub hart: Hart,
@@ -43,7 +46,10 @@ pub struct Frontier {
     pub(super) untested: Vec<(Input, Vec<NamedValue>, u64)>,
     /// By leaf.
     waiting: Vec<Option<Box<State>>>,
-    /// How many of them the searcher has.
+    /// The boxes of states that have been resumed. They are too large for the allocator's quick way.
+    #[expect(clippy::vec_box, reason = "the boxes move to and from `waiting`")]
+    spare_states: Vec<Box<State>>,
+    /// How many paths the searcher has.
     searched: u64,
     aside: Vec<NodeId>,
     split_ratio: f64,
@@ -70,6 +76,7 @@ impl Frontier {
             account: Account::new(starts as u64),
             untested: Vec::new(),
             waiting: Vec::new(),
+            spare_states: Vec::new(),
             searched: 0,
             aside: Vec::new(),
             split_ratio: config.techniques.split_ratio,
@@ -118,15 +125,15 @@ impl Frontier {
         self.tree.leaves().into_iter().filter(waits).collect()
     }
 
-    fn state(&self, path: Path) -> Box<State> {
-        let Guest { machine, process, .. } = &self.guest;
-        Box::new(State {
-            hart: machine.hart().clone(),
-            process: process.clone(),
-            path,
-            pending: None,
-            is_snapshot: false,
-        })
+    fn state(&mut self, path: Path) -> Box<State> {
+        let (hart, process) = (self.guest.machine.hart(), self.guest.process.clone());
+        let Some(mut state) = self.spare_states.pop() else {
+            let hart = hart.clone();
+            return Box::new(State { hart, process, path, pending: None, is_snapshot: false });
+        };
+        state.hart.clone_from(hart);
+        (state.process, state.path, state.is_snapshot) = (process, path, false);
+        state
     }
 
     fn store(&mut self, leaf: NodeId, state: Box<State>) -> NodeId {
@@ -155,7 +162,8 @@ impl Frontier {
 
     /// Leaves the running path waiting at its leaf, to be offered or held.
     pub fn suspend(&mut self) -> NodeId {
-        self.store(self.tree.current(), self.state(self.path.clone()))
+        let state = self.state(self.path.clone());
+        self.store(self.tree.current(), state)
     }
 
     /// Holds a copy of the running path at a new leaf.
@@ -316,9 +324,13 @@ impl Frontier {
         let machine = &mut self.guest.machine;
         self.tree.hide(leaf, false);
         self.tree.switch(machine, leaf);
-        std::mem::swap(machine.hart_mut(), &mut state.hart);
-        (self.guest.process, self.path) = (state.process, state.path);
-        state.pending.into_iter().for_each(|assumption| machine.solver.assume(assumption));
+        mem::swap(machine.hart_mut(), &mut state.hart);
+        mem::swap(&mut self.guest.process, &mut state.process);
+        self.path = mem::take(&mut state.path);
+        state.pending.take().into_iter().for_each(|assumption| machine.solver.assume(assumption));
+        if self.spare_states.len() < TUNING.worker.spare_states {
+            self.spare_states.push(state);
+        }
     }
 
     /// Forgets a leaf that is neither current nor on offer. Its path has been accounted for.

@@ -84,6 +84,7 @@ impl Worker<'_> {
     /// did run. Also says whether an observer has paused it.
     fn run(&mut self, left: &mut u64) -> (Step, bool) {
         self.limit_solver();
+        let takes_turns = self.frontier.takes_turns();
         let Frontier { guest, path, .. } = &mut self.frontier;
         let mut watch: Option<Watch> = None;
         for technique in &mut self.techniques {
@@ -92,17 +93,23 @@ impl Worker<'_> {
                 Some(_) => technique.loses(&mut guest.machine, path),
             }
         }
-        let (most, cost) = watch.as_ref().map_or((u64::MAX, 1), |it| (it.most_steps, it.step_cost));
+        let most = watch.as_ref().map_or(u64::MAX, |it| it.most_steps);
+        let step_cost = watch.as_ref().map(|it| it.step_cost);
+        // Where no other path would get a turn, a slice is only to let other strategies have theirs.
+        let weight = step_cost.filter(|_| !takes_turns).unwrap_or(1);
         let start = guest.machine.hart().steps;
-        let until = start.saturating_add(most.min(*left)).min(self.shared.job.config.max_steps);
+        let until = start
+            .saturating_add(most.min(left.div_ceil(weight)))
+            .min(self.shared.job.config.max_steps);
         let result = guest.run(until, watch.map(|watch| watch.observer));
         let machine = &mut guest.machine;
         let ran = machine.hart().steps - start;
         self.tally.instructions += ran;
         self.tally.queries += mem::take(&mut machine.solver.queries);
         self.tally.smt_time += mem::take(&mut machine.solver.smt_time);
-        self.run_cost += ran * cost + TUNING.cost.run;
-        *left = left.saturating_sub(ran);
+        self.run_cost += step_cost.map_or(ran / TUNING.cost.steps_per_unit, |cost| ran * cost);
+        self.run_cost += TUNING.cost.run;
+        *left = left.saturating_sub(ran * weight);
         let mut is_paused = false;
         self.techniques.iter_mut().for_each(|it| is_paused |= it.ran(&mut self.frontier, ran));
         (result, is_paused)

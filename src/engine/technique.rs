@@ -25,7 +25,7 @@ pub struct Watch<'a> {
     pub observer: &'a mut dyn Observer,
     /// The most steps before the slice is looked at again.
     pub most_steps: u64,
-    /// What a step costs, in steps on the fast path.
+    /// What a step costs, in [units of work](crate::tuning).
     pub step_cost: u64,
 }
 
@@ -106,7 +106,7 @@ pub trait Technique: Any {
     /// A slice is over, and the path for the next is in place.
     fn tidies(&mut self, _: &mut Frontier) {}
 
-    /// Its own work so far, in steps on the fast path.
+    /// Its own [work](crate::tuning) so far.
     fn spent(&self) -> u64 {
         0
     }

@@ -24,7 +24,10 @@ impl Evaluator {
     pub fn value(&mut self, terms: &Terms, model: &[u64], value: Value) -> u64 {
         match value {
             Value::Known(value) => value,
-            Value::Term(term) if terms.size(term) <= SMALL => tree(terms, model, term),
+            Value::Term(term) if terms.size(term) <= SMALL => {
+                terms.note_visits(terms.size(term) / 4);
+                tree(terms, model, term)
+            }
             Value::Term(term) => self.large(terms, model, term),
         }
     }

@@ -51,6 +51,11 @@ impl Modules {
         &self.0[0]
     }
 
+    /// Those of the user's, in the order of loading.
+    pub fn libraries(&self) -> impl Iterator<Item = &Module> {
+        self.0[1..].iter().filter(|module| !module.is_system)
+    }
+
     /// The address of a symbol, as the dynamic loader would resolve it.
     pub fn symbol(&self, name: &str) -> Option<u64> {
         self.0.iter().find_map(|module| module.symbol(name))

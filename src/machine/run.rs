@@ -70,7 +70,9 @@ impl Machine {
             let (flow, length) = match self.code.sources[at].item {
                 Item::Instruction(insn) => {
                     observer.iter_mut().for_each(|observer| observer.executes(self, &insn));
-                    match self.core.shadows.is_on {
+                    // A branch has no result to shade, and mostly no operand either.
+                    let is_plain = matches!(insn.op, Op::Branch(_)) && duties.is_none();
+                    match self.core.shadows.is_on && !(is_plain && self.hart().blurred == 0) {
                         true => (self.execute_shadowed(&insn, duties), insn.len),
                         false => (self.execute(&insn), insn.len),
                     }

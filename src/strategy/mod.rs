@@ -28,7 +28,7 @@ pub trait Strategy {
     /// Whether it has anything left to do.
     fn is_busy(&self) -> bool;
 
-    /// All its work so far, in instructions on the fast path.
+    /// All its [work](crate::tuning) so far.
     fn spent(&self) -> u64;
 
     fn progress(&self) -> Progress;
@@ -45,7 +45,7 @@ pub trait Strategy {
     }
 }
 
-/// All that a scheduler knows of a strategy. Work is in instructions on the fast path.
+/// All that a scheduler knows of a strategy. It is in [units of work](crate::tuning).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Progress {
     pub spent: u64,

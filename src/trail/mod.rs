@@ -54,6 +54,13 @@ impl<A: Segment, B: Segment> Segment for (A, B) {
     }
 }
 
+/// Builds an entry where it is to lie. Copying one that has just been put together field by field
+/// stalls the processor.
+#[inline(always)]
+pub fn push<T>(journal: &mut Vec<T>, entry: impl FnOnce() -> T) {
+    journal.extend(std::iter::once_with(entry));
+}
+
 /// The journal entry for a push: it holds the item while the push is undone.
 pub fn swap_top<T>(stack: &mut Vec<T>, entry: &mut Option<T>) {
     match entry.take() {

@@ -54,7 +54,7 @@ fn max_memory_stops_states_terms_and_heap_blocks() {
 #[test]
 fn a_solver_timeout_stops_a_question_while_it_is_turned_into_gates() {
     let (workspace, program) = build(&format!("{STATIC} -O1"), "deep.c");
-    let options = "--solver-timeout 0.1 --max-memory 1000 -- divides 5000";
+    let options = "--solver-timeout 0.1 --max-memory 1000 --loops off -- divides 5000";
     assert_eq!(workspace.explore(&program, options).reasons(), ["solver-timeout"]);
 }
 

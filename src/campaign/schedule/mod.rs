@@ -200,7 +200,11 @@ impl View<'_> {
                 situation.may_discharge && is_long && main.has_skipped,
                 "a call was skipped",
             ),
-            (Role::Pruner, situation.may_prune && is_long && has_forked, "paths multiply"),
+            (
+                Role::Pruner,
+                situation.may_prune && after(tuning.prune_start) && has_forked,
+                "paths multiply",
+            ),
             (Role::Probe, is_stuck, "a question is hard"),
             (
                 Role::Closer,
@@ -271,7 +275,8 @@ impl View<'_> {
             ),
             Role::Closer => {
                 let has_loops = self.seats.progress(role).is_some_and(|it| it.loops > 0);
-                let trial = tuning.close_trial.min(tuning.close_trial_share * clock);
+                let trial_share = tuning.close_trial_share / self.closing_delay();
+                let trial = tuning.close_trial.min(trial_share * clock);
                 let late =
                     tuning.close_share * (clock - self.closing_delay() * tuning.long_run).max(0.0);
                 let more = if has_loops { trial + late } else { 0.0 };
@@ -331,7 +336,10 @@ impl View<'_> {
                 ((self.tameness(main) * so_far).min(so_far + tuning.tame_work as f64), way * in_all)
             }
         };
-        let allowance = share.min(tuning.hedged * worth).max(tuning.wild_share * so_far);
+        // Deep in a lopsided tree, both are as good as through it.
+        let is_leading = main.explored > hedge.progress.explored && hedge.progress.explored < 0.99;
+        let least = if is_leading { tuning.leading_share } else { tuning.wild_share };
+        let allowance = share.min(tuning.hedged * worth).max(least * so_far);
         self.merging_start(main) as f64 + allowance
     }
 }

@@ -92,7 +92,8 @@ impl Seat {
 
     /// Whether its paths get ever longer. Those of a program with bounded loops soon stop to.
     pub fn is_deepening(&self) -> bool {
-        self.reach as f64 > TUNING.schedule.deepening * self.marks[0].reach as f64
+        let before = self.marks[0].reach as f64;
+        before > 0.0 && self.reach as f64 > TUNING.schedule.deepening * before
     }
 
     pub fn total(&self) -> Total {
@@ -134,7 +135,7 @@ impl IndexMut<Role> for Seats {
 }
 
 impl fmt::Display for Seats {
-    /// Each one's work in millions of steps, and how much of its tree it has explored.
+    /// Each one's work in millions of units, and how much of its tree it has explored.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let describe = |role| {
             let seat = self[role].as_ref()?;

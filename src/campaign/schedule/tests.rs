@@ -92,8 +92,8 @@ fn merging_that_never_ends_adds_a_part_to_plain_exploration() {
             _ => idler(spent),
         });
         assert!(!play.seats.progress(Role::Hedge).unwrap().is_busy);
-        // Its head start, 60% of what the hedge needs, and the small shares of two others.
-        let most = 4 * MILLION + needed * 175 / 100;
+        // Its head start, a quarter of what the hedge needs, and the small shares of two others.
+        let most = 4 * MILLION + needed * 135 / 100;
         assert!(play.total < most, "{} for {needed}", play.total);
     }
 }
@@ -125,10 +125,23 @@ fn no_strategy_starves_in_a_run_that_gets_nowhere() {
 #[test]
 fn merging_that_leaves_most_paths_apart_gets_little() {
     let play = Play::exploring(&automatic(), |role, spent| match role {
-        Role::Main => Progress { merges: 1, ..walker(spent, u64::MAX) },
+        Role::Main => Progress { merges: 1, explored: 0.0, ..walker(spent, u64::MAX) },
         _ => idler(spent),
     });
     assert!((0.05..0.2).contains(&play.share(Role::Main)));
+}
+
+#[test]
+fn merging_that_leaves_most_paths_apart_gets_more_while_it_is_ahead() {
+    let share = |needed: u64| {
+        let play = Play::exploring(&automatic(), |role, spent| match role {
+            Role::Main => Progress { merges: 1, ..walker(spent, needed * MILLION) },
+            Role::Hedge => walker(spent, 1000 * MILLION),
+            _ => idler(spent),
+        });
+        play.share(Role::Main)
+    };
+    assert!(share(50) > 0.25 && share(2000) < 0.15);
 }
 
 #[test]
@@ -159,7 +172,7 @@ fn the_closer_joins_early_only_if_the_paths_get_ever_longer() {
         Play::exploring(&Situation { may_close: true, ..Situation::default() }, model)
             .share(Role::Closer)
     };
-    assert!(share(|spent| spent / 100) > 0.02 && share(|_| 5000) == 0.0);
+    assert!(share(|spent| spent / 100) > 0.01 && share(|_| 5000) == 0.0);
 }
 
 #[test]

@@ -23,3 +23,4 @@ mod union;
 pub use interval::Interval;
 pub use rule::Rule;
 pub use set::Set;
+pub use union::MAX_INTERVALS;

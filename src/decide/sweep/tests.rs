@@ -144,5 +144,5 @@ fn a_mask_that_records_every_input_is_given_up_early() {
     let mask = weigh(&mut solver.terms, bytes.into_iter().zip((0..).map(|at| 1 << at)));
     let question = solver.terms.equals(mask, 0x1234_5678);
     assert_eq!(sweep(&mut solver, question), None);
-    assert!(solver.effort < 64, "{}", solver.effort);
+    assert!(solver.effort < 512, "{}", solver.effort);
 }

@@ -87,7 +87,23 @@ fn read(page: &Page, address: u64, size: Size) -> u64 {
     u64::from_le_bytes(bytes)
 }
 
+/// Notes a word's contents before its first write.
+#[inline(always)]
+fn journal_word(journal: &mut Vec<Entry>, page: &mut Page, address: u64) {
+    let word = word_of(address);
+    page.flags[word] &= !UNJOURNALLED;
+    trail::push(journal, || Entry { address: address & !7, contents: page.word(word) });
+}
+
 impl Memory {
+    /// Lets stores to a word that is at hand pass. False if its trace entry was not what they lacked.
+    #[inline]
+    pub fn journal(&mut self, address: u64) -> bool {
+        let page = self.pages.cached_mut(address, Size::Byte);
+        let page = page.filter(|page| page.flags[word_of(address)] & UNJOURNALLED != 0);
+        page.map(|page| journal_word(&mut self.journal, page, address)).is_some()
+    }
+
     /// A concrete load that needs no checks, if this is one.
     #[inline(always)]
     pub fn load_fast(&self, address: u64, size: Size) -> Option<u64> {
@@ -233,8 +249,7 @@ impl Memory {
         let (page, word) = (self.pages.make(address), word_of(address));
         self.code_changed |= page.flags[word] & CODE != 0;
         if page.flags[word] & UNJOURNALLED != 0 {
-            page.flags[word] &= !UNJOURNALLED;
-            self.journal.push(Entry { address: address & !7, contents: page.word(word) });
+            journal_word(&mut self.journal, page, address);
         }
         page
     }

@@ -166,19 +166,15 @@ impl Page {
         all & (SYMBOLIC | UNJOURNALLED | CODE | TAGGED) == 0
     }
 
-    /// Makes words fresh, unless one of them would need a trace entry.
+    /// Makes the word fresh.
     #[inline(always)]
-    pub fn reset(&mut self, words: Range<usize>) -> Option<()> {
-        for word in words {
-            if self.flags[word] & (SYMBOLIC | UNJOURNALLED | CODE) != 0 {
-                self.is_fresh(word).then_some(())?;
-            } else {
-                self.replace_tag(word, Tag::NONE)?;
-                self.set_data(word, [0; 8]);
-                self.written[word] = 0;
-            }
+    pub fn reset(&mut self, word: usize) {
+        if self.flags[word] & (SYMBOLIC | TAGGED) != 0 {
+            self.replace_tag(word, Tag::NONE);
+            self.set_form(word, 0);
         }
-        Some(())
+        self.set_data(word, [0; 8]);
+        self.written[word] = 0;
     }
 
     #[inline(always)]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::page::{Page, SYMBOLIC, TAGGED, UNREADABLE, WATCHED, Word};
-use super::{Memory, PAGE, offset_of, read, word_of};
+use super::page::{CODE, Page, SYMBOLIC, TAGGED, UNJOURNALLED, UNREADABLE, WATCHED, Word};
+use super::{Memory, PAGE, journal_word, offset_of, read, word_of};
 use crate::isa::Size;
 use crate::machine::shadow::{Shadow, Tag};
 
@@ -128,13 +128,23 @@ impl Memory {
         }
     }
 
-    /// The same for whole words of one page that need no trace entry, as those of a frame mostly are.
+    /// The same for whole words of one page that is at hand, as those of a frame mostly are.
     #[inline(always)]
     fn reset_fast(&mut self, range: Range<u64>) -> Option<()> {
         let page = self.pages.cached_mut(range.start, Size::Double)?;
         let (first, length) = (word_of(range.start), range.end - range.start);
         let words = first..first + length as usize / 8;
         (length.is_multiple_of(8) && words.end <= page.flags.len()).then_some(())?;
-        page.reset(words)
+        for (word, address) in words.zip((range.start..).step_by(8)) {
+            if page.flags[word] & (UNJOURNALLED | CODE) != 0 {
+                if page.is_fresh(word) {
+                    continue;
+                }
+                (page.flags[word] & CODE == 0).then_some(())?;
+                journal_word(&mut self.journal, page, address);
+            }
+            page.reset(word);
+        }
+        Some(())
     }
 }

@@ -50,6 +50,14 @@ pub extern "C" fn move_word<const SHADOWED: bool>(
     let address = core.hart.registers[entry.rs1.index()].wrapping_add(entry.word);
     core.memory.recall(address);
     match entry.kind() {
+        // Mostly it is a first write. Compiled code has seen to its origin, and to what it stores.
+        Kind::Store(Size::Double) if core.memory.journal(address) => {
+            let (word, tag) = (core.hart.registers[entry.rs2.index()], core.hart.tag(entry.rs2));
+            match core.memory.store_tagged(address, Size::Double, word, tag) {
+                Some(()) => Progress::Done,
+                None => move_anything::<SHADOWED>(core, code, at),
+            }
+        }
         Kind::Load(..) if core.memory.load_whole_term(address).is_some() => Progress::Refused,
         _ => move_anything::<SHADOWED>(core, code, at),
     }

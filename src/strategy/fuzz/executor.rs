@@ -95,6 +95,6 @@ impl<'a> Executor<'a> {
             }
         };
         let steps = self.guest.machine.hart().steps - first;
-        Ok((ending, steps, cost + steps))
+        Ok((ending, steps, cost + steps / TUNING.cost.steps_per_unit))
     }
 }

@@ -1,6 +1,6 @@
 //! Loads and stores: the TLB, then the word's flags, then the bytes.
 //!
-//! What either stops is assisted. Only the move of a whole term without shadows has code of its own.
+//! What either stops is assisted. Only the move of a whole term with no shadow has code of its own.
 
 use super::{Emitter, Label, Place, RAX, RDX};
 use crate::isa::{Extension, Insn, Size};
@@ -45,7 +45,7 @@ impl Emitter<'_> {
     pub(super) fn load_memory(&mut self, insn: Insn, size: Size, extension: Extension) {
         let (spot, to) = (self.locate(insn, size), self.destination(insn.rd));
         let may_be_term = size == Size::Double && self.expects_terms();
-        if may_be_term && !self.extras.has_shadows {
+        if may_be_term {
             let term = self.load_term(insn, spot);
             self.jump_if_flagged(spot, STOPS_LOAD, term);
         } else if !self.known.groups.is_cleared(self.at) {
@@ -79,11 +79,10 @@ impl Emitter<'_> {
             self.require_plain(insn.rs2.bit());
         }
         let (spot, cleared) = (self.locate(insn, size), self.label());
-        let stopped =
-            match size == Size::Double && self.extras.has_specials && !self.extras.has_shadows {
-                true => self.store_term(insn, spot, cleared),
-                false => spot.assist,
-            };
+        let stopped = match size == Size::Double && self.extras.has_specials {
+            true => self.store_term(insn, spot, cleared),
+            false => spot.assist,
+        };
         self.jump_if_special(insn.rs2.bit(), stopped);
         let harmless = if self.extras.has_shadows && size == Size::Double { TAGGED } else { 0 };
         self.jump_if_flagged(spot, STOPS_STORE & !harmless, stopped);
@@ -147,9 +146,12 @@ impl Emitter<'_> {
         self.aside(move |it| {
             x64!(it
                 ; movzx eax, BYTE [rcx + rdx + FLAGS + spot.word()]
-                ; and eax, (WHOLE | UNREADABLE).into()
+                ; and eax, (WHOLE | UNREADABLE | TAGGED).into()
                 ; cmp eax, WHOLE.into() ; jne =>spot.assist
             );
+            if it.extras.has_shadows {
+                it.shadow_term_load(insn, spot);
+            }
             on_bytes!(it, spot, [mov Rq(to),] []);
             it.put(insn.rd, Place::Host(to));
             x64!(it ; bts r13, BYTE insn.rd.index() as i8 ; jmp =>spot.done);
@@ -161,6 +163,9 @@ impl Emitter<'_> {
         let (flags, form) = (FLAGS + spot.word(), (SYMBOLIC | WHOLE) as i8);
         self.aside(move |it| {
             it.jump_if_flagged(spot, STOPS_TERM_STORE, spot.assist);
+            if it.extras.has_shadows {
+                it.jump_if_tagged(insn.rs2, spot.assist);
+            }
             x64!(it
                 ; mov BYTE [rcx + rdx + WRITTEN + spot.word()], -1
                 ; and BYTE [rcx + rdx + flags], !form

@@ -6,8 +6,8 @@ use crate::machine::hart::ROUTE_MULTIPLIER;
 use crate::machine::threaded::assists::{self, Assist, Progress};
 
 const ROUTE: i32 = field!(hart.route);
-const SYMBOLIC: i32 = field!(hart.symbolic);
-const BLURRED: i32 = field!(hart.blurred);
+pub(super) const SYMBOLIC: i32 = field!(hart.symbolic);
+pub(super) const BLURRED: i32 = field!(hart.blurred);
 const FUEL: i32 = field!(context.fuel);
 const CODE: i32 = field!(context.code);
 
@@ -154,7 +154,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// With shadows, only an assist makes a register special.
+    /// With shadows, whatever makes a register special says in the hart how it is.
     fn write_hart(&mut self) {
         self.housed().for_each(|(register, home)| self.store(slot(register), Place::Host(home)));
         if self.extras.has_shadows {

@@ -4,7 +4,8 @@ use std::mem::offset_of;
 
 use super::control::{CALLER_SP, FRAME, RETURN_TO};
 use super::memory::Spot;
-use super::{DEPTH, Emitter, FRAMES, Place, RAX, RCX, is_narrow};
+use super::routines::{BLURRED, SYMBOLIC};
+use super::{DEPTH, Emitter, FRAMES, Label, Place, RAX, RCX, is_narrow};
 use crate::isa::{Alu, Insn, Op, Reg, Size};
 use crate::machine::memory::geometry::{FLAGS, PAGE_TAGS, TAGGED, WATCHED, WRITTEN};
 use crate::machine::shadow::Tables;
@@ -238,6 +239,21 @@ impl Emitter<'_> {
             ; mov [rbp + tag(insn.rd)], eax
         );
         self.known.untagged &= !insn.rd.bit();
+    }
+
+    /// For a load of a whole term that has no tag. It is assisted unless all of that is written.
+    pub(super) fn shadow_term_load(&mut self, insn: Insn, spot: Spot) {
+        let bit = insn.rd.index() as i8;
+        x64!(self
+            ; cmp BYTE [rcx + rdx + WRITTEN + spot.word()], -1 ; jne =>spot.assist
+            ; mov DWORD [rbp + tag(insn.rd)], 0
+            ; mov rax, [rbp + SYMBOLIC] ; bts rax, BYTE bit ; mov [rbp + SYMBOLIC], rax
+            ; mov rax, [rbp + BLURRED] ; btr rax, BYTE bit ; mov [rbp + BLURRED], rax
+        );
+    }
+
+    pub(super) fn jump_if_tagged(&mut self, register: Reg, to: Label) {
+        x64!(self ; cmp DWORD [rbp + tag(register)], 0 ; jne =>to);
     }
 
     /// Sets the shadow of the word that is stored to.
