@@ -71,6 +71,8 @@ enum Statement {
     Draw(usize, i64),
     If(Condition, [Vec<Self>; 2]),
     While([Condition; 2], Vec<Self>),
+    /// Of two variables that are reached through pointers, which are exchanged.
+    Swap(usize, usize),
     Assert,
 }
 
@@ -161,6 +163,9 @@ impl Machine {
                 }
                 such(&states, &|it| both.iter().any(|c| c.allows(it, false)))
             }
+            Statement::Swap(a, b) => {
+                states.iter().map(|&it| with(with(it, a, it[b]), b, it[a])).collect()
+            }
             Statement::Assert => {
                 self.asserted.extend(&states);
                 states
@@ -180,15 +185,34 @@ fn text(block: &[Statement], failure: &str) -> String {
         Statement::While([a, b], body) => {
             format!("while (({}) && ({})) {{\n{}}}\n", a.text(), b.text(), text(body, failure))
         }
+        Statement::Swap(a, b) => format!("{{ void *p = p{a}; p{a} = p{b}; p{b} = p; }}\n"),
         Statement::Assert => format!("if ({failure}) reach_error();\n"),
     };
     block.iter().map(statement).collect()
 }
 
 pub fn task(rng: &mut Rng) -> Option<Task> {
-    let types = [(); 3].map(|()| TYPES[rng.usize(..TYPES.len())]);
+    generate(rng, false)
+}
+
+/// The same, with the variables in an array and behind pointers that the loops exchange.
+pub fn task_with_pointers(rng: &mut Rng) -> Option<Task> {
+    generate(rng, true)
+}
+
+fn generate(rng: &mut Rng, has_pointers: bool) -> Option<Task> {
+    let mut types = [(); 3].map(|()| TYPES[rng.usize(..TYPES.len())]);
     let mut program = block(rng, 0);
     program.extend((0..rng.u8(1..3)).map(|_| looping(rng, 2)));
+    if has_pointers {
+        types = [types[0]; 3];
+        for statement in &mut program {
+            if let Statement::While(_, body) = statement {
+                let swap = Statement::Swap(rng.usize(..3), rng.usize(..3));
+                body.insert(0, Statement::If(condition(rng), [vec![swap], Vec::new()]));
+            }
+        }
+    }
     match program.last_mut() {
         Some(Statement::While(_, body)) if rng.bool() => body.push(Statement::Assert),
         _ => program.push(Statement::Assert),
@@ -206,8 +230,15 @@ pub fn task(rng: &mut Rng) -> Option<Task> {
         1 => (format!("<= {}L", least.checked_sub(past)?), past == 1),
         _ => (format!("== {some}L"), !values.contains(&some)),
     };
-    let declare =
-        |at: usize| format!("{}{} v{at} = 0;\n", ["", "", "static "][rng.usize(..3)], types[at].0);
+    let declare = |at: usize| {
+        let (storage, name) = (["", "", "static "][rng.usize(..3)], types[at].0);
+        let array =
+            if at == 0 { format!("{storage}{name} cells[3] = {{0}};\n") } else { "".into() };
+        match has_pointers {
+            true => format!("{array}{name} *p{at} = cells + {at};\n#define v{at} (*p{at})\n"),
+            false => format!("{storage}{name} v{at} = 0;\n"),
+        }
+    };
     let body = text(&program, &format!("{} {failure}", sum.text()));
     let source = format!("void run(void) {{\n{}{body}}}\n", [0, 1, 2].map(declare).concat());
     (machine.asserted.len() > 8).then_some(Task { source, is_safe })

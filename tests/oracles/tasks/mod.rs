@@ -77,6 +77,11 @@ fn endless_loops_get_no_wrong_verdict() {
 }
 
 #[test]
+fn endless_loops_over_pointers_get_no_wrong_verdict() {
+    assert!(soak(6, loops::task_with_pointers).iter().sum::<u32>() > 0);
+}
+
+#[test]
 fn floats_get_no_wrong_verdict() {
     assert!(soak(6, floats::task).iter().sum::<u32>() > 0);
 }
