@@ -1,7 +1,7 @@
 //! How many instructions lie between each address and a target, for steering a search.
 //!
 //! A call leads both into the callee and past it. An indirect jump may lead anywhere in its
-//! function, and an indirect call only past itself. These are estimates: no path is ever dropped
+//! function, and an indirect call, such as one into a library, only past itself. These are estimates: no path is ever dropped
 //! on their word.
 
 use std::collections::VecDeque;
@@ -17,9 +17,10 @@ const UNREACHABLE: u32 = 1 << 20;
 pub struct Distances(HashMap<u64, u32>);
 
 impl Distances {
-    /// `targets` are addresses of the image, which is loaded at `bias`.
-    pub fn new(image: &Image, bias: u64, targets: &[u64]) -> Self {
-        let predecessors = predecessors(image, bias);
+    /// Each image comes with the bias that it is loaded at.
+    pub fn new<'a>(images: impl IntoIterator<Item = (&'a Image, u64)>, targets: &[u64]) -> Self {
+        let predecessors: HashMap<_, _> =
+            images.into_iter().flat_map(|(image, bias)| predecessors(image, bias)).collect();
         let mut distances: HashMap<u64, u32> = targets.iter().map(|&target| (target, 0)).collect();
         let mut work: VecDeque<u64> = targets.iter().copied().collect();
         while let Some(pc) = work.pop_front() {

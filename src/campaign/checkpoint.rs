@@ -69,6 +69,15 @@ impl Checkpoint {
         }
     }
 
+    /// If all paths of a whole run have ended, and some with skipped code behind them, every input is
+    /// to be explored again with nothing skipped. The findings and the coverage stay.
+    pub fn reopen_for_discharge(&mut self) {
+        if self.open() == 0 && self.incomplete.iter().any(|(it, _)| *it == Reason::Skipped) {
+            self.work = vec![Work { is_discharge: true, ..Work::everything() }];
+            (self.paths, self.ahead, self.incomplete, self.routes) = Default::default();
+        }
+    }
+
     /// What it has found, with each finding confirmed again.
     pub(super) fn into_book(self, job: &Job, sink: Box<dyn Sink>) -> Result<Book, Error> {
         let mut book = Book::new(sink);
@@ -137,10 +146,11 @@ impl Checkpoint {
         let empty = Self { reads: self.reads.clone(), ..Self::default() };
         let (mut units, mut dealt) = (vec![empty; count], 0);
         units[0].seeds = std::mem::take(&mut self.seeds);
-        for Work { conditions, may_merge } in self.work.drain(..) {
+        for work in self.work.drain(..) {
+            let conditions = &work.conditions;
             for first in 0..conditions.len().min(count) {
                 let conditions = conditions.select((first..conditions.len()).step_by(count));
-                units[(dealt + first) % count].work.push(Work { conditions, may_merge });
+                units[(dealt + first) % count].work.push(work.part(conditions));
             }
             dealt += conditions.len();
         }

@@ -8,7 +8,7 @@ use clap::{ArgMatches, CommandFactory};
 use super::explore::Explore;
 use super::session::Session;
 use super::{Cli, Failure, migrate};
-use crate::config::Job;
+use crate::config::{Job, Switch};
 use crate::engine;
 use crate::report::{Argument, Folder, Options, Test};
 
@@ -84,6 +84,9 @@ impl Session {
         let mut config = asked.config.clone();
         config.solver.timeout = now.solver_timeout.unwrap_or(config.solver.timeout);
         let job = Job::new(launch, manifest.unknowns.clone(), config, now.sitting())?;
+        if manifest.units == 0 && job.config.techniques.skip.discharging == Switch::On {
+            from.reopen_for_discharge();
+        }
         manifest.template = Test::template(&job.launch, &place);
         manifest.set_asked(asked);
 

@@ -1,6 +1,8 @@
 //! A configuration together with its program.
 
 use super::{Config, Merge, Search, Sitting, Switch};
+use crate::analysis::Distances;
+use crate::machine::Module;
 use crate::os::{
     Feed, Guest, Input, Launch, MOST_UNKNOWN_BYTES, Purpose, Skippable, StartError, Stdin,
     Unknowns, main_of,
@@ -44,6 +46,9 @@ pub struct Job {
     pub seeds: Vec<Input>,
     /// The calls that the configuration names, as found in the program.
     pub skipped: Vec<Skippable>,
+    /// The addresses of the targets, and the program with the libraries that may lead to them.
+    targets: Vec<u64>,
+    modules: Vec<Module>,
 }
 
 impl Job {
@@ -60,6 +65,9 @@ impl Job {
         for call in &config.techniques.skip.calls {
             skipped.extend(guest.skippable(call)?);
         }
+        guest.load_targets()?;
+        let (targets, all) = (guest.targets().to_vec(), &guest.machine.modules);
+        let modules = [all.program()].into_iter().chain(all.libraries()).cloned().collect();
         if sitting.split_at.is_some() {
             // Merged paths would never become enough to deal out, and the rest is for the units.
             config.search = Search::Bfs;
@@ -67,12 +75,16 @@ impl Job {
             (techniques.merge, techniques.fuzzing) = (Merge::Off, Switch::Off);
             techniques.loops = Switch::Off;
         }
-        Ok(Self { launch, unknowns, config, sitting, seeds: Vec::new(), skipped })
+        Ok(Self { launch, unknowns, config, sitting, seeds: Vec::new(), skipped, targets, modules })
     }
 
     /// Each seed stands for the first unknown file, or else for stdin.
     pub fn with_seeds(self, seeds: Vec<Vec<u8>>) -> Self {
         Self { seeds: seeds.into_iter().map(|bytes| self.unknowns.seeded(bytes)).collect(), ..self }
+    }
+
+    pub fn distances(&self) -> Distances {
+        Distances::new(self.modules.iter().map(|it| (&*it.image, it.bias)), &self.targets)
     }
 
     /// Whether it is a run of the fuzzer alone.

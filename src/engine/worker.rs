@@ -97,7 +97,7 @@ pub struct Worker<'a> {
 impl<'a> Worker<'a> {
     pub fn new(shared: &'a Shared, setup: Setup<'a>) -> Self {
         let Setup { guest, conditions, search, techniques, patience, keeps, seed } = setup;
-        let searcher = search::searcher(search, &guest, shared);
+        let searcher = search::searcher(search, shared);
         let mut frontier = Frontier::new(guest, searcher, &shared.job.config, conditions.len());
         let mut worker = Self {
             shared,

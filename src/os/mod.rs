@@ -18,6 +18,7 @@ mod launch;
 mod linux;
 mod load;
 mod models;
+mod named;
 mod reads;
 mod seeds;
 mod selfie;

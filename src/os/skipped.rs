@@ -32,20 +32,25 @@ impl Guest {
     /// The functions that `FUNCTION`, `FUNCTION:LINE` or `0xADDRESS` names. An address is that of a
     /// function, or of one call.
     pub fn skippable(&mut self, text: &str) -> Result<Vec<Skippable>, StartError> {
-        let program = self.machine.modules.program().clone();
+        self.find_named(text, |guest, module| guest.skippable_in(module, text))
+    }
+
+    fn skippable_in(&mut self, module: &Module, text: &str) -> Result<Vec<Skippable>, StartError> {
         let (name, line) = match text.rsplit_once(':').map(|(name, line)| (name, line.parse())) {
             Some((name, Ok(line))) => (name, Some(line)),
             _ => (text, None),
         };
-        let mut entries: Vec<u64> = program.image.entries_of(name).collect();
-        entries.iter_mut().for_each(|entry| *entry += program.bias);
-        let mut sites = line.map(|line| calls_on_line(&program, line));
+        let mut entries: Vec<u64> = module.image.entries_of(name).collect();
+        entries.iter_mut().for_each(|entry| *entry += module.bias);
+        let callers = [self.machine.modules.program(), module];
+        let mut sites: Option<BTreeSet<u64>> =
+            line.map(|line| callers.iter().flat_map(|it| calls_on_line(it, line)).collect());
         if entries.is_empty() {
-            if !program.image.copies_of(name).is_empty() {
-                let similar = program.image.symbols.similar(name);
+            if !module.image.copies_of(name).is_empty() {
+                let similar = module.image.symbols.similar(name);
                 return Err(StartError::Inlined { name: name.into(), similar });
             }
-            let address = models::function(&program, name)?;
+            let address = models::function(module, name)?;
             let call = self.call_at(address);
             sites = sites.or(call.map(|(_, return_to)| BTreeSet::from([return_to])));
             entries.push(call.map_or(address, |(callee, _)| callee));
@@ -100,12 +105,12 @@ impl Guest {
 }
 
 /// The return addresses of the calls on a line of the user's code, in whichever file.
-fn calls_on_line(program: &Module, line: u32) -> BTreeSet<u64> {
-    let (image, locator) = (&program.image, program.image.locator());
+fn calls_on_line(module: &Module, line: u32) -> BTreeSet<u64> {
+    let (image, locator) = (&module.image, module.image.locator());
     let code = image.code().into_iter().flat_map(|(start, code)| isa::sweep(start, code));
     code.filter_map(|(pc, _, insn)| Some((pc, insn.filter(|insn| insn.is_call())?.len)))
         .filter(|&(pc, _)| image.is_user_code(pc))
         .filter(|&(pc, _)| locator.locate(pc).iter().any(|place| place.line == Some(line)))
-        .map(|(pc, length)| pc + u64::from(length) + program.bias)
+        .map(|(pc, length)| pc + u64::from(length) + module.bias)
         .collect()
 }

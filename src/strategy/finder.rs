@@ -35,7 +35,7 @@ fn setup<'a>(
 /// The techniques that the user has asked for, except pruning.
 fn as_asked<'a>(shared: &'a Shared, work: &Work) -> Selection<'a> {
     let merge = if work.may_merge { shared.job.config.techniques.merge } else { Merge::Off };
-    Selection { skipped: &shared.job.skipped, merge, ..Selection::NONE }
+    Selection { skipped: work.skipped(&shared.job), merge, ..Selection::NONE }
 }
 
 impl<'a> Finder<'a> {

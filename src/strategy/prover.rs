@@ -8,11 +8,11 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::{Progress, Strategy, Tally};
-use crate::config::{Choosing, Merge, Prune, Search, Switch};
+use crate::config::{Choosing, Job, Merge, Prune, Search, Switch};
 use crate::decide::Conditions;
 use crate::engine::{Account, Error, Keeps, Patience, Setup, Shared, Unfinished, Worker};
 use crate::machine::Coverage;
-use crate::os::{Feed, Guest, Input, Purpose};
+use crate::os::{Feed, Guest, Input, Purpose, Skippable};
 use crate::technique::chop::Selector;
 use crate::technique::{Selection, prune};
 use crate::tuning::TUNING;
@@ -23,11 +23,24 @@ pub struct Work {
     pub conditions: Conditions,
     /// False if merging has been seen to lose some of them.
     pub may_merge: bool,
+    /// Whether they have been through once, with calls skipped.
+    #[serde(default)]
+    pub is_discharge: bool,
 }
 
 impl Work {
     pub fn everything() -> Self {
-        Self { conditions: Conditions::everything(), may_merge: true }
+        Self { conditions: Conditions::everything(), may_merge: true, is_discharge: false }
+    }
+
+    /// Some of its inputs, to be explored in the same way.
+    pub fn part(&self, conditions: Conditions) -> Self {
+        Self { conditions, ..*self }
+    }
+
+    /// The calls to skip.
+    pub fn skipped<'a>(&self, job: &'a Job) -> &'a [Skippable] {
+        if self.is_discharge { &[] } else { &job.skipped }
     }
 }
 
@@ -72,7 +85,7 @@ pub enum Method {
 pub struct Prover<'a> {
     worker: Worker<'a>,
     method: Method,
-    may_merge: bool,
+    work: &'a Work,
 }
 
 impl<'a> Prover<'a> {
@@ -93,7 +106,7 @@ impl<'a> Prover<'a> {
         let merges = work.may_merge && matches!(method, Method::AsAsked | Method::Unskipped);
         let skips = matches!(method, Method::AsAsked | Method::Unmerged);
         let selection = Selection {
-            skipped: if skips { &job.skipped } else { &[] },
+            skipped: if skips { work.skipped(job) } else { &[] },
             chosen: &[],
             chooses: method == Method::AsAsked
                 && asked.skip.choosing != Choosing::Never
@@ -127,7 +140,7 @@ impl<'a> Prover<'a> {
         let mut guest = Guest::new(&job.launch, feed, Purpose::Explore, job.config.solver.clone())?;
         let techniques = selection.build(job, &mut guest);
         let setup = Setup { guest, conditions, search, techniques, patience, keeps, seed };
-        Ok(Self { worker: Worker::new(shared, setup), method, may_merge: work.may_merge })
+        Ok(Self { worker: Worker::new(shared, setup), method, work })
     }
 
     pub fn account(&self) -> &Account {
@@ -157,19 +170,19 @@ impl<'a> Prover<'a> {
     /// Some of its work, for a thread that has none.
     pub fn spare(&mut self) -> Option<Work> {
         assert!(self.method != Method::Inductive, "a widened path has no condition on inputs");
-        Some(Work { conditions: self.worker.spare()?, may_merge: self.may_merge })
+        Some(self.work.part(self.worker.spare()?))
     }
 
     /// The merged paths that it could not finish, to be explored again without merging.
-    pub fn take_retries(&mut self) -> impl Iterator<Item = Work> + use<> {
-        let all = self.worker.take_too_compound().into_iter();
-        all.map(|conditions| Work { conditions, may_merge: false })
+    pub fn take_retries(&mut self) -> impl Iterator<Item = Work> + use<'a> {
+        let (all, work) = (self.worker.take_too_compound().into_iter(), self.work);
+        all.map(|conditions| Work { may_merge: false, ..work.part(conditions) })
     }
 
     /// All that it has yet to explore.
     pub fn remaining(&mut self) -> Vec<Work> {
         let all = self.worker.remaining().into_iter();
-        all.map(|conditions| Work { conditions, may_merge: self.may_merge }).collect()
+        all.map(|conditions| self.work.part(conditions)).collect()
     }
 
     /// What looks out for calls to skip, if anything does.

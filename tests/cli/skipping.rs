@@ -1,7 +1,7 @@
 //! Chopped symbolic execution: `--skip`.
 
 use crate::expect::{DYNAMIC, STATIC, build, marks};
-use crate::support::Exploration;
+use crate::support::{Exploration, Workspace};
 
 const CHOPPED: &str = "--all-paths --discharge off";
 
@@ -148,4 +148,55 @@ fn a_path_that_is_endless_only_for_what_it_skipped_does_not_stall_the_run() {
     workspace
         .explore(&program, "--sym-stdin 1 --all-paths --skip check --max-time 300")
         .assert_safe();
+}
+
+const PARSER: &str = "int noise(const char *in) { int n = 0; for (int at = 0; at < 3; at++) if (in[at] > 9) n++; return n; }
+    static int deep(void) { return 7; }
+    int parse(const char *in) {
+        noise(in + 1);
+        return in[0] == 'k' ? deep() : 0;
+    }";
+const CALLER: &str = "long read(int, void *, long); int parse(const char *);
+    int main(void) { char in[4] = {0}; read(0, in, 4); return parse(in); }";
+
+#[test]
+fn functions_and_lines_of_a_shared_library_can_be_skipped_and_aimed_at() {
+    let workspace = Workspace::new();
+    workspace.compile_text(&format!("{DYNAMIC} -O0 -shared -fPIC"), "libparser.so.c", PARSER);
+    let here = workspace.path("").display().to_string();
+    let link = format!("{DYNAMIC} -O0 -L. -lparser -Wl,-rpath,{here}");
+    let program = workspace.compile_text(&link, "main.c", CALLER);
+    let explore =
+        |options| workspace.explore(&program, &format!("--dir . --sym-stdin 4 {options}"));
+    assert_eq!(explore(CHOPPED.to_owned()).count("/paths"), 16);
+    for call in ["noise", "noise:4"] {
+        assert_eq!(explore(format!("{CHOPPED} --skip {call}")).count("/paths"), 2);
+    }
+    for place in ["deep", "libparser.so.c:2"] {
+        let found = explore(format!("--target {place}"));
+        let finding = found.only_finding("reached");
+        assert!(finding["function"] == "deep" && found.input(finding, "stdin")[0] == b'k');
+    }
+    for option in ["--skip", "--target"] {
+        let refused = workspace.rvase(&["explore", &program, "--dir", ".", option, "absent"], b"");
+        refused.assert_refused("no function `absent`");
+    }
+}
+
+#[test]
+fn a_run_that_has_ended_with_skipped_code_is_discharged_when_it_is_resumed() {
+    let workspace = Workspace::new();
+    // The skipped call takes longer than a discharge is given at the end of so short a run.
+    let text = "long read(int, void *, long); volatile long sink;
+        void slow(char in) { for (long at = 0; at < 20000000; at++) sink = at; if (in == 1) sink = 0; }
+        int main(void) { char in; read(0, &in, 1); slow(in); return 0; }";
+    let program = workspace.compile_text(&format!("{STATIC} -O0"), "slow.c", text);
+    let first = workspace.json(&format!("explore {program} --sym-stdin 1 --skip slow --out run"));
+    assert_eq!(first["incomplete"][0]["reason"], "skipped");
+    assert_eq!(workspace.json("explore --resume run --max-time 0")["verdict"], "unknown");
+    let last = workspace.json("explore --resume run");
+    assert!(
+        last["verdict"] == "safe" && last["skipping"][0]["skips"].as_u64() <= Some(0),
+        "{last:#}"
+    );
 }

@@ -11,10 +11,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::shared::Shared;
-use crate::analysis::Distances;
 use crate::config::Search;
 use crate::machine::{Cause, Machine};
-use crate::os::Guest;
 use crate::trail::{NodeId, Tree};
 use crate::tuning::TUNING;
 
@@ -56,7 +54,7 @@ pub trait Searcher {
     }
 }
 
-pub fn searcher(search: Search, guest: &Guest, shared: &Shared) -> Box<dyn Searcher> {
+pub fn searcher(search: Search, shared: &Shared) -> Box<dyn Searcher> {
     let rng = fastrand::Rng::with_seed(shared.job.config.seed);
     let random = RandomPath { rng, is_crowded: shared.is_crowded.clone() };
     match search {
@@ -64,11 +62,7 @@ pub fn searcher(search: Search, guest: &Guest, shared: &Shared) -> Box<dyn Searc
         Search::Bfs => Box::new(BreadthFirst(VecDeque::new())),
         Search::RandomPath => Box::new(random),
         Search::Auto | Search::Coverage => Box::new(guided::Guided::new(random, None)),
-        Search::Target => {
-            let program = guest.machine.modules.program();
-            let distances = Distances::new(&program.image, program.bias, guest.targets());
-            Box::new(guided::Guided::new(random, Some(distances)))
-        }
+        Search::Target => Box::new(guided::Guided::new(random, Some(shared.job.distances()))),
     }
 }
 

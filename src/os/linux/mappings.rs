@@ -157,7 +157,11 @@ impl Guest {
             {
                 let image = image.at(&self.host_path(file).unwrap_or_default());
                 let image = if is_system { image } else { image.unstripped() };
-                self.add_module(Module::new(Arc::new(image), start).of_system(is_system));
+                let library = Module::new(Arc::new(image), start).of_system(is_system);
+                self.add_module(library.clone());
+                if !is_system {
+                    self.watch_library_targets(&library);
+                }
             }
         }
         Ok(Some(start..start + length))

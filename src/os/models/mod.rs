@@ -13,6 +13,7 @@ mod panics;
 mod recognise;
 mod strings;
 mod summaries;
+mod targets;
 mod verifier;
 
 pub use recognise::functions as recognised;
@@ -22,7 +23,7 @@ use hashbrown::{HashMap, HashSet};
 use super::{Guest, Purpose, StartError};
 use crate::analysis::Summary;
 use crate::expr::Value;
-use crate::machine::{Ending, Fault, Kind, Module, Step, Stop};
+use crate::machine::{Ending, Kind, Module, Step, Stop};
 use crate::program::{Libc, Platform};
 
 pub enum Effect {
@@ -53,6 +54,8 @@ pub struct Models {
     /// The one whose resolver is running.
     resolving: Option<library::Indirect>,
     targets: Vec<u64>,
+    /// The targets that the program lacks, and that are looked for in each library of the user's.
+    library_targets: Vec<String>,
 }
 
 impl Models {
@@ -94,21 +97,7 @@ impl Guest {
             panics::of(&program).into_iter().for_each(|(at, model)| self.install(at, model));
         }
         self.model_own_allocator(&program)?;
-        for target in self.world.launch.targets.clone() {
-            if program.image.entries_of(&target).next().is_some()
-                && let Some(gap) = program.image.debug_gap()
-            {
-                self.note(format!("--target {target} may be missed where it was inlined: {gap}"));
-            }
-            for address in resolve(&program, &target)? {
-                self.world.models.targets.push(address);
-                self.install(address, reached);
-                if !self.machine.modules.is_user_code(address) {
-                    // The way to a target in the library may lead through `exit` or `abort`.
-                    self.world.models.summaries.retain(|_, summary| *summary != Summary::Ends);
-                }
-            }
-        }
+        self.watch_targets(&program)?;
         self.prepare_stubs(&program)?;
         self.prepare_entry(&program)
     }
@@ -160,18 +149,6 @@ impl Guest {
         }
         Ok(())
     }
-
-    /// The addresses of `--target`.
-    pub fn targets(&self) -> &[u64] {
-        &self.world.models.targets
-    }
-}
-
-fn reached(guest: &mut Guest) -> Step<Effect> {
-    match guest.machine.checks.has(Kind::Reached) {
-        true => Err(Fault::new(Kind::Reached, None, "reached the target").into()),
-        false => Ok(Effect::Decline),
-    }
 }
 
 pub(super) fn no_function(program: &Module, name: &str) -> StartError {
@@ -201,18 +178,4 @@ pub(super) fn function(program: &Module, name: &str) -> Result<u64, StartError> 
     unbiased
         .map(|address| address + program.bias)
         .ok_or_else(|| StartError::NoCode(name.to_owned()))
-}
-
-fn resolve(program: &Module, target: &str) -> Result<Vec<u64>, StartError> {
-    let Some((file, Ok(line))) = target.rsplit_once(':').map(|(file, line)| (file, line.parse()))
-    else {
-        let copies = program.image.copies_of(target).into_iter().map(|at| at + program.bias);
-        let copies: Vec<u64> = copies.collect();
-        return if copies.is_empty() { Ok(vec![function(program, target)?]) } else { Ok(copies) };
-    };
-    let addresses = program.image.line_addresses(file, line);
-    if addresses.is_empty() {
-        return Err(StartError::NoCode(target.to_owned()));
-    }
-    Ok(addresses.into_iter().map(|address| address.wrapping_add(program.bias)).collect())
 }

@@ -32,7 +32,7 @@ impl Selector {
         let (barren, chosen, needed) = Default::default();
         Self {
             distances: (!targets.is_empty())
-                .then(|| Distances::new(&program.image, program.bias, targets)),
+                .then(|| Distances::new([(&*program.image, program.bias)], targets)),
             main: program.image.main().map(|main| main + program.bias),
             is_eager,
             forks: 0,
