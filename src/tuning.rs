@@ -365,6 +365,11 @@ table! {
         unrolling: u64 = 8,
         /// A fault behind a widened loop is replayed if it may take under 2 to this power of turns.
         replayed_bits: u32 = 24,
+        /// Once a loop has been unrolled, a replay has so many times its turns. Round counts are the
+        /// likeliest to be right by chance.
+        far: u64 = 419,
+        /// How far past its bound the last turn of that replay may step.
+        last_step: u64 = 64,
     }
 
     /// The fuzzer, and seeds.

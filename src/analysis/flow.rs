@@ -18,7 +18,7 @@ use super::order::{Order, Rank};
 use crate::isa::{Insn, Op};
 use crate::tuning::TUNING;
 
-const MOST_INSTRUCTIONS: usize = 1 << 13;
+const MOST_INSTRUCTIONS: usize = 1 << 15;
 
 /// Where an instruction sends control.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,12 +110,14 @@ impl Flow {
 pub struct Flows {
     /// By entry, each with the known targets of its indirect jumps.
     functions: HashMap<u64, (Rc<Flow>, Vec<u64>)>,
+    /// By entry, where the graphs start that have been made for places outside its own.
+    parts: HashMap<u64, Vec<u64>>,
     returning: HashMap<u64, bool>,
 }
 
 impl Flows {
     /// The graph of the function at `entry`, in which a path stands at `pc`. If the function cannot
-    /// lead there, the graph starts at `pc`.
+    /// lead there or is too long, the graph starts at `pc` or at such a place before it.
     pub fn of(&mut self, code: &mut impl Code, entry: u64, pc: u64) -> Rc<Flow> {
         if !self.functions.contains_key(&entry) {
             self.build(code, entry, Vec::new());
@@ -128,7 +130,10 @@ impl Flows {
             self.build(code, entry, [&targets[..], &[pc]].concat());
             return self.of(code, entry, pc);
         }
-        self.of(code, pc, pc)
+        let parts = self.parts.entry(entry).or_default();
+        let known = parts.iter().rev().find(|start| self.functions[*start].0.rank(pc).is_some());
+        let start = known.copied().unwrap_or_else(|| *parts.push_mut(pc));
+        self.of(code, start, start)
     }
 
     fn build(&mut self, code: &mut impl Code, entry: u64, targets: Vec<u64>) {

@@ -32,6 +32,21 @@ fn a_bug_after_a_million_turns_takes_no_fork_for_each() {
 }
 
 #[test]
+fn a_sum_that_is_wrong_for_every_large_count_is_found_by_a_long_replay() {
+    let text = "#include <stdlib.h>\n#include <unistd.h>\nint main(void) {
+        unsigned n, sum = 0; read(0, &n, 4); n >>= 1;
+        for (unsigned at = 0; at < n; at++) sum += 3 * at;
+        if (sum != 3 * n * (n - 1) / 2) abort(); }";
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(STATIC, "sum.c", text);
+    let found =
+        workspace.explore(&program, "--sym-stdin 4 --max-time 60 --exit-on-error --fuzz off");
+    found.only_finding("abort");
+    // The first count that fails is 37,838.
+    assert!(found.count("/paths") < 30_000, "{:#}", found.summary);
+}
+
+#[test]
 fn a_scan_of_unknown_bytes_goes_on_where_it_has_forked() {
     let text = "#include <string.h>\n#include <unistd.h>\nchar a[3001], b[8] = \"ab\";\n\
                 int main(void) { read(0, a, 3000); if (strlen(a) == 2999) return *(int *)strlen(b + 2); }";

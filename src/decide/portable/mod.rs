@@ -83,7 +83,8 @@ impl Conditions {
 struct Steps {
     all: Vec<Step>,
     of_term: HashMap<TermId, u32>,
-    inputs: Vec<(InputId, u32)>,
+    /// With each input's first guess.
+    inputs: Vec<(InputId, u32, u64)>,
 }
 
 impl Steps {
@@ -94,7 +95,7 @@ impl Steps {
             let operands = node.operands.map(|it| it.term().map(step).map_or(it, Value::Term));
             self.all.push(match node.kind {
                 Kind::Input(input) => {
-                    self.inputs.push((input, index));
+                    self.inputs.push((input, index, terms.domain(input).first_guess()));
                     Step::Input(terms.domain(input), terms.ordinal(input))
                 }
                 Kind::Lookup(table) => Step::Lookup(operands[0], terms.table(table).to_vec()),
@@ -125,12 +126,17 @@ impl Exporter {
         let portable = |literal: Literal| (steps.of(terms, literal.term), literal.holds);
         let literals = self.literals.add(&mut conditions.literals, path, portable);
 
-        let boxes = pending.and_then(|side| side.boxes.as_ref());
-        let values = steps.inputs.iter().filter_map(|&(input, step)| {
-            let repaired = pending.and_then(|side| side.repair.iter().rfind(|it| it.0 == input));
-            let now = facts.witness.values()[input.index()];
-            let value = repaired.map_or(boxes.map_or(now, |it| it.moved(input, now)), |it| it.1);
-            (value != terms.domain(input).first_guess()).then_some((step, value))
+        let mut now = facts.witness.values().to_vec();
+        if let Some(boxes) = pending.and_then(|side| side.boxes.as_ref()) {
+            for &(input, ..) in &steps.inputs {
+                now[input.index()] = boxes.moved(input, now[input.index()]);
+            }
+        }
+        for &(input, value) in pending.iter().flat_map(|side| &side.repair) {
+            now[input.index()] = value;
+        }
+        let values = steps.inputs.iter().filter_map(|&(input, step, first_guess)| {
+            Some((step, now[input.index()])).filter(|it| it.1 != first_guess)
         });
         let witness = self.witness.add(&mut conditions.witnesses, values, |entry| entry);
         conditions.ends.push(End(literals, witness, has_twin));

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 
 use crate::decide::Solver;
-use crate::expr::{InputId, Kind, Marks, Roots, TermId, Terms, Value};
+use crate::expr::{InputId, Kind, Marks, Node, Roots, TermId, Terms, Value};
 use crate::isa::BinaryOp::{self, *};
 use crate::isa::Values;
 use crate::os::Guest;
@@ -62,6 +62,14 @@ impl Roots for Hints {
     }
 }
 
+/// What a literal, or its negation, compares.
+pub fn comparison(terms: &Terms, literal: Value) -> Option<(BinaryOp, [Value; 2])> {
+    let positive = terms.with_constant(literal, Xor).map_or(literal, |it| it.0);
+    let Node { kind, operands: [a, b, _] } = *terms.node(positive.term()?);
+    let Kind::Binary(op @ (Eq | ULess | SLess)) = kind else { return None };
+    Some((op, [a, b]))
+}
+
 struct Guesser<'a> {
     terms: &'a mut Terms,
     guesses: Vec<TermId>,
@@ -113,9 +121,8 @@ impl Guesser<'_> {
     /// A loop mostly ends at a bound, or a step past it.
     fn around(&mut self, condition: TermId, variables: &[Variable]) {
         self.either_way(Value::Term(condition));
-        let node = *self.terms.node(condition);
-        let Kind::Binary(op @ (Eq | ULess | SLess)) = node.kind else { return };
-        let (less, [a, b, _]) = (if op == Eq { SLess } else { op }, node.operands);
+        let Some((op, [a, b])) = comparison(self.terms, Value::Term(condition)) else { return };
+        let less = if op == Eq { SLess } else { op };
         self.orders(less, a, b);
         for (side, bound) in [(a, b), (b, a)] {
             let beyond = self.terms.offset(bound, 1);

@@ -203,11 +203,17 @@ impl Closer {
     }
 
     /// Whether the witness may be an input that really comes this way, and soon. It is then moved
-    /// to as few turns as it can be.
+    /// to as few turns as it can be. If those have been unrolled in vain, it is moved far beyond.
     fn is_worth_a_replay(&mut self, frontier: &mut Frontier, scope: &Scope) -> bool {
+        let (machine, tuning) = (&mut frontier.guest.machine, &TUNING.loops);
         let is_short = |it: &Scope| {
+            let far = it.anchor.turns.saturating_mul(tuning.far);
+            let goes_far = scope.depth == 1
+                && it.anchor.turns >= tuning.unrolling
+                && far.ilog2() < tuning.replayed_bits;
             let widening = it.widening.as_ref().filter(|_| !it.anchor.has_drawn);
-            widening.is_some_and(|widening| widening.shorten(&mut frontier.guest.machine))
+            widening
+                .is_some_and(|it| (goes_far && it.lengthen(machine, far)) || it.shorten(machine))
         };
         scope.widened().all(is_short)
     }

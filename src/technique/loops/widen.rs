@@ -261,20 +261,39 @@ impl Widening {
         if size(&guess) == size(&self.guess) { Outcome::Covered } else { Outcome::Weaken(guess) }
     }
 
+    /// Whether some variable has moved from its first value, by at most so much.
+    fn is_near(&self, terms: &mut Terms, most: u64) -> Value {
+        self.variables.iter().fold(Value::ZERO, |any, &(now, first)| {
+            let distance = terms.subtract(now, first);
+            let has_moved = terms.is_nonzero(distance);
+            let is_within = terms.is_within(distance, most.wrapping_neg(), most);
+            let is_near = terms.binary(BinaryOp::And, has_moved, is_within);
+            terms.binary(BinaryOp::Or, any, is_near)
+        })
+    }
+
     /// Moves the witness to where some variable is near its first value, as it is after few turns.
     pub fn shorten(&self, machine: &mut Machine) -> bool {
-        let is_near = |bits: u32, machine: &mut Machine| {
-            let terms = &mut machine.solver.terms;
-            let near = self.variables.iter().fold(Value::ZERO, |any, &(now, first)| {
-                let distance = terms.subtract(now, first);
-                let has_moved = terms.is_nonzero(distance);
-                let is_within = terms.is_within(distance, !low_mask(bits), low_mask(bits));
-                let is_near = terms.binary(BinaryOp::And, has_moved, is_within);
-                terms.binary(BinaryOp::Or, any, is_near)
-            });
-            machine.prefer(near)
+        (1..=TUNING.loops.replayed_bits / 8).any(|bytes| {
+            let is_near = self.is_near(&mut machine.solver.terms, 1 << (8 * bytes));
+            machine.prefer(is_near)
+        })
+    }
+
+    /// Moves it to where the nearest has come as far as it does in about so many turns, and has
+    /// only just passed the bound that ends the loop.
+    pub fn lengthen(&self, machine: &mut Machine, turns: u64) -> bool {
+        let exit = machine.solver.assumed_since(self.assumed).first().copied();
+        let terms = &mut machine.solver.terms;
+        let Some((_, [a, b])) = exit.and_then(|it| invariants::comparison(terms, it)) else {
+            return false;
         };
-        (1..=TUNING.loops.replayed_bits / 8).any(|bytes| is_near(8 * bytes, machine))
+        let [is_in_reach, is_too_near] = [2 * turns, turns].map(|most| self.is_near(terms, most));
+        let is_far = terms.binary(BinaryOp::ULess, is_too_near, is_in_reach);
+        let (gap, most) = (terms.subtract(a, b), TUNING.loops.last_step);
+        let has_just_ended = terms.is_within(gap, most.wrapping_neg(), most);
+        let both = terms.binary(BinaryOp::And, is_far, has_just_ended);
+        machine.prefer(both)
     }
 }
 
