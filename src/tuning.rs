@@ -448,6 +448,8 @@ table! {
         deep: usize = 64,
         /// Past this, the size of a term as a tree says little about its size as a graph.
         large: usize = 4096,
+        /// How many numbers with the wanted remainder are tried, from zero and from the witness.
+        members: u64 = 32,
         /// How many nodes one derivation of a value set may visit.
         derive_nodes: u32 = 48,
         /// How many pairs of intervals a sum of two sets may take. Each digit of a number multiplies

@@ -266,6 +266,7 @@ impl Solver {
             _ => self.facts.path.clone(),
         };
         rung!(self, Layer::Cache, self.ask_cache(question, &known));
+        rung!(self, Layer::Linear, self.ask_residues(question));
         rung!(self, Layer::Linear, self.ask_ring(question, &slice));
         rung!(self, Layer::Bounds, self.ask_all_bounds(question));
         rung!(self, Layer::Small, self.enumerate_all(question, &slice));

@@ -26,6 +26,7 @@ mod portable;
 mod relation;
 mod relevant;
 mod repair;
+mod residues;
 mod ring;
 mod sieve;
 mod simplex;

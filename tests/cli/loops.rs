@@ -75,3 +75,14 @@ fn the_closer_proves_nothing_of_a_loop_with_a_bug() {
         );
     }
 }
+
+#[test]
+fn trial_division_of_an_unknown_number_has_a_path_for_each_prime() {
+    let text = "#include <unistd.h>\nint main(void) { unsigned x; read(0, &x, 4);
+        for (unsigned n = 2; n < 1000; n++) if (x % n == 0) return 0; return 1; }";
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(STATIC, "primes.c", text);
+    let found = workspace.explore(&program, "--sym-stdin 4 --all-paths --max-time 60");
+    found.assert_safe();
+    assert_eq!(found.count("/paths"), 168 + 1);
+}
