@@ -143,10 +143,11 @@ impl View<'_> {
     }
 
     /// The factor by which the closer is put off. A merged path is long in coming, so only single
-    /// ones tell.
+    /// ones tell. A path that has yet to fork is most likely a plain computation, which ends.
     fn closing_delay(&self) -> f64 {
         let plain = self.seats[Role::Hedge].as_ref().or(self.seats[Role::Main].as_ref());
-        if plain.is_some_and(Seat::is_deepening) { 1.0 } else { TUNING.schedule.shallow_delay }
+        let is_endless = plain.is_some_and(|it| it.progress.forks > 0 && it.is_deepening());
+        if is_endless { 1.0 } else { TUNING.schedule.shallow_delay }
     }
 
     /// The main prover has no path left. What it has skipped may yet be run in full.

@@ -176,6 +176,15 @@ fn the_closer_joins_early_only_if_the_paths_get_ever_longer() {
 }
 
 #[test]
+fn a_computation_of_a_second_with_no_fork_loses_little_to_the_closer() {
+    let play = Play::exploring(&Situation { may_close: true, ..automatic() }, |role, spent| {
+        let computing = Progress { forks: 0, depth: spent, ..walker(spent, 400 * MILLION) };
+        if role == Role::Main { computing } else { Progress { loops: 1, ..idler(spent) } }
+    });
+    assert!(play.share(Role::Main) > 0.95 && play.share(Role::Closer) > 0.0);
+}
+
+#[test]
 fn the_fuzzer_gets_up_to_half_while_it_covers_more() {
     let play = Play::exploring(&automatic(), |role, spent| match role {
         Role::Mutator => Progress { discoveries: spent / MILLION, ..idler(spent) },
