@@ -190,7 +190,7 @@ table! {
         /// A path makes way after so many forks, so that a loop that forks starves no other.
         forks_per_slice: u32 = 256,
         /// Or at its next fork after so much effort.
-        effort_per_slice: u64 = 100,
+        effort_per_slice: u64 = 400,
         /// The most effort that cheap paths must pay off before a costly one runs again.
         most_debt: u64 = 2000,
         /// How often a costly path is put back before one is taken all the same.

@@ -16,15 +16,17 @@ pub struct Proofs<'a> {
     known: Option<&'a Proof>,
     /// The team's own, what has no test yet, and the team's work at which it is made public anyway.
     pending: Option<(Proof, Vec<Covered>, u64)>,
+    /// That one, once the team has ended while other threads may yet make those tests.
+    private: Option<Proof>,
 }
 
 impl<'a> Proofs<'a> {
     pub fn new(public: &'a OnceLock<Proof>) -> Self {
-        Self { public, known: None, pending: None }
+        Self { public, known: None, pending: None, private: None }
     }
 
     pub fn get(&self) -> Option<&Proof> {
-        self.known
+        self.known.or(self.private.as_ref())
     }
 
     /// The team has `spent` so much.
@@ -46,7 +48,15 @@ impl<'a> Proofs<'a> {
         }
     }
 
-    pub fn publish(&mut self) {
+    /// The team has taken its last turn.
+    pub fn conclude(&mut self, shared: &Shared) {
+        if !shared.is_stopped() {
+            self.private = self.pending.take().map(|(proof, ..)| proof);
+        }
+        self.publish();
+    }
+
+    fn publish(&mut self) {
         self.pending.take().into_iter().for_each(|(proof, ..)| _ = self.public.set(proof));
         self.known = self.public.get();
     }

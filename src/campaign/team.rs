@@ -213,7 +213,9 @@ impl<'a> Team<'a> {
             self.situation.has_new_calls = has_new_calls;
         }
         self.situation.has_seeds = !self.seeds.is_empty();
-        self.situation.has_findings = !self.shared.book().findings.is_empty();
+        let book = self.shared.book();
+        self.situation.has_findings = !book.findings.is_empty();
+        self.situation.is_input_unread = book.reads.is_empty();
         self.situation.is_crowded = self.shared.is_crowded.load(Ordering::Relaxed);
     }
 
@@ -221,7 +223,7 @@ impl<'a> Team<'a> {
     pub fn take_turn(&mut self) -> Result<bool, Error> {
         let goes_on = self.winner.is_none() && !self.shared.is_stopped() && self.act()?;
         if !goes_on {
-            self.proofs.publish();
+            self.proofs.conclude(self.shared);
         }
         Ok(goes_on)
     }

@@ -121,6 +121,8 @@ pub struct Machine {
     pub footprint: footprint::Footprint,
     /// Whether the running path may be in states that no input leads to.
     pub is_widened: bool,
+    /// Whether it has passed over code, which might have turned its inputs away.
+    pub has_gaps: bool,
     pub following: Option<Following>,
     pub keys: keys::Keys,
     pub tripwires: tripwires::Tripwires,
@@ -148,6 +150,7 @@ impl Machine {
             may_fork: true,
             footprint: Default::default(),
             is_widened: false,
+            has_gaps: false,
             following: None,
             keys: Default::default(),
             tripwires: Default::default(),

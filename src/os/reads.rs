@@ -59,6 +59,10 @@ impl Reads {
                 && self.0.contains(&Source::Unrecorded))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn extend(&mut self, sources: impl IntoIterator<Item = Source>) {
         self.0.extend(sources);
     }

@@ -35,6 +35,8 @@ pub struct Situation {
     pub is_stressed: bool,
     pub has_deadline: bool,
     pub has_findings: bool,
+    /// Whether no path has read any input, so that a mutant would change nothing.
+    pub is_input_unread: bool,
     pub is_crowded: bool,
     /// Whether a seed waits for a worker, and whether more calls have been chosen for skipping.
     pub has_seeds: bool,
@@ -194,6 +196,7 @@ impl View<'_> {
             .seats
             .progress(Role::Seeded)
             .is_some_and(|it| it.is_busy && it.spent < tuning.seed);
+        let may_fuzz = situation.may_fuzz && !situation.is_input_unread;
         let first = [
             (Role::Hedge, situation.may_hedge && is_long && main.merges > 0, "merging may not pay"),
             (
@@ -214,8 +217,8 @@ impl View<'_> {
                         || after((self.closing_delay() * tuning.close_start as f64) as u64)),
                 "the paths may have no end",
             ),
-            (Role::Mutator, situation.may_fuzz && is_stuck, "a question is hard"),
-            (Role::Mutator, situation.may_fuzz && after(tuning.fuzz_start), "the run is long"),
+            (Role::Mutator, may_fuzz && is_stuck, "a question is hard"),
+            (Role::Mutator, may_fuzz && after(tuning.fuzz_start), "the run is long"),
         ];
         let again = [
             (Role::Seeded, situation.has_seeds && !is_seed_fresh, "a seed is waiting"),

@@ -194,6 +194,12 @@ fn the_fuzzer_gets_up_to_half_while_it_covers_more() {
 }
 
 #[test]
+fn the_fuzzer_stays_out_while_no_input_is_read() {
+    let situation = Situation { is_input_unread: true, ..automatic() };
+    assert_eq!(Play::exploring(&situation, |_, spent| idler(spent)).share(Role::Mutator), 0.0);
+}
+
+#[test]
 fn the_fuzzer_takes_over_what_time_is_left_where_it_could_find_something() {
     let (most, left) = (1000 * MILLION, Left { has_sampled: true, has_skipped: false });
     let work = |situation| Play::new(&situation, None, most, |_, spent| idler(spent)).total;

@@ -245,6 +245,13 @@ impl Machine {
         Fault { object: Some(Object { name, size, offset }), ..Fault::new(kind, None, detail) }
     }
 
+    /// A replay takes a site's object on trust, so a path that may be unreal keeps it to itself.
+    fn prove_site(&mut self, id: SiteId, object: Span) {
+        if !self.has_gaps {
+            self.core.shadows.sites.prove(id, object);
+        }
+    }
+
     /// The object of a site that has none yet. None if this access does not show it.
     fn bind(&mut self, id: SiteId, base: u64, reach: Reach) -> Step<Option<Span>> {
         let site = &self.core.shadows.sites[id];
@@ -274,7 +281,7 @@ impl Machine {
         }
         let start = evidence.named.filter(|_| evidence.is_start);
         if let Some(named) = start.filter(|named| named.contains(at)) {
-            self.core.shadows.sites.prove(id, named);
+            self.prove_site(id, named);
             return Ok(start);
         }
         // Nothing is indexed that has room for one element only.
@@ -316,7 +323,7 @@ impl Machine {
         };
         let start = evidence.named.filter(|named| evidence.is_start && candidates.contains(named));
         if let Some(named) = start.filter(|&named| can_reach(self, named)) {
-            self.core.shadows.sites.prove(id, named);
+            self.prove_site(id, named);
             return start;
         }
         if matches!(evidence.rivals, Rivals::Before(before) if !can_reach(self, before)) {
@@ -342,7 +349,7 @@ impl Machine {
             quarters.filter(|&start| can_reach(self, Span { start, size })).count() as u64 * size
         };
         let object = candidates.into_iter().rev().max_by_key(|it| coverage(it))?;
-        self.core.shadows.sites.prove(id, object);
+        self.prove_site(id, object);
         Some(object)
     }
 }

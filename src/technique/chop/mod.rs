@@ -23,7 +23,7 @@ use serde::Serialize;
 
 use crate::analysis::{Effects, Flows, Until};
 use crate::config::Switch;
-use crate::engine::{Frontier, Technique};
+use crate::engine::{Advice, Frontier, Technique};
 use crate::isa::Reg;
 use crate::machine::{Cause, Ending, Kind, Step, Stop};
 use crate::os::{Guest, Skippable};
@@ -238,6 +238,11 @@ impl Chopper {
 }
 
 impl Technique for Chopper {
+    fn inspects(&mut self, frontier: &mut Frontier) -> Advice {
+        frontier.guest.machine.has_gaps = frontier.path.notes.has_gaps();
+        Advice::Run
+    }
+
     fn handles(&mut self, frontier: &mut Frontier, stop: &Stop) -> Step<bool> {
         match *stop {
             Stop::Call => self.call(frontier),

@@ -10,8 +10,10 @@ const COMPILERS: [&str; 2] =
     ["riscv64-linux-gnu-gcc", "clang --target=riscv64-linux-gnu -fuse-ld=lld"];
 const LEVELS: [&str; 3] = ["-O0", "-O2", "-Os"];
 const COMBINATIONS: usize = 3;
-/// In these, a question on trial in the difference bounds contradicts a value set.
-const RARE: [u64; 2] = [1089, 3360];
+/// In the first two, a question on trial in the difference bounds contradicts a value set. In the
+/// third, a team ends with a proof while another thread has work. In the last, a slice passes over the
+/// bound of a jump table.
+const RARE: [u64; 4] = [1089, 3360, 1345, 3040];
 
 /// Half of the time the default, and else one of the values.
 fn option(rng: &mut Rng, name: &str, values: &[&str]) -> String {
