@@ -31,6 +31,8 @@ table! {
         start: u64 = 200_000,
         /// So many instructions on the fast path are one unit. Most of them are compiled.
         steps_per_unit: u64 = 3,
+        /// An instruction of a mutant, whose runs are too short and too varied for that.
+        fuzzed_step: u64 = 1,
         /// Entering the interpreter, beyond the instructions that it then runs.
         run: u64 = 1000,
         /// An instruction while other paths wait to be merged with this one.
@@ -51,6 +53,14 @@ table! {
         switch: u64 = 3000,
         /// Each node on the way there. It tells only where paths are thousands of forks long.
         node: u64 = 40,
+        /// Each word that is undone on the way, with one that is redone.
+        undone_word: u64 = 3,
+        /// Decoding an instruction again, after the way has led past the loading of a library.
+        forgotten_instruction: u64 = 40,
+        /// A system call.
+        system_call: u64 = 400,
+        /// The call of a model.
+        model: u64 = 60,
         /// A merge, or its refusal.
         meeting: u64 = 4000,
         /// A stop at the head of a loop.
@@ -80,7 +90,7 @@ table! {
         /// Its share if it leaves most paths apart, or is not expected to finish first.
         wild_share: f64 = 1.0 / 8.0,
         /// Its share while it has got further than the hedge with that.
-        leading_share: f64 = 0.5,
+        leading_share: f64 = 1.0 / 3.0,
         /// The pruner joins after so much, since following a program's start-up is dear.
         prune_start: u64 = 12_000_000,
         /// What the pruner has before it must save something.
@@ -96,6 +106,12 @@ table! {
         scout_start: u64 = 20_000_000,
         /// The mutator joins after so much.
         fuzz_start: u64 = 80_000_000,
+        /// It may spend so many times what its latest discovery took.
+        fuzz_credit: u64 = 4,
+        /// Past this much, about ten seconds, the paths may never end, and bugs are all there is to get.
+        late_fuzz: f64 = 2.5e9,
+        /// Its least share from then on, unless their end is in sight.
+        late_fuzz_share: f64 = 1.0 / 4.0,
         /// What a strategy with a small share gets before a hard question is asked again.
         stuck_trial: u64 = 100_000_000,
         /// The closer joins after so much, if the paths get ever longer.
@@ -112,6 +128,8 @@ table! {
         deepening: f64 = 1.25,
         /// Its share of the work from then on, if it has met a loop that it can work on.
         close_share: f64 = 1.0,
+        /// The same while no path has forked.
+        lone_close_share: f64 = 1.0 / 32.0,
         /// How long the others may go on after its proof, to make tests of what it has covered.
         after_proof: u64 = 100_000_000,
         /// Below so many forks, there is nothing for pruning to save.
@@ -154,8 +172,10 @@ table! {
         induction: Duration = Duration::from_millis(500),
         /// What others may do before a merged path first calls the SMT solver.
         first_call: u64 = 500_000,
-        /// The effort after which its further calls wait for them again.
+        /// The effort after which it pauses, and waits for them again.
         allowance: u64 = 2000,
+        /// Or one of so many parts of all its effort, since a question climbs the ladder again.
+        allowance_parts: u64 = 4,
     }
 
     /// One worker's loop.
@@ -195,6 +215,11 @@ table! {
         most_debt: u64 = 2000,
         /// How often a costly path is put back before one is taken all the same.
         redraws: usize = 12,
+        /// For so many turns the search keeps to one count of arguments. Another lies behind a start-up
+        /// of its own, and the way there takes as long as hundreds of paths.
+        stay: u64 = 2048,
+        /// How often it draws for such a path.
+        near_draws: usize = 64,
         /// How many classes are drawn to find one that has had few turns.
         draws: usize = 4,
         /// How many callers are searched for the user's code.
@@ -419,6 +444,16 @@ table! {
         node: u64 = 48,
         /// Shorter texts come last, since most are parts of numbers.
         likely_key: usize = 4,
+        /// How many inputs are drawn to find one that has had little time.
+        draws: usize = 6,
+        /// So many times as much goes to one that was the first to cover the user's code.
+        own_weight: u64 = 4,
+        /// Start-up code runs in slices of so many steps, to see where it first reads an argument.
+        start_up_slice: u64 = 256,
+        /// How many addresses are looked at for a text that the input is compared with.
+        pointers: usize = 1 << 14,
+        /// The longest such text.
+        text: usize = 32,
         /// How often AFL++'s queues are read.
         sync: Duration = Duration::from_millis(500),
     }

@@ -6,6 +6,7 @@ use std::{fs, thread};
 use crate::measure::{Bench, Run, files, geometric_mean, heading, name, repository, word};
 
 const BUDGET: &str = "--max-time 10";
+const ALONE: &str = "--merge off --skip off --loops off --fuzz off";
 /// The pruning paper leaves out a program whose coverage is final within 10 of its 300 seconds.
 const SATURATED: f64 = 10.0 / 300.0;
 
@@ -198,9 +199,7 @@ pub fn pruning(bench: &Bench, folder: Option<&Path>, seconds: f64) {
         // Side by side, so that both meet the same load.
         let [off, on] = thread::scope(|scope| {
             let measure = |switch: &str| {
-                let all = format!(
-                    "--max-time {seconds} --merge off --skip off --prune {switch} {options}"
-                );
+                let all = format!("--max-time {seconds} {ALONE} --prune {switch} {options}");
                 let program = &program;
                 scope.spawn(move || Curve::measure(bench, program, &all))
             };

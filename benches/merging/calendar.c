@@ -1,4 +1,4 @@
-// stdin=12 expect=safe
+// stdin=19 expect=safe
 // The length of a month is chosen early, and later divides, bounds a loop and indexes a table.
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,14 +7,14 @@ volatile unsigned marked, weekdays[7];
 
 __attribute__((noinline)) static void mark(const unsigned char *days)
 {
-    for (int i = 0; i < 8; i++)
+    for (int i = 0; i < 15; i++)
         if (days[i] == 'x')
             marked++;
 }
 
 int main(void)
 {
-    unsigned char text[12];
+    unsigned char text[19];
     if (read(0, text, sizeof text) != sizeof text)
         return 0;
     unsigned length = 31;

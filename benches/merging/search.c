@@ -1,18 +1,18 @@
-// stdin=2 expect=safe
+// stdin=4 expect=safe
 // Binary search. Its bounds are concrete on each path, and index the table at once.
 #include <stdlib.h>
 #include <unistd.h>
 
-static unsigned table[2000];
+static unsigned table[60000];
 
 int main(void)
 {
-    unsigned short key;
+    unsigned key;
     if (read(0, &key, sizeof key) != sizeof key)
         return 0;
-    for (unsigned i = 0; i < 2000; i++)
+    for (unsigned i = 0; i < 60000; i++)
         table[i] = 7 * i + i % 5;
-    unsigned low = 0, high = 2000;
+    unsigned low = 0, high = 60000;
     while (low < high) {
         unsigned middle = (low + high) / 2;
         if (table[middle] < key)
@@ -20,7 +20,7 @@ int main(void)
         else
             high = middle;
     }
-    if (low < 2000 && table[low] < key)
+    if (low < 60000 && table[low] < key)
         abort();
     return 0;
 }

@@ -1,16 +1,16 @@
-// stdin=13 expect=safe
+// stdin=16 expect=safe
 // Drops the spaces from a text, so each path has its own place to write to.
 #include <stdlib.h>
 #include <unistd.h>
 
 int main(void)
 {
-    unsigned char text[13];
+    unsigned char text[16];
     if (read(0, text, sizeof text) != sizeof text)
         return 0;
-    volatile unsigned char kept[14];
+    volatile unsigned char kept[17];
     int length = 0;
-    for (int i = 0; i < 13; i++)
+    for (int i = 0; i < 16; i++)
         if (text[i] != ' ')
             kept[length++] = text[i];
     for (int i = 0; i < length; i++)

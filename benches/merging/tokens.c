@@ -1,4 +1,4 @@
-// stdin=8 expect=safe
+// stdin=9 expect=safe
 // A scanner of numbers, names and strings, whose cursor differs from path to path.
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@ volatile unsigned numbers, names, strings;
 
 int main(void)
 {
-    unsigned char text[8];
+    unsigned char text[9];
     if (read(0, text, sizeof text) != sizeof text)
         return 0;
     const unsigned char *at = text, *end = text + sizeof text;

@@ -141,7 +141,16 @@ impl Explorer {
 
     /// Appends an argument of up to `length` unknown bytes. These follow the known arguments.
     pub fn sym_arg(mut self, length: usize) -> Self {
-        self.unknowns.args.push(length);
+        self.unknowns.args.insert(*self.unknowns.arg_counts().start(), length);
+        self
+    }
+
+    /// Lets up to `count` more arguments follow those, each of up to `length` unknown bytes. It
+    /// replaces an earlier call.
+    pub fn optional_args(mut self, count: u8, length: usize) -> Self {
+        self.unknowns.args.truncate(*self.unknowns.arg_counts().start());
+        self.unknowns.args.extend(vec![length; count.into()]);
+        self.unknowns.optional_args = count.into();
         self
     }
 

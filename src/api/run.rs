@@ -8,7 +8,7 @@ use crate::campaign::{self, Checkpoint, Results};
 use crate::config::{Job, Search};
 use crate::engine::Discard;
 use crate::machine::VECTOR_LENGTHS;
-use crate::os::{Entry, MOST_UNKNOWN_BYTES, Slot, Stdin, main_of};
+use crate::os::{Entry, MOST_OPTIONAL_ARGS, MOST_UNKNOWN_BYTES, Slot, Stdin, main_of};
 use crate::report::Summary;
 
 impl Explorer {
@@ -51,6 +51,11 @@ impl Explorer {
                 return Err(Error::bad_option("the fuzzer alone has one input, stdin or a file"));
             }
             length.apply(&mut unknowns, &seeds);
+        }
+        if unknowns.optional_args > MOST_OPTIONAL_ARGS {
+            return Err(Error::bad_option(format!(
+                "at most {MOST_OPTIONAL_ARGS} arguments can be optional"
+            )));
         }
         if !unknowns.have_valid_sizes() || lengths().any(|length| length > MOST_UNKNOWN_BYTES) {
             return Err(Error::bad_option(format!(

@@ -97,7 +97,7 @@ impl<'a> Team<'a> {
             may_discharge: is_on(asked.skip.discharging),
             may_close: is_on(asked.loops) && Closer::can_keep(job.launch.checks),
             may_fuzz: is_on(asked.fuzzing),
-            may_solve: config.fuzz.as_ref().is_some_and(|fuzz| is_on(fuzz.solving)),
+            may_solve: config.may_solve(),
             is_merge_named: asked.is_merge_named,
             is_skip_named: asked.skip.choosing == Choosing::Always,
             is_depth_first: config.search == Search::Dfs,
@@ -176,10 +176,10 @@ impl<'a> Team<'a> {
             }
             Role::Seeded => {
                 let seed = self.seeds.split_off_first().expect("a seed was waiting");
-                Box::new(Finder::seeded(shared, work, seed.clone(), draw)?)
+                Box::new(Finder::seeded(shared, seed.clone(), draw)?)
             }
             Role::Mutator => Box::new(Mutator::new(shared, exchange, self.thread)?),
-            Role::Solver => Box::new(Solver::new(shared, work, exchange, draw)),
+            Role::Solver => Box::new(Solver::new(shared, exchange, draw)),
         }))
     }
 

@@ -48,6 +48,9 @@ pub struct Explore {
     /// Append an argument of up to N unknown bytes
     #[arg(long, value_name = "N", value_parser = values::size, help_heading = "Inputs")]
     pub sym_arg: Vec<usize>,
+    /// Then append MIN to MAX arguments of up to N unknown bytes each
+    #[arg(long, value_name = "MIN..MAX:N", value_parser = values::arguments, help_heading = "Inputs")]
+    pub sym_args: Option<(RangeInclusive<usize>, usize)>,
     /// Let the program see a file NAME of N unknown bytes
     #[arg(long, value_name = "NAME:N", value_parser = values::file, help_heading = "Inputs")]
     pub sym_file: Vec<(String, usize)>,

@@ -11,7 +11,7 @@ use crate::os::main_of;
 
 fn hide_refused(arg: Arg) -> Arg {
     let is_hidden = arg.is_hide_set()
-        || ["stdin", "sym_arg", "split", "fuzzing"].contains(&arg.get_id().as_str());
+        || ["stdin", "sym_arg", "sym_args", "split", "fuzzing"].contains(&arg.get_id().as_str());
     arg.hide(is_hidden)
 }
 
@@ -45,9 +45,9 @@ impl Fuzz {
         let config = self.config(&std::env::current_dir().unwrap_or_default());
         let mut options = self.explore;
         let needs_explore =
-            options.stdin.is_some() || options.split.is_some() || !options.sym_arg.is_empty();
+            options.stdin.is_some() || options.split.is_some() || options.has_arguments();
         if needs_explore || options.sym_file.len() > 1 {
-            let advice = "fuzz has one input, stdin or a file; use explore for --stdin, --sym-arg and --split";
+            let advice = "fuzz has one input, stdin or a file; use explore for --stdin, --sym-arg, --sym-args and --split";
             return Err(Failure::Usage(advice.to_owned()));
         }
         let sizes =

@@ -40,7 +40,11 @@ impl Explore {
     /// Whether no option names an input, so that stdin is [`DEFAULT_STDIN`] unknown bytes.
     pub fn has_default_input(&self) -> bool {
         let has_no_stdin = self.sym_stdin.is_none() && self.stdin.is_none() && self.seeds.is_none();
-        has_no_stdin && self.sym_arg.is_empty() && self.slots().is_empty()
+        has_no_stdin && !self.has_arguments() && self.slots().is_empty()
+    }
+
+    pub fn has_arguments(&self) -> bool {
+        !self.sym_arg.is_empty() || self.sym_args.is_some()
     }
 
     fn passes_stdin(&self) -> bool {
@@ -100,7 +104,7 @@ impl Explore {
             (Some(bytes), ..) => Stdin::Known(bytes),
             (_, Some(lengths), _) => Stdin::Unknown(lengths.clone()),
             (.., Some((least, most))) if main_of(&files).is_none() => Stdin::Unknown(least..=most),
-            _ if self.sym_arg.is_empty() && files.is_empty() => {
+            _ if !self.has_arguments() && files.is_empty() => {
                 Stdin::Unknown(DEFAULT_STDIN..=DEFAULT_STDIN)
             }
             _ => Stdin::Known(Vec::new()),
@@ -119,6 +123,8 @@ impl Explore {
                 place.display()
             )));
         }
-        Ok(Unknowns { stdin, args: self.sym_arg.clone(), files })
+        let (counts, length) = self.sym_args.clone().unwrap_or((0..=0, 0));
+        let args = [self.sym_arg.clone(), vec![length; *counts.end()]].concat();
+        Ok(Unknowns { stdin, args, optional_args: counts.end() - counts.start(), files })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::machine::VECTOR_LENGTHS;
-use crate::os::{MOST_UNKNOWN_BYTES, Region, Slot, number};
+use crate::os::{MOST_OPTIONAL_ARGS, MOST_UNKNOWN_BYTES, Region, Slot, number};
 
 /// A number that is not negative, times its unit's factor.
 fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
@@ -85,6 +85,17 @@ pub fn sizes(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
     Some(size(least)?..=size(most)?)
         .filter(|sizes| !sizes.is_empty())
         .ok_or("MIN is greater than MAX")
+}
+
+pub fn arguments(text: &str) -> Result<(RangeInclusive<usize>, usize), String> {
+    let (counts, length) = text.split_once(':').ok_or("expected MIN..MAX:N, such as 0..3:12")?;
+    let (least, most) = counts.split_once("..").unwrap_or((counts, counts));
+    let count = |text: &str| text.trim().parse().ok().filter(|&count| count <= MOST_OPTIONAL_ARGS);
+    match count(least).zip(count(most)) {
+        None => Err(format!("expected counts from 0 to {MOST_OPTIONAL_ARGS}, such as 0..3:12")),
+        Some((least, most)) if least > most => Err("MIN is greater than MAX".into()),
+        Some((least, most)) => Ok((least..=most, size(length)?)),
+    }
 }
 
 pub fn file(text: &str) -> Result<(String, usize), &'static str> {

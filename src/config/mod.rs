@@ -99,6 +99,11 @@ impl Default for Config {
 }
 
 impl Config {
+    /// Whether the fuzzer's inputs may be followed with their bytes unknown.
+    pub fn may_solve(&self) -> bool {
+        self.fuzz.as_ref().is_none_or(|fuzz| fuzz.solving == Switch::On)
+    }
+
     /// Walks every path, depth first.
     pub fn all_paths() -> Self {
         Self { search: Search::Dfs, techniques: Techniques::none(), ..Self::default() }

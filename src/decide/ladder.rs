@@ -300,6 +300,10 @@ impl Solver {
                 }
                 Answer::Infeasible
             }
+            smt::Outcome::Paused => {
+                self.has_put_off = true;
+                Answer::Unknown
+            }
             smt::Outcome::TimedOut => Answer::Unknown,
         }
     }
@@ -308,7 +312,8 @@ impl Solver {
         let deadline =
             self.settings.deadline.clone().unwrap_or_default().within(self.settings.timeout);
         let (before, started) = (self.smt.effort(), Instant::now());
-        let outcome = self.smt.check(&mut self.terms, literals, &slice.inputs, deadline);
+        let outcome =
+            self.smt.check(&mut self.terms, literals, &slice.inputs, deadline, self.allowance);
         self.smt_time += started.elapsed();
         let effort = self.smt.effort() - before;
         self.effort += effort;
@@ -321,7 +326,9 @@ impl Solver {
     fn validate(&mut self, term: TermId, split: &Split) {
         if let Split::Implied(side) = *split {
             let literals = [&self.facts.path[..], &[Literal { term, holds: !side }]].concat();
+            let allowance = self.allowance.take();
             let outcome = self.check(&literals, &Slice { inputs: vec![], constraints: vec![] });
+            self.allowance = allowance;
             let is_feasible = matches!(outcome, smt::Outcome::Satisfiable(_));
             assert!(!is_feasible, "validation failed: a side called infeasible has a model");
         }

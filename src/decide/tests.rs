@@ -245,3 +245,27 @@ fn repair_mends_a_choice_without_undoing_the_value_that_it_has_set() {
     }
     assert_eq!((solver.example(index), solver.queries[Layer::Smt]), (201, 0));
 }
+
+#[test]
+fn a_question_that_is_paused_again_and_again_gets_the_answer_of_arithmetic() {
+    use crate::isa::Values;
+    // The first is 4099 times 8191, and the second is prime.
+    for (number, has_factors) in [(33_574_909, true), (33_554_467, false)] {
+        let mut solver = Solver::new(Settings::default());
+        let [a, b] = [(); 2].map(|()| solver.declare(Domain::new(2, 1 << 13, 1)));
+        let product = solver.terms.binary(Mul, a, b);
+        let question = solver.terms.equals(product, number).term().unwrap();
+        let mut splits = std::iter::repeat_with(|| {
+            solver.allowance = Some(50);
+            (solver.split(question), solver.has_put_off)
+        });
+        assert!(matches!(splits.next(), Some((Split::Undecided(..), true))));
+        let (split, _) = splits.find(|(_, is_paused)| !is_paused).unwrap();
+        match split {
+            Split::Both([_, holds]) if has_factors => solver.assume(holds),
+            Split::Implied(false) if !has_factors => continue,
+            _ => panic!("a wrong answer for {number}"),
+        }
+        assert_eq!(solver.example(a) * solver.example(b), number);
+    }
+}

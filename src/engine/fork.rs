@@ -62,6 +62,9 @@ impl Worker<'_> {
     /// Leaves one side of a fork to wait.
     fn fork_off(&mut self, cause: Cause, side: (bool, Assumption)) {
         self.count_fork();
+        if self.frontier.takes_turns() {
+            self.frontier.guest.machine.note_texts();
+        }
         let frontier = &mut self.frontier;
         let holder = self.techniques.iter_mut().position(|it| it.will_hold(frontier, cause));
         if holder.is_some() {

@@ -303,7 +303,10 @@ impl Frontier {
         let is_turn = |_: &mut NodeId| self.searched == 0 || self.rng.f64() < self.split_ratio;
         self.aside.pop_if(is_turn).unwrap_or_else(|| {
             self.searched -= 1;
-            self.searcher.take(&self.tree, &self.guest.machine)
+            let process = |leaf: NodeId| self.waiting[leaf.index()].as_ref().map(|it| &it.process);
+            let is_near =
+                |leaf| process(leaf).is_some_and(|it| it.has_started_like(&self.guest.process));
+            self.searcher.take(&self.tree, &self.guest.machine, &is_near)
         })
     }
 

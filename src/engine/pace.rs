@@ -22,6 +22,7 @@ impl Worker<'_> {
         let (cost, queries) = (&TUNING.cost, &self.tally.queries);
         let by_sets = queries[Layer::Known] + queries[Layer::Svi];
         self.run_cost
+            + self.frontier.guest.machine.overhead
             + self.frontier.tree.moves() * cost.node
             + by_sets * cost.set_query
             + (queries.total() - by_sets) * cost.query
@@ -65,8 +66,10 @@ impl Worker<'_> {
             }
             return is_wary;
         };
-        if std::mem::replace(&mut self.patience.allowance, TUNING.patience.allowance) == 0 {
-            self.run_cost += TUNING.patience.first_call;
+        let tuning = &TUNING.patience;
+        let allowance = tuning.allowance.max(self.solver().effort() / tuning.allowance_parts);
+        if std::mem::replace(&mut self.patience.allowance, allowance) == 0 {
+            self.run_cost += tuning.first_call;
         } else if !self.solver().has_put_off {
             self.run_cost += time.as_secs() * TUNING.cost.second;
             self.patience.compound = Some(2 * time);

@@ -12,6 +12,7 @@ use super::{Access, Machine, Reason, Step};
 use crate::analysis;
 use crate::expr::Value;
 use crate::isa::{self, Insn, Op, Size};
+use crate::tuning::TUNING;
 
 const LONGEST_BLOCK: u8 = 128;
 /// A program that keeps writing new code must not fill the memory with decoded copies.
@@ -171,6 +172,7 @@ impl Machine {
     }
 
     fn forget_code(&mut self) {
+        self.overhead += self.code.sources.len() as u64 * TUNING.cost.forgotten_instruction;
         for Source { item, pc, .. } in self.code.sources.drain(..) {
             if let Item::Instruction(insn) = item {
                 self.core.memory.unmark_as_code(pc);

@@ -3,6 +3,9 @@
 //! No solver undoes a hash. But the inputs that a lookup can find are the keys of its table, and
 //! those are in memory: in the slots, or a pointer or two away. So when unknown bytes pick a slot,
 //! each text within reach of the table is put in their place.
+//!
+//! A comparison of strings takes a fork for each letter. But one of its registers points into the
+//! whole word, which the fuzzer can then try anywhere.
 
 use hashbrown::HashSet;
 
@@ -20,6 +23,7 @@ pub struct Keys {
     /// Each load that has been looked at, with its first and last input.
     lookups: HashSet<(u64, InputId, InputId)>,
     operands: HashSet<u64>,
+    pointers: HashSet<u64>,
 }
 
 impl Keys {
@@ -38,6 +42,26 @@ impl Keys {
 }
 
 impl Machine {
+    /// At a fork: notes the program's constant texts that the argument registers point into.
+    pub fn note_texts(&mut self) {
+        let (tuning, memory) = (&TUNING.fuzz, &self.core.memory);
+        let is_own = |&it: &u64| self.modules.containing(it).is_some_and(|it| !it.is_system);
+        let pointers = (0..6).filter_map(|index| self.core.hart.argument(index).known());
+        for pointer in pointers.filter(is_own) {
+            if self.keys.pointers.len() >= tuning.pointers || !self.keys.pointers.insert(pointer) {
+                continue;
+            }
+            let byte = |at| memory.byte(at).known();
+            let is_letter = |&at: &u64| byte(at).is_some_and(|it| it.is_ascii_graphic());
+            let before = (0..pointer).rev().take(tuning.text).take_while(is_letter).count();
+            let letters = (pointer - before as u64..).take(tuning.text).take_while(is_letter);
+            let text: Vec<u8> = letters.filter_map(byte).collect();
+            if text.len() > 1 && byte(pointer - before as u64 + text.len() as u64) == Some(0) {
+                self.keys.words.push(text);
+            }
+        }
+    }
+
     /// A load at `address` may be from any of `slots`, which ascend.
     pub(super) fn guess_keys(&mut self, address: Value, slots: &[u64]) {
         let (tuning, terms) = (&TUNING.fuzz, &self.solver.terms);

@@ -118,6 +118,8 @@ pub struct Machine {
     pub compiling: Compiling,
     /// Whether paths must be told apart. If not, compiled code does not keep the route.
     pub may_fork: bool,
+    /// The [work](crate::tuning) that no count of instructions or questions shows.
+    pub overhead: u64,
     pub footprint: footprint::Footprint,
     /// Whether the running path may be in states that no input leads to.
     pub is_widened: bool,
@@ -148,6 +150,7 @@ impl Machine {
             memory_limit: u64::MAX,
             compiling: Compiling::Nothing,
             may_fork: true,
+            overhead: 0,
             footprint: Default::default(),
             is_widened: false,
             has_gaps: false,

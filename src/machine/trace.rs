@@ -9,6 +9,7 @@ use super::{Machine, memory};
 use crate::decide;
 use crate::expr::{Marks, Roots};
 use crate::trail::{self, Trailed, swap_top};
+use crate::tuning::TUNING;
 
 /// A change to anything but memory's contents.
 pub enum Change {
@@ -157,6 +158,7 @@ impl Trailed for Machine {
     }
 
     fn undo(&mut self, segment: &mut Segment) {
+        self.overhead += segment.words.len() as u64 * TUNING.cost.undone_word;
         self.core.close_windows();
         self.core.memory.swap_all(segment.words.iter_mut().rev());
         segment.changes.iter_mut().rev().for_each(|change| self.swap(change));

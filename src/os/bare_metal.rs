@@ -291,11 +291,9 @@ impl Guest {
     fn command_line(&mut self) -> Call {
         let (block, address, room) =
             (self.argument(1)?, self.known_parameter(0)?, self.known_parameter(1)?);
-        let fixed = self.world.launch.args[1..]
-            .iter()
-            .map(|arg| arg.iter().copied().map(Byte::Known).collect());
-        let args: Vec<Vec<_>> = fixed.chain(self.world.inputs.args.iter().cloned()).collect();
-        let line = args.join(&Byte::Known(b' '));
+        self.await_input()?;
+        self.count_arguments()?;
+        let line = self.arguments()[1..].join(&Byte::Known(b' '));
         let length = line.len() as u64;
         if length >= room {
             return Ok(u64::MAX);

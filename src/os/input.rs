@@ -23,6 +23,8 @@ pub const ASSUME: u64 = 0x5256_0003;
 
 /// The most unknown bytes of one input.
 pub const MOST_UNKNOWN_BYTES: usize = 1 << 20;
+/// The fuzzer keeps a machine for each count of arguments.
+pub const MOST_OPTIONAL_ARGS: usize = 16;
 /// The most unknowns that one path may draw.
 const MOST_DRAWN: u64 = 1 << 20;
 
@@ -53,6 +55,9 @@ pub struct Unknowns {
     pub stdin: Stdin,
     /// The greatest length of each extra argument.
     pub args: Vec<usize>,
+    /// How many of those may be missing, from the last one back.
+    #[serde(default)]
+    pub optional_args: usize,
     /// Files, then sockets, and then the greatest length of each variable.
     pub files: Vec<(Slot, usize)>,
 }
@@ -74,7 +79,14 @@ impl Unknowns {
             Stdin::Unknown(lengths) => lengths.clone(),
         };
         let sizes = self.files.iter().map(|file| &file.1).chain(&self.args);
-        !stdin.is_empty() && sizes.chain([stdin.end()]).all(|&size| size <= MOST_UNKNOWN_BYTES)
+        !stdin.is_empty()
+            && sizes.chain([stdin.end()]).all(|&size| size <= MOST_UNKNOWN_BYTES)
+            && self.optional_args <= self.args.len().min(MOST_OPTIONAL_ARGS)
+    }
+
+    /// How many extra arguments an input may have.
+    pub fn arg_counts(&self) -> RangeInclusive<usize> {
+        self.args.len() - self.optional_args..=self.args.len()
     }
 }
 
@@ -167,6 +179,8 @@ pub struct Inputs {
     /// The number of the allocation that fails, or 0, if any may.
     pub(super) failing_allocation: Option<Value>,
     pub args: Vec<Vec<Byte>>,
+    /// How many of those are left off, if any may be.
+    pub(super) missing_args: Option<Value>,
     pub(super) files: Vec<(Slot, Bytes)>,
     /// What is left of a seed's values, last first.
     pub(super) suggested: Vec<u8>,
@@ -199,18 +213,12 @@ impl Inputs {
                 inputs.files =
                     files.into_iter().map(|(slot, bytes)| (slot, bytes.into())).collect();
             }
-            Feed::Given(Input { stdin, args, files, values, failed_allocation, .. }) => {
-                inputs.failing_allocation = failed_allocation.map(Value::Known);
-                inputs.stdin = Some(stdin.into());
-                inputs.args = args
-                    .into_iter()
-                    .map(|arg| arg.into_iter().map(Byte::Known).collect())
-                    .collect();
-                inputs.files =
-                    files.into_iter().map(|(name, bytes)| (name, bytes.into())).collect();
-                inputs.given = Some(values);
+            Feed::Given(input) => {
+                inputs.give(&input);
+                inputs.failing_allocation = input.failed_allocation.map(Value::Known);
+                inputs.given = Some(input.values);
             }
-            Feed::Unknown(Unknowns { stdin, args, files }) => {
+            Feed::Unknown(Unknowns { stdin, args, optional_args, files }) => {
                 inputs.stdin = Some(match stdin {
                     Stdin::Known(bytes) => bytes.into(),
                     Stdin::Unknown(lengths) => {
@@ -227,9 +235,18 @@ impl Inputs {
                 inputs.files = files.into_iter().map(file).collect();
                 inputs.failing_allocation = (launch.heap.alloc_may_fail)
                     .then(|| solver.declare(Domain::new(0, u32::MAX.into(), 1)));
+                inputs.missing_args = (optional_args > 0)
+                    .then(|| solver.declare(Domain::new(0, optional_args as u64, 1)));
             }
         }
         inputs
+    }
+
+    /// Takes its streams, arguments and variables.
+    pub(super) fn give(&mut self, Input { stdin, args, files, .. }: &Input) {
+        self.stdin = Some(stdin.clone().into());
+        self.args = args.iter().map(|arg| arg.iter().copied().map(Byte::Known).collect()).collect();
+        self.files = files.iter().cloned().map(|(slot, bytes)| (slot, bytes.into())).collect();
     }
 
     /// What the peer that comes after `earlier` others sends, and its index among the files.
@@ -373,7 +390,9 @@ impl Guest {
             self.world.inputs.failing_allocation.map(|it| self.machine.solver.example(it));
         let failed_allocation = failing.filter(|it| (1..=self.process.allocations).contains(it));
         let mut input = Input { stdin, failed_allocation, ..Input::default() };
-        for arg in args {
+        let missing = self.world.inputs.missing_args.map(|it| self.machine.solver.example(it));
+        let count = args.len() - missing.unwrap_or(0) as usize;
+        for arg in args.into_iter().take(count) {
             input
                 .args
                 .push(self.example_bytes(arg).into_iter().take_while(|&byte| byte != 0).collect());

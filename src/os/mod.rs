@@ -10,6 +10,7 @@ mod call;
 mod checks;
 mod effects;
 mod files;
+mod first_stack;
 mod harness;
 mod host;
 mod input;
@@ -30,7 +31,7 @@ mod watchdog;
 pub use checks::{Heap, Named, Selection};
 pub use harness::{Argument, Entry, Harness, Region, Stub, infer_entry, number};
 pub use host::Console;
-pub use input::{Feed, Input, MOST_UNKNOWN_BYTES, NamedValue, Stdin, Unknowns};
+pub use input::{Feed, Input, MOST_OPTIONAL_ARGS, MOST_UNKNOWN_BYTES, NamedValue, Stdin, Unknowns};
 pub use launch::{Launch, Purpose, StartError};
 pub use linux::SCHEDULE;
 pub use models::recognised;
@@ -54,6 +55,7 @@ use crate::machine::{
     Ending, Event, Fault, Kind, Machine, Observer, Reason, Signal, Step, Stop, Touch,
 };
 use crate::program::{Language, Platform, Type};
+use crate::tuning::TUNING;
 
 trait Os {
     /// Loads the program and sets the registers that it starts with.
@@ -97,6 +99,8 @@ pub struct Process {
     has_extended_printf: bool,
     /// How many allocations there have been of those that may fail.
     allocations: u64,
+    /// How many of the extra arguments the path has been started without.
+    missing_args: usize,
     /// Mentions each piece of skipped code that may have changed the process.
     unsettled: Option<TermId>,
     values: input::Draws,
@@ -118,6 +122,11 @@ pub struct Process {
 }
 
 impl Process {
+    /// Whether both have had the same start-up, which the count of arguments is chosen before.
+    pub fn has_started_like(&self, other: &Self) -> bool {
+        self.missing_args == other.missing_args
+    }
+
     /// How many unknown values the path has drawn.
     pub fn drawn(&self) -> u64 {
         self.drawn as u64
@@ -155,6 +164,7 @@ struct World {
     launch: Launch,
     purpose: Purpose,
     inputs: input::Inputs,
+    first_stack: first_stack::FirstStack,
     host: host::Host,
     models: models::Models,
     /// The function of `--entry`, and its call.
@@ -220,6 +230,7 @@ impl Guest {
         let process = Process::default();
         let world = World {
             inputs: input::Inputs::new(feed, launch, &mut machine.solver),
+            first_stack: Default::default(),
             host: host::Host::new(launch, purpose)?,
             launch: launch.clone(),
             purpose,
@@ -242,8 +253,8 @@ impl Guest {
         guest.set_up_files().map_err(|_| StartError::NoFiles)?;
         os.start(&mut guest)?;
         guest.map_devices();
-        guest.watch_args();
         guest.watch_program()?;
+        guest.watch_args();
         Ok(guest)
     }
 
@@ -322,7 +333,7 @@ impl Guest {
             Event::Breakpoint => self.settle().and_then(|()| self.os.breakpoint(self)),
             Event::Privileged(insn) => self.os.privileged(self, &insn),
             Event::Watched if self.is_intercepted() => Err(Stop::Call),
-            Event::Watched => self.run_model(),
+            Event::Watched => self.finish_stack().and_then(|()| self.run_model()),
         }
     }
 
@@ -330,6 +341,7 @@ impl Guest {
         let number =
             self.machine.concretize(self.machine.hart().get(isa::Reg::A7), "system call number")?;
         self.machine.hart().take_consulted();
+        self.machine.overhead += TUNING.cost.system_call;
         self.settle_before(number)?;
         match self.header_call(number)? {
             Some(result) => self.finish_call(result),

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::files::Id;
 use super::input::Inputs;
 use super::{Guest, Stdin, Unknowns};
-use crate::isa::{Reg, Size};
 
 /// One of the program's unknown inputs. Arguments and files are numbered from 0, as declared.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -101,25 +100,6 @@ impl Inputs {
 }
 
 impl Guest {
-    /// Lays a wire on each extra argument and unknown variable, which the initial stack points to.
-    pub(super) fn watch_args(&mut self) {
-        let stack = self.machine.hart().get(Reg::SP).known().filter(|_| !self.is_bare_metal());
-        let Some(argc) = stack else { return };
-        let slots = (argc..).step_by(8).skip(1 + self.world.launch.args.len());
-        for (arg, slot) in self.world.inputs.args.iter().zip(slots) {
-            let start = self.machine.peek(slot, Size::Double).known().expect("argv is known");
-            self.machine.tripwires.lay(start..start + arg.len() as u64);
-        }
-        let before = 2 + self.world.launch.args.len() + self.world.inputs.args.len();
-        for ((_, name, value), slot) in
-            self.world.inputs.variables().zip((argc..).step_by(8).skip(before))
-        {
-            let entry = self.machine.peek(slot, Size::Double).known().expect("envp is known");
-            let start = entry + name.len() as u64 + 1;
-            self.machine.tripwires.lay(start..start + value.len() as u64);
-        }
-    }
-
     /// Whether any path has read stdin.
     pub fn was_stdin_read(&self) -> bool {
         self.world.inputs.read.has(Source::Stdin)

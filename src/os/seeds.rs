@@ -2,7 +2,7 @@
 //! just before the program first looks at its input.
 
 use super::files::Id;
-use super::{Bytes, Guest, Input, Source, Stdin, Unknowns, main_of};
+use super::{Guest, Input, Source, Stdin, Unknowns, main_of};
 use crate::expr::{TermId, Value};
 use crate::machine::{Byte, Step, Stop};
 
@@ -21,6 +21,7 @@ impl Input {
         Unknowns {
             stdin: Stdin::Unknown(self.stdin.len()..=self.stdin.len()),
             args: self.args.iter().map(Vec::len).collect(),
+            optional_args: 0,
             files: self.files.iter().map(|(name, bytes)| (name.clone(), bytes.len())).collect(),
         }
     }
@@ -46,7 +47,7 @@ impl Unknowns {
                 Stdin::Known(known) => known.clone(),
                 Stdin::Unknown(lengths) => vec![0; *lengths.start()],
             },
-            args: vec![Vec::new(); self.args.len()],
+            args: vec![Vec::new(); *self.arg_counts().start()],
             files: (self.files.iter())
                 .map(|(slot, size)| (slot.clone(), vec![0; slot.variable().map_or(*size, |_| 0)]))
                 .collect(),
@@ -72,7 +73,8 @@ impl Guest {
     /// Makes `seed` the witness, as far as it fits the unknowns.
     pub fn suggest(&mut self, seed: &Input) {
         let files = seed.files.iter().map(|it| &it.1);
-        let given = [&seed.stdin].into_iter().chain(&seed.args).chain(files);
+        let missing = vec![Vec::new(); self.world.inputs.args.len() - seed.args.len()];
+        let given = [&seed.stdin].into_iter().chain(&seed.args).chain(&missing).chain(files);
         for ((_, unknown), bytes) in self.streams().into_iter().zip(given) {
             for (term, &byte) in unknown.into_iter().filter_map(Byte::term).zip(bytes) {
                 self.machine.solver.suggest(Value::Term(term), byte.into());
@@ -80,6 +82,9 @@ impl Guest {
         }
         if let Some(length) = self.world.inputs.stdin_length {
             self.machine.solver.suggest(length, seed.stdin.len() as u64);
+        }
+        if let Some(count) = self.world.inputs.missing_args {
+            self.machine.solver.suggest(count, missing.len() as u64);
         }
         if let Some((failing, number)) =
             self.world.inputs.failing_allocation.zip(seed.failed_allocation)
@@ -118,42 +123,40 @@ impl Guest {
         named.collect()
     }
 
-    /// Makes a run stop with [`Stop::Call`] before it first depends on the main input, or draws a
-    /// value.
+    /// Makes a run stop with [`Stop::Call`] before it first depends on stdin, a file or a peer, or
+    /// draws a value.
     pub fn expect_input(&mut self) {
         self.world.inputs.is_awaited = true;
     }
 
-    fn main_source(&self) -> Source {
-        main_of(&self.world.inputs.files).map_or(Source::Stdin, |_| Source::File(0))
-    }
-
-    /// Takes the main input and the drawn values. The path must not have depended on those yet.
+    /// Takes another input, with as many arguments. The path must not have depended on its own yet,
+    /// whose arguments and variables must be zeros, and no shorter.
     pub fn supply(&mut self, input: &Input) {
-        let (main, bytes, inputs) =
-            (self.main_source(), Bytes::from(input.main().to_vec()), &mut self.world.inputs);
+        let inputs = &mut self.world.inputs;
         (inputs.is_awaited, inputs.given) = (false, Some(input.values.clone()));
-        match main {
-            Source::Stdin => inputs.stdin = Some(bytes.clone()),
-            _ => inputs.files[0].1 = bytes.clone(),
-        }
-        if let Some((&file, _)) = inputs.nodes.iter().find(|(_, source)| **source == main) {
+        inputs.give(input);
+        for (file, source) in inputs.nodes.clone() {
+            let inputs = &self.world.inputs;
+            let bytes = match source {
+                Source::File(at) => inputs.files[at].1.clone(),
+                _ => inputs.stdin.clone().expect("it has just been given"),
+            };
             self.replace_input(file, bytes);
         }
+        let variables = input.files.iter().filter(|it| it.0.variable().is_some()).map(|it| &it.1);
+        for (string, slot) in input.args.iter().chain(variables).zip(&self.world.first_stack.slots)
+        {
+            self.machine.poke_slice(slot.start, string);
+        }
     }
 
+    /// The program is about to learn something of an input.
     pub(super) fn await_input(&self) -> Step {
         if self.world.inputs.is_awaited { Err(Stop::Call) } else { Ok(()) }
     }
 
-    /// The program is about to learn something of an input, which may be its main one.
-    pub(super) fn await_source(&self, source: Source) -> Step {
-        if source == self.main_source() { self.await_input() } else { Ok(()) }
-    }
-
     pub(super) fn await_file(&self, file: Id) -> Step {
         let inputs = &self.world.inputs;
-        let source = inputs.is_awaited.then(|| inputs.nodes.get(&file)).flatten();
-        source.map_or(Ok(()), |&source| self.await_source(source))
+        if inputs.is_awaited && inputs.nodes.contains_key(&file) { Err(Stop::Call) } else { Ok(()) }
     }
 }

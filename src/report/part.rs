@@ -111,6 +111,7 @@ fn unknowns(scope: &Value) -> Unknowns {
     Unknowns {
         stdin: Stdin::Unknown(least..=most),
         args: Vec::deserialize(&scope["args"]).unwrap_or_default(),
+        optional_args: usize::deserialize(&scope["optional_args"]).unwrap_or_default(),
         files: Vec::from_iter(BTreeMap::deserialize(&scope["files"]).unwrap_or_default()),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
+use std::num::NonZero;
 
 use serde::Serialize;
 
@@ -16,6 +17,9 @@ pub struct Scope {
     pub stdin: [usize; 2],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<usize>,
+    /// How many of those may be missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optional_args: Option<NonZero<usize>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, usize>,
     /// The bytes that each peer sends.
@@ -58,6 +62,7 @@ impl Scope {
                 Stdin::Unknown(lengths) => [*lengths.start(), *lengths.end()],
             },
             args: unknowns.args.clone(),
+            optional_args: NonZero::new(unknowns.optional_args),
             files: named(Slot::file),
             sockets: unknowns.files.iter().filter(|it| it.0.is_socket()).map(|it| it.1).collect(),
             env: names.map(|name| String::from_utf8_lossy(name).into_owned()).collect(),
@@ -81,7 +86,13 @@ impl Scope {
             [least, most] if least == most => Some(format!("stdin of exactly {}", bytes(most))),
             [least, most] => Some(format!("stdin of {least} to {}", bytes(most))),
         };
-        let args = self.args.iter().map(|&most| format!("an argument of up to {}", bytes(most)));
+        let optional = self.optional_args.map_or(0, NonZero::get);
+        let (always, perhaps) = self.args.split_at(self.args.len() - optional);
+        let args = always.iter().map(|&most| format!("an argument of up to {}", bytes(most)));
+        let args = args.chain(perhaps.first().map(|&most| {
+            let more = if always.is_empty() { "argument" } else { "more argument" };
+            format!("0 to {} of up to {}", counted(optional as u64, more), bytes(most))
+        }));
         let files = self
             .files
             .iter()

@@ -1,5 +1,6 @@
 //! Workers that leave inputs out, to get further. Only what they find and cover counts.
 
+use super::prover::EVERYTHING;
 use super::{Progress, Strategy, Tally, Work};
 use crate::config::{Choosing, Merge, Prune};
 use crate::decide::Conditions;
@@ -38,6 +39,23 @@ fn as_asked<'a>(shared: &'a Shared, work: &Work) -> Selection<'a> {
     Selection { skipped: work.skipped(&shared.job), merge, ..Selection::NONE }
 }
 
+/// A seed is a witness only where nothing is assumed, so this takes all inputs.
+fn following(
+    shared: &Shared,
+    mut selection: Selection,
+    seed: Input,
+    draw: u64,
+) -> Result<Setup<'static>, Error> {
+    let (job, is_long) = (&shared.job, Finder::is_long(&seed));
+    if is_long {
+        selection.merge = Merge::Off;
+    }
+    let unknowns = if job.is_fuzz() { seed.shape() } else { job.unknowns.clone() };
+    let mut setup = setup(shared, unknowns, &EVERYTHING.conditions, selection)?;
+    setup.guest.machine.following = is_long.then(|| Following::curiously(draw));
+    Ok(Setup { seed: Some(seed), ..setup })
+}
+
 impl<'a> Finder<'a> {
     /// Whether a seed has too many bytes for a question at every branch.
     pub fn is_long(seed: &Input) -> bool {
@@ -66,25 +84,21 @@ impl<'a> Finder<'a> {
 
     /// Follows a seed with its bytes unknown, and then takes the other sides of its branches. On a
     /// long seed, `draw` decides which.
-    pub fn seeded(
-        shared: &'a Shared,
-        work: &'a Work,
-        seed: Input,
-        draw: u64,
-    ) -> Result<Self, Error> {
-        let (job, mut selection) = (&shared.job, as_asked(shared, work));
-        if Self::is_long(&seed) {
-            selection.merge = Merge::Off;
+    pub fn seeded(shared: &'a Shared, seed: Input, draw: u64) -> Result<Self, Error> {
+        let setup = following(shared, as_asked(shared, &EVERYTHING), seed, draw)?;
+        Ok(Self(Worker::new(shared, setup)))
+    }
+
+    /// The same for the fuzzer. It goes first to the branches that no input of the run has taken.
+    pub fn solving(shared: &'a Shared, seed: Input, draw: u64) -> Result<Self, Error> {
+        let mut selection = as_asked(shared, &EVERYTHING);
+        if !shared.job.is_fuzz() {
+            // The mutator runs those calls too, and the provers have the paths around them.
+            selection.skipped = &[];
         }
-        let unknowns = if job.is_fuzz() { seed.shape() } else { job.unknowns.clone() };
-        let mut setup = setup(shared, unknowns, &work.conditions, selection)?;
-        let machine = &mut setup.guest.machine;
-        machine.following = Self::is_long(&seed).then(|| Following::curiously(draw));
-        if job.is_fuzz() {
-            // Its searcher then goes first to the branches that no input has taken.
-            machine.coverage = shared.book().coverage.clone();
-        }
-        Ok(Self(Worker::new(shared, Setup { seed: Some(seed), ..setup })))
+        let mut setup = following(shared, selection, seed, draw)?;
+        setup.guest.machine.coverage = shared.book().coverage.clone();
+        Ok(Self(Worker::new(shared, setup)))
     }
 
     pub(super) fn follows_seed(&self) -> bool {

@@ -63,7 +63,7 @@ pub struct Progress {
     pub has_skipped: bool,
     /// With pruning: the paths that have ended, and those that the pruned ones stand for.
     pub accounted: f64,
-    /// The states at the heads of loops that have repeated or been widened.
+    /// How often a path has stopped at the head of a loop.
     pub loops: u64,
     /// Whether it has left some path unfinished.
     pub has_given_up: bool,
@@ -86,9 +86,7 @@ impl Progress {
             merges: worker.technique::<Merger>().map_or(0, |it| it.counts.merges),
             has_skipped: worker.technique::<Chopper>().is_some_and(Chopper::has_skipped),
             accounted: worker.technique::<Pruner>().map_or(0.0, |it| it.counts.accounted),
-            loops: worker
-                .technique::<Closer>()
-                .map_or(0, |it| it.counts.repeated + it.counts.widened),
+            loops: worker.technique::<Closer>().map_or(0, |it| it.arrivals),
             has_given_up: !worker.account().unfinished().is_empty(),
             depth: worker.frontier().guest.machine.hart().steps,
             longest: worker.tally().longest,

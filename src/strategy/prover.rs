@@ -28,6 +28,8 @@ pub struct Work {
     pub is_discharge: bool,
 }
 
+pub(super) static EVERYTHING: LazyLock<Work> = LazyLock::new(Work::everything);
+
 impl Work {
     pub fn everything() -> Self {
         Self { conditions: Conditions::everything(), may_merge: true, is_discharge: false }
@@ -97,10 +99,9 @@ impl<'a> Prover<'a> {
         seed: Option<Input>,
     ) -> Result<Self, Error> {
         let (job, asked) = (&shared.job, &shared.job.config.techniques);
-        static EVERYTHING: LazyLock<Conditions> = LazyLock::new(Conditions::everything);
         let (search, conditions) = match method {
             Method::Pruned => (Search::Dfs, &work.conditions),
-            Method::Inductive => (Search::Bfs, &*EVERYTHING),
+            Method::Inductive => (Search::Bfs, &EVERYTHING.conditions),
             _ => (job.config.search, &work.conditions),
         };
         let merges = work.may_merge && matches!(method, Method::AsAsked | Method::Unskipped);

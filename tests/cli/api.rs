@@ -45,11 +45,23 @@ fn the_verdict_follows_the_inputs_and_the_budget() {
 }
 
 #[test]
+fn optional_arguments_follow_the_others_whichever_is_named_first() {
+    let workspace = Workspace::new();
+    let text = "int main(int count, char **args) {\n\
+                if (count == 3 && args[1][0] && args[1][1] && args[2][0]) __builtin_trap(); }";
+    let explorer = Explorer::load(workspace.compile_text(STATIC, "count.c", text)).unwrap();
+    let found = explorer.optional_args(3, 1).sym_arg(2).explore().unwrap();
+    let lengths: Vec<usize> = found.findings().next().unwrap().args().map(<[u8]>::len).collect();
+    assert_eq!(lengths, [2, 1]);
+}
+
+#[test]
 fn bad_input_is_an_error_that_names_its_cause() {
     let cause = |explorer: Explorer| explorer.explore().err().unwrap().to_string();
     assert!(Explorer::load("missing").err().unwrap().to_string().contains("missing"));
     let password = Explorer::load(example("password")).unwrap();
     assert!(cause(password.clone().sym_arg(usize::MAX)).contains("length"));
+    assert!(cause(password.clone().optional_args(17, 1)).contains("at most 16"));
     assert!(cause(password.target("next_bite")).contains("next_byte"));
 }
 

@@ -164,6 +164,18 @@ fn unoptimised_code_shows_a_constant_index_past_a_global() {
 
 /// With no symbols, a function that is jumped to looks like a part of the one that jumps.
 #[test]
+fn variable_arguments_behind_a_tail_call_are_no_variables_of_the_caller() {
+    let text = "#include <stdarg.h>\n#include <stdio.h>\n#define F __attribute__((noipa))\n\
+                F void say(const char *format, ...) {\n\
+                    va_list list; va_start(list, format); vsnprintf(0, 0, format, list); }\n\
+                F void greet(int c) { putchar(c); say(\"%d %d %d %d %d %d %d\", c, 2, 3, 4, 5, 6, 7); }\n\
+                int main(void) { greet(1); return 0; }";
+    let workspace = Workspace::new();
+    let program = workspace.compile_text("riscv64-linux-gnu-gcc -s -O2", "list.c", text);
+    workspace.explore(&program, "--sym-stdin 1").assert_safe();
+}
+
+#[test]
 fn a_tail_call_does_not_shrink_a_frame() {
     let workspace = Workspace::new();
     let text = "#define APART __attribute__((noipa))

@@ -7,6 +7,7 @@ mod support;
 mod expect;
 
 mod api;
+mod arguments;
 mod bad_input;
 mod bounds;
 mod budgets;

@@ -150,6 +150,14 @@ impl Pointers {
         None
     }
 
+    /// Of the function whose variables reach highest, if tail calls have brought in several. There
+    /// are none if the variable arguments of one lie among them: a `va_list` walks out of the frame.
+    fn end_of_locals(&self) -> i64 {
+        let list = |it: &Saves| -8 * i64::from(it.arguments.leading_ones());
+        let end = self.saves.values().map(|it| it.lowest.min(list(it))).max().unwrap_or(0);
+        if self.saves.values().any(|it| list(it) < end) { self.locals.start } else { end }
+    }
+
     fn note_limit(&mut self, value: Value, is_compared: bool) {
         let value = match value {
             Value::Constant(number) if number > 0 => number,
@@ -414,8 +422,7 @@ impl Solution {
             }
         }
         pointers.writes_first = pointers.uses_frame && self.writes_before_reading(function);
-        let end = |it: &Saves| it.lowest.min(-8 * i64::from(it.arguments.leading_ones()));
-        pointers.locals.end = pointers.saves.values().map(end).max().unwrap_or(0);
+        pointers.locals.end = pointers.end_of_locals();
         pointers
     }
 }

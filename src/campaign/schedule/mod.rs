@@ -123,7 +123,7 @@ impl View<'_> {
         let Some(mutator) = self.seats.progress(Role::Mutator) else {
             return (Turn::Start(Role::Mutator), "some inputs are not accounted for");
         };
-        if situation.may_solve && mutator.stalled > self.spent(Role::Solver) {
+        if situation.is_fuzz && situation.may_solve && mutator.stalled > self.spent(Role::Solver) {
             if self.is_vacant(Role::Solver) {
                 return (Turn::Start(Role::Solver), "mutation has stalled");
             } else if self.is_busy(Role::Solver) {
@@ -150,6 +150,13 @@ impl View<'_> {
         let plain = self.seats[Role::Hedge].as_ref().or(self.seats[Role::Main].as_ref());
         let is_endless = plain.is_some_and(|it| it.progress.forks > 0 && it.is_deepening());
         if is_endless { 1.0 } else { TUNING.schedule.shallow_delay }
+    }
+
+    /// Whether a prover that walks the paths is expected to finish.
+    fn is_end_in_sight(&self) -> bool {
+        let horizon = (self.clock() * TUNING.dive.horizon_factor) as f64;
+        let seats = [Role::Main, Role::Hedge].into_iter().filter_map(|it| self.seats[it].as_ref());
+        seats.map(Seat::expected_work).any(|work| work < horizon)
     }
 
     /// The main prover has no path left. What it has skipped may yet be run in full.
@@ -179,7 +186,7 @@ impl View<'_> {
         }
         if situation.is_crowded {
             let is_gamble = |role: &Role| match role {
-                Role::Seeded | Role::Pruner | Role::Closer | Role::Probe => true,
+                Role::Seeded | Role::Solver | Role::Pruner | Role::Closer | Role::Probe => true,
                 Role::Scout => !situation.is_skip_named,
                 _ => false,
             };
@@ -197,6 +204,9 @@ impl View<'_> {
             .progress(Role::Seeded)
             .is_some_and(|it| it.is_busy && it.spent < tuning.seed);
         let may_fuzz = situation.may_fuzz && !situation.is_input_unread;
+        let may_solve = situation.may_solve
+            && self.is_busy(Role::Mutator)
+            && self.allowance(Role::Solver).0 > 0.0;
         let first = [
             (Role::Hedge, situation.may_hedge && is_long && main.merges > 0, "merging may not pay"),
             (
@@ -219,6 +229,7 @@ impl View<'_> {
             ),
             (Role::Mutator, may_fuzz && is_stuck, "a question is hard"),
             (Role::Mutator, may_fuzz && after(tuning.fuzz_start), "the run is long"),
+            (Role::Solver, may_solve, "mutation has stalled"),
         ];
         let again = [
             (Role::Seeded, situation.has_seeds && !is_seed_fresh, "a seed is waiting"),
@@ -237,6 +248,7 @@ impl View<'_> {
         let others = [
             Role::Mutator,
             Role::Probe,
+            Role::Solver,
             Role::Seeded,
             Role::Scout,
             Role::Closer,
@@ -273,16 +285,29 @@ impl View<'_> {
                 tuning.idle_share * clock + earned(tuning.scout_trial),
                 "it has a share, and more as it covers",
             ),
-            Role::Mutator => (
-                tuning.idle_share * clock + earned(0) + waiting,
-                "it has a share, and more as it covers",
-            ),
+            Role::Mutator => {
+                let fruitful = self.seats.progress(role).map_or(0, |it| it.spent - it.barren);
+                let late = tuning.late_fuzz_share * (clock - tuning.late_fuzz).max(0.0);
+                let late = if self.is_end_in_sight() { 0.0 } else { late };
+                let more = earned(tuning.fuzz_credit * fruitful).max(late);
+                (
+                    tuning.idle_share * clock + more + waiting,
+                    "it has a share, and more as it covers",
+                )
+            }
+            // Where mutation covers nothing, the paths have the same branches waiting.
+            Role::Solver => {
+                let mutator = self.seats.progress(Role::Mutator).filter(|it| it.discoveries > 0);
+                (mutator.map_or(0.0, |it| it.stalled as f64), "mutation has stalled")
+            }
             Role::Closer => {
                 let has_loops = self.seats.progress(role).is_some_and(|it| it.loops > 0);
                 let trial_share = tuning.close_trial_share / self.closing_delay();
                 let trial = tuning.close_trial.min(trial_share * clock);
-                let late =
-                    tuning.close_share * (clock - self.closing_delay() * tuning.long_run).max(0.0);
+                // One path that may well end is a better bet than a proof that has not come at once.
+                let has_forked = self.seats.progress(Role::Main).is_some_and(|it| it.forks > 0);
+                let share = if has_forked { tuning.close_share } else { tuning.lone_close_share };
+                let late = share * (clock - self.closing_delay() * tuning.long_run).max(0.0);
                 let more = if has_loops { trial + late } else { 0.0 };
                 (
                     tuning.idle_share * clock + more + waiting,
@@ -335,7 +360,7 @@ impl View<'_> {
         let in_all = if self.situation.is_depth_first { so_far } else { hedge.expected_work() };
         let way = ((1 + main.depth) as f64 / (1 + hedge.progress.longest) as f64).min(1.0);
         let (share, worth) = match self.situation.is_merge_named {
-            true => (tuning.tame_ratio * so_far, in_all),
+            true => (self.tameness(main).max(1.0) * so_far, in_all),
             false => {
                 ((self.tameness(main) * so_far).min(so_far + tuning.tame_work as f64), way * in_all)
             }

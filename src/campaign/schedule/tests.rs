@@ -117,9 +117,8 @@ fn no_strategy_starves_in_a_run_that_gets_nowhere() {
         _ => idler(spent),
     });
     assert!(play.share(Role::Main) > 0.35 && play.share(Role::Hedge) > 0.35);
-    for role in [Role::Pruner, Role::Mutator] {
-        assert!((0.01..0.1).contains(&play.share(role)), "{role}");
-    }
+    assert!((0.01..0.1).contains(&play.share(Role::Pruner)));
+    assert!((0.05..0.2).contains(&play.share(Role::Mutator)));
 }
 
 #[test]
@@ -141,7 +140,7 @@ fn merging_that_leaves_most_paths_apart_gets_more_while_it_is_ahead() {
         });
         play.share(Role::Main)
     };
-    assert!(share(50) > 0.25 && share(2000) < 0.15);
+    assert!(share(50) > 0.2 && share(2000) < 0.15);
 }
 
 #[test]
@@ -156,8 +155,10 @@ fn a_pruner_that_saves_paths_gets_most_of_the_time() {
 #[test]
 fn closing_loops_gets_a_good_part_of_a_long_run_only_while_it_may_prove_something() {
     let share = |closer: fn(Progress) -> Progress| {
-        let model =
-            |role, spent| if role == Role::Closer { closer(idler(spent)) } else { idler(spent) };
+        let model = |role, spent| match role {
+            Role::Closer => closer(idler(spent)),
+            _ => Progress { forks: 1, ..idler(spent) },
+        };
         Play::exploring(&Situation { may_close: true, ..automatic() }, model).share(Role::Closer)
     };
     assert!(share(|it| Progress { loops: 1, ..it }) > 0.25);
@@ -176,12 +177,12 @@ fn the_closer_joins_early_only_if_the_paths_get_ever_longer() {
 }
 
 #[test]
-fn a_computation_of_a_second_with_no_fork_loses_little_to_the_closer() {
+fn a_computation_of_some_seconds_with_no_fork_loses_little_to_the_closer() {
     let play = Play::exploring(&Situation { may_close: true, ..automatic() }, |role, spent| {
-        let computing = Progress { forks: 0, depth: spent, ..walker(spent, 400 * MILLION) };
+        let computing = Progress { forks: 0, depth: spent, ..walker(spent, 3000 * MILLION) };
         if role == Role::Main { computing } else { Progress { loops: 1, ..idler(spent) } }
     });
-    assert!(play.share(Role::Main) > 0.95 && play.share(Role::Closer) > 0.0);
+    assert!(play.share(Role::Main) > 0.9 && play.share(Role::Closer) > 0.0);
 }
 
 #[test]
@@ -191,6 +192,31 @@ fn the_fuzzer_gets_up_to_half_while_it_covers_more() {
         _ => walker(spent, u64::MAX),
     });
     assert!((0.4..0.55).contains(&play.share(Role::Mutator)));
+}
+
+#[test]
+fn a_fuzzer_that_covers_nothing_takes_little_of_a_long_run_that_will_end() {
+    let play = Play::exploring(&automatic(), |role, spent| match role {
+        Role::Main => walker(spent, 3800 * MILLION),
+        _ => idler(spent),
+    });
+    assert!(play.share(Role::Mutator) < 0.02);
+}
+
+#[test]
+fn an_exploration_solves_from_mutants_only_if_one_has_covered_something() {
+    let share = |discoveries| {
+        let play =
+            Play::exploring(
+                &Situation { may_solve: true, ..automatic() },
+                |role, spent| match role {
+                    Role::Mutator => Progress { discoveries, stalled: spent, ..idler(spent) },
+                    _ => idler(spent),
+                },
+            );
+        play.share(Role::Solver) / play.share(Role::Mutator)
+    };
+    assert!(share(0) == 0.0 && (0.9..1.1).contains(&share(1)));
 }
 
 #[test]
@@ -251,5 +277,6 @@ fn when_memory_is_short_the_gambles_go_and_the_provers_stay() {
         seats[role].iter_mut().for_each(|seat| seat.progress.is_busy = false);
         dismissed.push(role);
     }
-    assert_eq!(dismissed, [Role::Pruner, Role::Closer, Role::Probe, Role::Scout, Role::Seeded]);
+    let gambles = [Role::Pruner, Role::Closer, Role::Probe, Role::Scout, Role::Seeded];
+    assert_eq!(dismissed, [&gambles[..], &[Role::Solver]].concat());
 }

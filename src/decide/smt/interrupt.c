@@ -10,10 +10,11 @@
 
 /* In `interrupt.rs`. */
 int boolector_gives_up(void *unused);
+int cadical_stops(void *unused);
 
 void watching_ccadical_set_terminate(CCaDiCaL *solver, void *state, int (*terminate)(void *))
 {
-    ccadical_set_terminate(solver, 0, boolector_gives_up);
+    ccadical_set_terminate(solver, 0, cadical_stops);
 }
 
 #define WORD(op, m, a, b) (boolector_gives_up(0) ? btor_aigvec_copy(m, a) : (op)(m, a, b))

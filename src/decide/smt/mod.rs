@@ -23,6 +23,8 @@ pub enum Outcome {
     Satisfiable(Assignment),
     /// Some of the literals that contradict each other.
     Unsatisfiable(Vec<Literal>),
+    /// Its effort is spent. What it has learnt is kept for the next time that it is asked.
+    Paused,
     TimedOut,
 }
 
@@ -34,6 +36,7 @@ pub trait Backend {
         literals: &[Literal],
         wanted: &[InputId],
         deadline: Deadline,
+        most_effort: Option<u64>,
     ) -> Outcome;
 
     /// A count that grows with the time spent, by about 1 in 4 µs, and is the same in every run.
@@ -41,11 +44,6 @@ pub trait Backend {
 
     /// Called when term ids may change their meaning.
     fn forget(&mut self);
-}
-
-unsafe extern "C" {
-    /// The SAT conflicts of this thread so far. It only reads a counter in `conflicts.c`.
-    safe fn cadical_conflicts() -> u64;
 }
 
 /// Boolector with CaDiCaL. An instance is made at the first call, since most runs need none.
@@ -109,7 +107,7 @@ impl Boolector {
                     literals.iter().zip(assumptions).filter(|(_, bit)| bit.is_failed_assumption());
                 Some(Outcome::Unsatisfiable(failed.map(|(&literal, _)| literal).collect()))
             }
-            SolverResult::Unknown => None,
+            SolverResult::Unknown => Some(Outcome::Paused),
         }
     }
 }
@@ -121,12 +119,16 @@ impl Backend for Boolector {
         literals: &[Literal],
         wanted: &[InputId],
         deadline: Deadline,
+        most_effort: Option<u64>,
     ) -> Outcome {
         // Boolector recurses on a term, and a path may have assumed one that was never asked about.
         if literals.iter().any(|literal| terms.is_too_deep(literal.term)) {
             return Outcome::TimedOut;
         }
-        interrupt::give_up_at(deadline);
+        interrupt::give_up_at(
+            deadline,
+            most_effort.map_or(u64::MAX, |it| it / TUNING.smt.conflict),
+        );
         self.solve(terms, literals, wanted).unwrap_or_else(|| {
             self.forget();
             Outcome::TimedOut
@@ -134,7 +136,7 @@ impl Backend for Boolector {
     }
 
     fn effort(&self) -> u64 {
-        self.effort + TUNING.smt.conflict * cadical_conflicts()
+        self.effort + TUNING.smt.conflict * interrupt::cadical_conflicts()
     }
 
     fn forget(&mut self) {

@@ -18,7 +18,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 
 use super::classes::Classes;
-use super::{RandomPath, Searcher, Site};
+use super::{IsNear, RandomPath, Searcher, Site};
 use crate::analysis::Distances;
 use crate::machine::{Cause, Machine};
 use crate::trail::{NodeId, Tree};
@@ -100,12 +100,16 @@ impl Guided {
         }
     }
 
-    fn next_novel(&mut self, list: usize, machine: &Machine) -> Option<NodeId> {
+    fn next_novel(&mut self, list: usize, machine: &Machine, is_near: IsNear) -> Option<NodeId> {
         let still_waits = |&(leaf, edge): &(NodeId, Edge)| {
             self.by_context.key_of(leaf).is_some_and(|key| key.1 == edge)
                 && !machine.coverage.has(edge.0, Some(edge.1))
         };
-        std::iter::from_fn(|| self.novel[list].pop()).find(still_waits).map(|(leaf, _)| leaf)
+        let is_due =
+            |(leaf, edge): &mut (NodeId, Edge)| is_near(*leaf) || !still_waits(&(*leaf, *edge));
+        std::iter::from_fn(|| self.novel[list].pop_if(is_due))
+            .find(still_waits)
+            .map(|(leaf, _)| leaf)
     }
 
     fn nearest_to_target(&mut self) -> Option<NodeId> {
@@ -113,32 +117,36 @@ impl Guided {
         classes.cheapest(&mut self.random.rng, |distance, turns| u64::from(distance) + turns / 4)
     }
 
-    fn choose(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
+    fn choose(&mut self, tree: &Tree<Machine>, machine: &Machine, is_near: IsNear) -> NodeId {
         if self.random.is_crowded() {
             return self.random.draw(tree);
         }
         self.turn += 1;
+        let is_near =
+            if self.turn.is_multiple_of(TUNING.search.stay) { &|_| true } else { is_near };
         let urgent = match self.turn % 4 {
             0 => None,
-            2 => self.next_novel(0, machine),
-            _ => self.nearest_to_target().or_else(|| self.next_novel(0, machine)),
+            2 => self.next_novel(0, machine, is_near),
+            _ => self.nearest_to_target().or_else(|| self.next_novel(0, machine, is_near)),
         };
         urgent.unwrap_or_else(|| {
-            let mut leaf = self.draw(tree, machine);
-            for _ in 0..TUNING.search.redraws {
-                if self.debt > 0 && self.lineages[leaf.index()].is_costly {
-                    leaf = self.draw(tree, machine);
+            let mut leaf = self.draw(tree, machine, is_near);
+            for draws in 0..TUNING.search.near_draws {
+                let is_costly = self.debt > 0 && self.lineages[leaf.index()].is_costly;
+                if is_near(leaf) && !(is_costly && draws < TUNING.search.redraws) {
+                    break;
                 }
+                leaf = self.draw(tree, machine, is_near);
             }
             leaf
         })
     }
 
-    fn draw(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
+    fn draw(&mut self, tree: &Tree<Machine>, machine: &Machine, is_near: IsNear) -> NodeId {
         let drawn = match self.random.rng.u8(0..16) {
             0..4 => None,
             4..7 => self
-                .next_novel(1, machine)
+                .next_novel(1, machine, is_near)
                 .or_else(|| self.by_context.neglected(&mut self.random.rng)),
             7..9 => self.by_program.neglected(&mut self.random.rng),
             9..12 => self.by_streak.neglected(&mut self.random.rng),
@@ -208,11 +216,11 @@ impl Searcher for Guided {
         self.aim(leaf, machine, side);
     }
 
-    fn take(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
+    fn take(&mut self, tree: &Tree<Machine>, machine: &Machine, is_near: IsNear) -> NodeId {
         let spent =
             machine.solver.effort() - std::mem::replace(&mut self.effort, machine.solver.effort());
         self.debt = (self.debt + spent).saturating_sub(1).min(TUNING.search.most_debt);
-        let leaf = self.choose(tree, machine);
+        let leaf = self.choose(tree, machine, is_near);
         self.lineage = self.lineages[leaf.index()];
         self.forget(leaf)
     }
@@ -222,8 +230,8 @@ impl Searcher for Guided {
             || machine.solver.effort() - self.effort >= TUNING.search.effort_per_slice
     }
 
-    fn spare(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
-        let leaf = self.random.take(tree, machine);
+    fn spare(&mut self, tree: &Tree<Machine>, _: &Machine) -> NodeId {
+        let leaf = self.random.draw(tree);
         self.forget(leaf)
     }
 

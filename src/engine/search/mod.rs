@@ -27,15 +27,18 @@ pub enum Site {
     Aside,
 }
 
+/// Whether the way to a leaf leaves the program's start-up in place.
+pub type IsNear<'a> = &'a dyn Fn(NodeId) -> bool;
+
 pub trait Searcher {
     fn add(&mut self, leaf: NodeId, site: Site, machine: &Machine);
 
     /// Removes and returns a waiting leaf. There is one other than the current leaf.
-    fn take(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId;
+    fn take(&mut self, tree: &Tree<Machine>, machine: &Machine, is_near: IsNear) -> NodeId;
 
     /// Like `take`, for another worker: a leaf with much work below it.
     fn spare(&mut self, tree: &Tree<Machine>, machine: &Machine) -> NodeId {
-        self.take(tree, machine)
+        self.take(tree, machine, &|_| true)
     }
 
     /// Which way the running path goes at the branch that it has just forked on.
@@ -75,7 +78,7 @@ impl Searcher for DepthFirst {
         self.0.push_back(leaf);
     }
 
-    fn take(&mut self, _: &Tree<Machine>, _: &Machine) -> NodeId {
+    fn take(&mut self, _: &Tree<Machine>, _: &Machine, _: IsNear) -> NodeId {
         self.0.pop_back().expect(NOT_EMPTY)
     }
 
@@ -95,7 +98,7 @@ impl Searcher for BreadthFirst {
         self.0.push_back(leaf);
     }
 
-    fn take(&mut self, _: &Tree<Machine>, _: &Machine) -> NodeId {
+    fn take(&mut self, _: &Tree<Machine>, _: &Machine, _: IsNear) -> NodeId {
         self.0.pop_front().expect(NOT_EMPTY)
     }
 
@@ -130,7 +133,7 @@ impl RandomPath {
 impl Searcher for RandomPath {
     fn add(&mut self, _: NodeId, _: Site, _: &Machine) {}
 
-    fn take(&mut self, tree: &Tree<Machine>, _: &Machine) -> NodeId {
+    fn take(&mut self, tree: &Tree<Machine>, _: &Machine, _: IsNear) -> NodeId {
         self.draw(tree)
     }
 

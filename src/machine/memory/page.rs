@@ -98,11 +98,17 @@ impl Word {
     }
 
     pub fn bytes(&self) -> [Byte; 8] {
-        std::array::from_fn(|at| match (self.form, unpack(self.lanes()[at])) {
-            (0, _) | (SYMBOLIC, None) => Byte::Known(self.data[at]),
-            (SYMBOLIC, Some((term, index))) => Byte::Of(term, index),
-            _ => Byte::Of(whole(self.data), at as u8),
-        })
+        match self.form {
+            0 => self.data.map(Byte::Known),
+            SYMBOLIC => {
+                let lanes = self.lanes();
+                std::array::from_fn(|at| match unpack(lanes[at]) {
+                    Some((term, index)) => Byte::Of(term, index),
+                    None => Byte::Known(self.data[at]),
+                })
+            }
+            _ => std::array::from_fn(|at| Byte::Of(whole(self.data), at as u8)),
+        }
     }
 }
 

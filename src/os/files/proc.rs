@@ -88,9 +88,7 @@ fn name(guest: &Guest) -> String {
 }
 
 fn command_line(guest: &Guest) -> Bytes {
-    let fixed =
-        guest.world.launch.args.iter().map(|arg| arg.iter().copied().map(Byte::Known).collect());
-    let args = fixed.chain(guest.world.inputs.args.iter().cloned());
+    let args = guest.arguments().into_iter();
     args.flat_map(|arg: Vec<Byte>| arg.into_iter().chain([Byte::Known(0)])).collect()
 }
 
@@ -229,6 +227,8 @@ impl Guest {
     }
 
     pub(super) fn open_proc(&self, file: Node) -> Call<(Node, Channel)> {
+        // It may show the arguments.
+        self.await_input()?;
         let channel = entry(&file).map_or(Channel::File, |_| Channel::Text(self.proc_text(&file)));
         Ok((file, channel))
     }

@@ -102,7 +102,7 @@ impl Guest {
     fn argument_bytes(&mut self, entry: &Entry) -> Step<Vec<Byte>> {
         let mut bytes = Vec::new();
         if let Some(at) = self.world.inputs.files.iter().position(|it| it.0 == Slot::Arguments) {
-            self.await_source(Source::File(at))?;
+            self.await_input()?;
             self.world.inputs.note(Source::File(at));
             bytes.extend(self.world.inputs.files[at].1.bytes(0..usize::MAX));
         }

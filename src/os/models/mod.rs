@@ -25,6 +25,7 @@ use crate::analysis::Summary;
 use crate::expr::Value;
 use crate::machine::{Ending, Kind, Module, Step, Stop};
 use crate::program::{Libc, Platform};
+use crate::tuning::TUNING;
 
 pub enum Effect {
     Return(Value),
@@ -132,6 +133,7 @@ impl Guest {
     pub(super) fn run_model(&mut self) -> Step {
         let model = self.world.models.by_address.get(&self.machine.hart().pc).copied();
         self.machine.hart().take_consulted();
+        self.machine.overhead += TUNING.cost.model;
         match model.map_or(Ok(Effect::Decline), |model| self.carry_out(model))? {
             Effect::Return(result) => {
                 self.machine.hart_mut().steps += 1;

@@ -5,11 +5,16 @@
 //! has. What either covers first joins the corpus.
 
 mod afl;
+mod arguments;
+mod corpus;
 mod executor;
 mod mutate;
 mod mutator;
 mod scope;
 mod solve;
+#[cfg(test)]
+mod tests;
+mod words;
 
 pub use mutator::Mutator;
 pub use solve::Solver;

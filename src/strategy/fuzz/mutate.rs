@@ -53,6 +53,26 @@ pub fn place(rng: &mut Rng, bytes: &mut Vec<u8>, word: &[u8], longest: usize) {
     bytes.truncate(longest);
 }
 
+/// Changes whole words, as drawn numbers are. A change of bytes mostly takes one out of its range, or
+/// moves all later ones out of step.
+pub fn change_draws(rng: &mut Rng, bytes: &mut Vec<u8>, other: &[u8], longest: usize) {
+    for _ in 0..1 << rng.u32(..4) {
+        let word = match rng.choice(other.as_chunks().0) {
+            Some(&word) if rng.bool() => word,
+            _ => rng.u64(..8).to_le_bytes(),
+        };
+        let count = bytes.len() / 8;
+        let at = 8 * if rng.bool() { count.saturating_sub(1) } else { rng.usize(..=count) };
+        let next = bytes.len().min(at + 8);
+        match rng.u32(..5) {
+            0 => drop(bytes.drain(at..next)),
+            1 | 2 => drop(bytes.splice(at..at, word)),
+            _ => drop(bytes.splice(at..next, word)),
+        }
+    }
+    bytes.truncate(longest);
+}
+
 /// Moves the number at the start of `bytes` a little, or to an edge.
 fn change_number(rng: &mut Rng, bytes: &mut [u8]) {
     let (width, is_big_endian) = (bytes.len().min(1 << rng.u32(..4)), rng.bool());

@@ -4,9 +4,11 @@ use std::time::Instant;
 
 use hashbrown::HashSet;
 
+use super::corpus::Corpus;
 use super::executor::Executor;
+use super::words::Words;
 use super::{Exchange, afl, scope};
-use crate::config::{Switch, Tests};
+use crate::config::Tests;
 use crate::engine::triage::{self, Triaged};
 use crate::engine::{Case, Error, Outcome, Shared};
 use crate::machine::{Ending, Kind, Reason};
@@ -30,7 +32,8 @@ pub struct Mutator<'a> {
     exchange: Exchange,
     executor: Executor<'a>,
     rng: fastrand::Rng,
-    corpus: Vec<Input>,
+    corpus: Corpus,
+    words: Words,
     /// How much of the shared corpus it has run.
     imported: usize,
     afl: Option<Peer>,
@@ -75,9 +78,10 @@ impl<'a> Mutator<'a> {
         Ok(Self {
             shared,
             exchange,
-            executor: Executor::new(job, start_up)?,
+            executor: Executor::new(job, start_up),
             rng: fastrand::Rng::with_seed(job.config.seed.wrapping_add(index as u64)),
             corpus,
+            words: Words::new(&job.unknowns),
             imported: 0,
             afl: sync.map(peer),
             lengths,
@@ -129,17 +133,17 @@ impl<'a> Mutator<'a> {
 
     fn mutate(&mut self) -> Result<(), Error> {
         let streams = scope::streams(&self.shared.job, &self.shared.book().reads);
-        let words = self.shared.book().words.clone();
+        self.words.update(&self.shared.book().words);
         self.progress.is_busy = !streams.is_empty();
         let until = self.progress.spent + TUNING.schedule.turn;
         while self.progress.spent < until
             && let Some(stream) = self.rng.choice(&streams)
         {
-            // The later of two draws, since new inputs have had the fewest turns.
-            let [first, second, other] = [(); 3].map(|()| self.rng.usize(..self.corpus.len()));
-            let mut input = self.corpus[first.max(second)].clone();
-            stream.mutate(&mut self.rng, &mut input, &self.corpus[other], &words);
+            let [parent, other] = [(); 2].map(|()| self.corpus.choose(&mut self.rng));
+            let (mut input, before) = (self.corpus.input(parent).clone(), self.progress.spent);
+            stream.mutate(&mut self.rng, &mut input, self.corpus.input(other), &self.words);
             self.execute(input, Source::Mutation)?;
+            self.corpus.charge(parent, self.progress.spent - before);
         }
         Ok(())
     }
@@ -154,13 +158,13 @@ impl<'a> Mutator<'a> {
         self.progress.spent += cost;
         self.progress.barren += cost;
         self.progress.stalled += if self.progress.barren > TUNING.fuzz.stall { cost } else { 0 };
-        self.shared.note_reads(&mut self.executor.guest);
+        self.shared.note_reads(self.executor.guest());
         Ok((ending, steps))
     }
 
     /// The function of the user's that the latest run was in.
-    fn function(&self) -> u64 {
-        let machine = &self.executor.guest.machine;
+    fn function(&mut self) -> u64 {
+        let machine = &self.executor.guest().machine;
         let pc = machine.backtrace().find(|&pc| machine.modules.is_user_code(pc));
         machine.modules.function(pc.unwrap_or(machine.hart().pc)).unwrap_or(0)
     }
@@ -171,14 +175,17 @@ impl<'a> Mutator<'a> {
         let is_seed = source == Source::Corpus && shared.job.is_fuzz();
         let most_steps = if is_seed { tuning.seed_steps } else { self.most_steps };
         let (mut ending, mut steps) = self.run(&input, most_steps)?;
-        let mut fresh = std::mem::take(&mut self.executor.guest.machine.coverage.fresh);
+        let mut fresh = std::mem::take(&mut self.executor.guest().machine.coverage.fresh);
         let is_cut_off = |ending: &Ending| matches!(ending, Ending::Incomplete(Reason::MaxSteps));
         // It may only be slow. A longer run tells, once for each place.
-        if is_cut_off(&ending) && self.slow.insert(self.function()) {
+        if is_cut_off(&ending)
+            && let function = self.function()
+            && self.slow.insert(function)
+        {
             if !is_seed {
                 (ending, steps) =
                     self.run(&input, most_steps.saturating_mul(tuning.hang_factor))?;
-                fresh.append(&mut self.executor.guest.machine.coverage.fresh);
+                fresh.append(&mut self.executor.guest().machine.coverage.fresh);
             }
             if is_cut_off(&ending) {
                 self.keep_hang(&input, &ending)?;
@@ -187,7 +194,8 @@ impl<'a> Mutator<'a> {
         // With its check on, it is a finding.
         if matches!(&ending, Ending::Fault(fault) if fault.kind == Kind::EndlessLoop)
             && !shared.job.launch.checks.has(Kind::EndlessLoop)
-            && self.looping.insert(self.function())
+            && let function = self.function()
+            && self.looping.insert(function)
         {
             self.keep_hang(&input, &ending)?;
         }
@@ -204,6 +212,8 @@ impl<'a> Mutator<'a> {
         self.tally.executions += 1;
         self.tally.work.paths += u64::from(has_ended && shared.job.is_fuzz());
         let is_new_here = !fresh.is_empty();
+        let modules = &self.executor.guest().machine.modules;
+        let is_own = fresh.iter().any(|item| modules.is_user_code(item.pc));
         let covers_new = is_new_here && shared.book().cover(fresh.into_iter());
         let is_longer = has_ended && self.lengths.insert((steps + 1).saturating_pow(2).ilog2());
         let is_reported = self.triage(&input, &ending)?;
@@ -213,8 +223,11 @@ impl<'a> Mutator<'a> {
             && !is_reported
             && wants_test
         {
-            let Case { input, values, .. } = self.case(&input, &ending);
-            triage::save_by_replay(shared, input, values, steps)?;
+            let case = self.case(&input, &ending);
+            match ending {
+                Ending::Exit(_) => drop(shared.book().save(&case)?),
+                _ => triage::save_by_replay(shared, case.input, case.values, steps)?,
+            }
         }
         // What the solver's paths have covered is in the book already, but is worth keeping.
         let covers_new = covers_new || (source == Source::Solver && is_new_here);
@@ -222,29 +235,26 @@ impl<'a> Mutator<'a> {
             (self.progress.barren, self.progress.discoveries) = (0, self.progress.discoveries + 1);
         }
         if covers_new || is_longer || source == Source::Corpus {
-            self.keep(input, source, covers_new);
+            self.corpus.add(input.clone(), if is_own { tuning.own_weight } else { 1 });
+            self.pass_on(input, source, covers_new);
         }
         Ok(())
     }
 
-    fn keep(&mut self, input: Input, source: Source, covers_new: bool) {
+    /// To the other threads and to the solver.
+    fn pass_on(&mut self, input: Input, source: Source, covers_new: bool) {
         if source != Source::Corpus {
             self.shared.book().corpus.push(input.clone());
         }
         let unsolved = &mut self.exchange.0.borrow_mut().unsolved;
         match source {
-            _ if self
-                .shared
-                .job
-                .config
-                .fuzz
-                .as_ref()
-                .is_none_or(|it| it.solving == Switch::Off) => {}
+            _ if !self.shared.job.config.may_solve() => {}
+            // The paths that they come from have left the other sides waiting.
+            Source::Corpus if !self.shared.job.is_fuzz() => {}
             Source::Mutation | Source::Solver if !covers_new => {}
-            Source::Mutation => unsolved.push_front(input.clone()),
-            _ => unsolved.push_back(input.clone()),
+            Source::Mutation => unsolved.push_front(input),
+            _ => unsolved.push_back(input),
         }
-        self.corpus.push(input);
     }
 
     /// Stores one input for each function in which the program hangs.
@@ -263,7 +273,7 @@ impl<'a> Mutator<'a> {
 
     /// Of the latest run.
     fn case(&mut self, input: &Input, ending: &Ending) -> Case {
-        let guest = &mut self.executor.guest;
+        let guest = self.executor.guest();
         let (drawn, values) = guest.witness();
         Case {
             input: Input { values: drawn.values, proof: ending.proof(), ..input.clone() },
@@ -285,7 +295,7 @@ impl<'a> Mutator<'a> {
             }
             _ => return Ok(false),
         };
-        if !self.places.insert(triage::place(&self.executor.guest.machine, fault)) {
+        if !self.places.insert(triage::place(&self.executor.guest().machine, fault)) {
             return Ok(false);
         }
         Ok(triage::replay(self.shared, self.case(input, ending))? == Triaged::New)
@@ -322,7 +332,7 @@ impl Strategy for Mutator<'_> {
     }
 
     fn retire(mut self: Box<Self>) -> Result<(), Error> {
-        self.shared.book().add_notes(self.executor.guest.notes());
+        self.executor.guests().for_each(|guest| self.shared.book().add_notes(guest.notes()));
         self.export()
     }
 }

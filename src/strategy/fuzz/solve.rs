@@ -3,12 +3,11 @@
 
 use super::{Exchange, Queues};
 use crate::engine::{Error, Shared};
-use crate::strategy::{Finder, Progress, Strategy, Tally, Work};
+use crate::strategy::{Finder, Progress, Strategy, Tally};
 use crate::tuning::TUNING;
 
 pub struct Solver<'a> {
     shared: &'a Shared,
-    everything: &'a Work,
     exchange: Exchange,
     rng: fastrand::Rng,
     /// How often it has run out of unsolved inputs.
@@ -21,9 +20,9 @@ pub struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(shared: &'a Shared, everything: &'a Work, exchange: Exchange, seed: u64) -> Self {
+    pub fn new(shared: &'a Shared, exchange: Exchange, seed: u64) -> Self {
         let (rng, tally) = (fastrand::Rng::with_seed(seed), Tally::default());
-        Self { shared, everything, exchange, rng, round: 0, current: None, spent: 0, tally }
+        Self { shared, exchange, rng, round: 0, current: None, spent: 0, tally }
     }
 
     /// A worker on the next unsolved input, and its budget.
@@ -40,8 +39,10 @@ impl<'a> Solver<'a> {
         let seed = unsolved.pop_back().expect("it has just been filled");
         let budget = tuning.solving + tuning.solving_per_byte * seed.main().len() as u64;
         self.spent += TUNING.cost.start;
-        let finder = Finder::seeded(self.shared, self.everything, seed, self.rng.u64(..))?;
-        Ok((finder, budget << self.round.min(tuning.most_doublings)))
+        let finder = Finder::solving(self.shared, seed, self.rng.u64(..))?;
+        // An exploration has provers for long searches.
+        let doublings = if self.shared.job.is_fuzz() { tuning.most_doublings } else { 0 };
+        Ok((finder, budget << self.round.min(doublings)))
     }
 }
 

@@ -64,6 +64,8 @@ pub struct Closer {
     /// All that have a snapshot.
     anchors: Vec<Rc<Anchor>>,
     spent: u64,
+    /// How often a path has stopped at a head.
+    pub arrivals: u64,
     pub counts: Counts,
 }
 
@@ -88,6 +90,7 @@ impl Closer {
 
     /// The path stands at the head of a loop.
     fn arrive(&mut self, frontier: &mut Frontier, scope: &Rc<Scope>) -> Step {
+        self.arrivals += 1;
         let sketch = Rc::new(self.sketch(&mut frontier.guest)?);
         let (head, drawn) = (frontier.guest.machine.hart().pc, frontier.guest.process.drawn());
         let before = Trace::of(frontier).visit(head, sketch.clone(), drawn);

@@ -108,7 +108,8 @@ impl Technique for Merger {
     }
 
     fn will_hold(&mut self, Frontier { guest, path, .. }: &mut Frontier, cause: Cause) -> bool {
-        if path.follows_seed {
+        // Paths that part before the first instruction have different stacks.
+        if path.follows_seed || guest.machine.hart().steps == 0 {
             return false;
         }
         self.counts.active_forks += u64::from(cause == Cause::Members);

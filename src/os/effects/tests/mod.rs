@@ -109,7 +109,7 @@ struct Trial {
 impl Trial {
     fn new(launch: Launch) -> Self {
         let stdin = Stdin::Unknown(INPUT_LENGTH..=INPUT_LENGTH);
-        let feed = Feed::Unknown(Unknowns { stdin, args: Vec::new(), files: Vec::new() });
+        let feed = Feed::Unknown(Unknowns { stdin, ..Unknowns::default() });
         let guest = Guest::new(&launch, feed, Purpose::Explore, Default::default()).unwrap();
         Self { launch, guest, until: Until::Return, compared: 0 }
     }

@@ -15,7 +15,7 @@ use super::Calls;
 use crate::isa::Size;
 use crate::os::attributes::Type;
 use crate::os::files::{Body, Channel, Id, Link, Message, Node, Socket, events, flags};
-use crate::os::{Call, Errno, Guest, Source, refuse_if, unsupported};
+use crate::os::{Call, Errno, Guest, refuse_if, unsupported};
 use address::{INET, INET6, UNIX};
 
 pub use transfer::WRITES;
@@ -160,7 +160,7 @@ impl Guest {
     fn next_peer(&mut self, from: crate::os::Bytes) -> Call<Option<Message>> {
         let earlier = self.process.network.peers as usize;
         let Some((index, bytes)) = self.world.inputs.peer(earlier) else { return Ok(None) };
-        self.await_source(Source::File(index))?;
+        self.await_input()?;
         self.process.network.peers += 1;
         self.tree().has_terms |= bytes.known().is_none();
         Ok(Some(Message { bytes, from, peer: Some(index) }))
