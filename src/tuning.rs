@@ -128,7 +128,7 @@ table! {
         deepening: f64 = 1.25,
         /// Its share of the work from then on, if it has met a loop that it can work on.
         close_share: f64 = 1.0,
-        /// The same while no path has forked.
+        /// The same while no path has forked or drawn a value.
         lone_close_share: f64 = 1.0 / 32.0,
         /// How long the others may go on after its proof, to make tests of what it has covered.
         after_proof: u64 = 100_000_000,
@@ -138,10 +138,12 @@ table! {
         idle_share: f64 = 1.0 / 64.0,
         /// What a finder earns each time that it covers something.
         reward: u64 = 2_000_000,
+        /// The most that the fuzzer's halves earn so. A small program has few things to cover.
+        most_reward: u64 = 20_000_000,
         /// What a scout has before it must cover something.
         scout_trial: u64 = 2_000_000,
         /// Merging is worth finishing if it is expected to need this part of what the hedge will.
-        hedged: f64 = 0.25,
+        hedged: f64 = 1.0 / 6.0,
         /// How much of its tree a hedge must have finished, for a checkpoint to give up the merged
         /// paths.
         worth_keeping: f64 = 1.0 / 1024.0,

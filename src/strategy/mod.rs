@@ -53,6 +53,8 @@ pub struct Progress {
     /// How often it has covered something new.
     pub discoveries: u64,
     pub forks: u64,
+    /// Whether its running path has drawn a value.
+    pub has_drawn: bool,
     /// The share of its tree whose paths have ended, if each fork halves it.
     pub explored: f64,
     pub merges: u64,
@@ -63,7 +65,7 @@ pub struct Progress {
     pub has_skipped: bool,
     /// With pruning: the paths that have ended, and those that the pruned ones stand for.
     pub accounted: f64,
-    /// How often a path has stopped at the head of a loop.
+    /// Not 0 once the closer has a loop to work on.
     pub loops: u64,
     /// Whether it has left some path unfinished.
     pub has_given_up: bool,
@@ -76,17 +78,22 @@ pub struct Progress {
 }
 
 impl Progress {
+    pub fn has_met_input(&self) -> bool {
+        self.forks > 0 || self.has_drawn
+    }
+
     fn of(worker: &Worker) -> Self {
         Self {
             spent: worker.spent(),
             is_busy: worker.is_busy(),
             discoveries: worker.tally().discoveries,
             forks: worker.tally().forks,
+            has_drawn: worker.frontier().guest.process.drawn() > 0,
             explored: worker.account().explored(),
             merges: worker.technique::<Merger>().map_or(0, |it| it.counts.merges),
             has_skipped: worker.technique::<Chopper>().is_some_and(Chopper::has_skipped),
             accounted: worker.technique::<Pruner>().map_or(0.0, |it| it.counts.accounted),
-            loops: worker.technique::<Closer>().map_or(0, |it| it.arrivals),
+            loops: worker.technique::<Closer>().map_or(0, Closer::loops),
             has_given_up: !worker.account().unfinished().is_empty(),
             depth: worker.frontier().guest.machine.hart().steps,
             longest: worker.tally().longest,

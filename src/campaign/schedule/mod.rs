@@ -145,10 +145,10 @@ impl View<'_> {
     }
 
     /// The factor by which the closer is put off. A merged path is long in coming, so only single
-    /// ones tell. A path that has yet to fork is most likely a plain computation, which ends.
+    /// ones tell. A path that has met no input is most likely a plain computation, which ends.
     fn closing_delay(&self) -> f64 {
         let plain = self.seats[Role::Hedge].as_ref().or(self.seats[Role::Main].as_ref());
-        let is_endless = plain.is_some_and(|it| it.progress.forks > 0 && it.is_deepening());
+        let is_endless = plain.is_some_and(|it| it.progress.has_met_input() && it.is_deepening());
         if is_endless { 1.0 } else { TUNING.schedule.shallow_delay }
     }
 
@@ -163,7 +163,10 @@ impl View<'_> {
     fn discharging(&self, main: &Progress) -> Decision {
         let budget = 2 * main.spent + TUNING.schedule.discharge;
         let is_closing = self.is_closing() && self.spent(Role::Closer) < budget;
-        if self.situation.left.has_sampled && is_closing {
+        let may_close = self.situation.may_close && self.is_vacant(Role::Closer);
+        if self.situation.left.has_sampled && may_close {
+            (Turn::Start(Role::Closer), "it may get through where the paths could not")
+        } else if self.situation.left.has_sampled && is_closing {
             (Turn::Run(Role::Closer), "it may get through where the paths could not")
         } else if !(self.situation.left.has_skipped && self.situation.may_discharge) {
             (Turn::Done, "every path has ended")
@@ -289,7 +292,9 @@ impl View<'_> {
                 let fruitful = self.seats.progress(role).map_or(0, |it| it.spent - it.barren);
                 let late = tuning.late_fuzz_share * (clock - tuning.late_fuzz).max(0.0);
                 let late = if self.is_end_in_sight() { 0.0 } else { late };
-                let more = earned(tuning.fuzz_credit * fruitful).max(late);
+                let credit =
+                    (tuning.fuzz_credit * fruitful).min(total.discoveries * tuning.most_reward);
+                let more = earned(credit).max(late);
                 (
                     tuning.idle_share * clock + more + waiting,
                     "it has a share, and more as it covers",
@@ -298,15 +303,18 @@ impl View<'_> {
             // Where mutation covers nothing, the paths have the same branches waiting.
             Role::Solver => {
                 let mutator = self.seats.progress(Role::Mutator).filter(|it| it.discoveries > 0);
-                (mutator.map_or(0.0, |it| it.stalled as f64), "mutation has stalled")
+                let credit = tuning.idle_share * clock
+                    + ((1 + total.discoveries) * tuning.most_reward) as f64;
+                (mutator.map_or(0.0, |it| credit.min(it.stalled as f64)), "mutation has stalled")
             }
             Role::Closer => {
                 let has_loops = self.seats.progress(role).is_some_and(|it| it.loops > 0);
                 let trial_share = tuning.close_trial_share / self.closing_delay();
                 let trial = tuning.close_trial.min(trial_share * clock);
                 // One path that may well end is a better bet than a proof that has not come at once.
-                let has_forked = self.seats.progress(Role::Main).is_some_and(|it| it.forks > 0);
-                let share = if has_forked { tuning.close_share } else { tuning.lone_close_share };
+                let has_input =
+                    self.seats.progress(Role::Main).is_some_and(Progress::has_met_input);
+                let share = if has_input { tuning.close_share } else { tuning.lone_close_share };
                 let late = share * (clock - self.closing_delay() * tuning.long_run).max(0.0);
                 let more = if has_loops { trial + late } else { 0.0 };
                 (
@@ -359,15 +367,21 @@ impl View<'_> {
         // How much of its tree is done says little where it only goes depth first.
         let in_all = if self.situation.is_depth_first { so_far } else { hedge.expected_work() };
         let way = ((1 + main.depth) as f64 / (1 + hedge.progress.longest) as f64).min(1.0);
+        let share = self.tameness(main) * so_far;
         let (share, worth) = match self.situation.is_merge_named {
-            true => (self.tameness(main).max(1.0) * so_far, in_all),
-            false => {
-                ((self.tameness(main) * so_far).min(so_far + tuning.tame_work as f64), way * in_all)
-            }
+            true => (share.max(so_far), in_all),
+            false => (share.min(so_far + tuning.tame_work as f64), way * in_all),
         };
         // Deep in a lopsided tree, both are as good as through it.
         let is_leading = main.explored > hedge.progress.explored && hedge.progress.explored < 0.99;
-        let least = if is_leading { tuning.leading_share } else { tuning.wild_share };
+        let own = self.seats[Role::Main].as_ref().map_or(f64::INFINITY, Seat::expected_work);
+        let least = match is_leading {
+            true if own - (main.spent as f64) < tuning.hedged * (in_all - so_far) => {
+                tuning.tame_ratio
+            }
+            true => tuning.leading_share,
+            false => tuning.wild_share,
+        };
         let allowance = share.min(tuning.hedged * worth).max(least * so_far);
         self.merging_start(main) as f64 + allowance
     }

@@ -92,8 +92,8 @@ fn merging_that_never_ends_adds_a_part_to_plain_exploration() {
             _ => idler(spent),
         });
         assert!(!play.seats.progress(Role::Hedge).unwrap().is_busy);
-        // Its head start, a quarter of what the hedge needs, and the small shares of two others.
-        let most = 4 * MILLION + needed * 135 / 100;
+        // Its head start, a sixth of what the hedge needs, and the small shares of two others.
+        let most = 4 * MILLION + needed * 125 / 100;
         assert!(play.total < most, "{} for {needed}", play.total);
     }
 }
@@ -140,7 +140,7 @@ fn merging_that_leaves_most_paths_apart_gets_more_while_it_is_ahead() {
         });
         play.share(Role::Main)
     };
-    assert!(share(50) > 0.2 && share(2000) < 0.15);
+    assert!(share(50) > 0.6 && share(2000) < 0.15);
 }
 
 #[test]
@@ -204,19 +204,28 @@ fn a_fuzzer_that_covers_nothing_takes_little_of_a_long_run_that_will_end() {
 }
 
 #[test]
-fn an_exploration_solves_from_mutants_only_if_one_has_covered_something() {
-    let share = |discoveries| {
-        let play =
-            Play::exploring(
-                &Situation { may_solve: true, ..automatic() },
-                |role, spent| match role {
-                    Role::Mutator => Progress { discoveries, stalled: spent, ..idler(spent) },
-                    _ => idler(spent),
-                },
-            );
+fn an_exploration_solves_from_mutants_for_as_long_as_both_cover_something() {
+    let share = |mutated, solved| {
+        let situation = Situation { may_solve: true, ..automatic() };
+        let play = Play::exploring(&situation, |role, spent| match role {
+            Role::Mutator => Progress { discoveries: mutated, stalled: spent, ..idler(spent) },
+            Role::Solver => Progress { discoveries: solved, ..idler(spent) },
+            _ => idler(spent),
+        });
         play.share(Role::Solver) / play.share(Role::Mutator)
     };
-    assert!(share(0) == 0.0 && (0.9..1.1).contains(&share(1)));
+    assert!(share(0, 0) == 0.0 && (0.01..0.3).contains(&share(1, 0)));
+    assert!((0.9..1.1).contains(&share(1, 100)));
+}
+
+#[test]
+fn the_closer_has_a_try_at_paths_that_were_given_up_before_it_joined() {
+    let left = Left { has_sampled: true, has_skipped: false };
+    let play =
+        Play::exploring(&Situation { may_close: true, left, ..automatic() }, |role, spent| {
+            if role == Role::Main { walker(spent, MILLION / 2) } else { idler(spent) }
+        });
+    assert!(play.share(Role::Closer) > 0.5 && play.total < 20 * MILLION);
 }
 
 #[test]

@@ -71,7 +71,8 @@ impl Strategy for Solver<'_> {
     }
 
     fn progress(&self) -> Progress {
-        Progress { spent: self.spent(), is_busy: self.is_busy(), ..Progress::default() }
+        let (spent, discoveries) = (self.spent(), self.tally.work.discoveries);
+        Progress { spent, discoveries, is_busy: self.is_busy(), ..Progress::default() }
     }
 
     fn report(&mut self) -> Tally {

@@ -11,6 +11,7 @@ pub struct Heads {
     flows: Flows,
     /// The places whose functions have been looked at.
     seen: HashSet<u64>,
+    pub count: u64,
 }
 
 impl Heads {
@@ -22,7 +23,10 @@ impl Heads {
             if guest.machine.modules.is_user_code(pc) {
                 let entry = guest.machine.entry_of(level).unwrap_or(pc);
                 let flow = self.flows.of(&mut guest.machine, entry, pc);
-                flow.loop_heads().for_each(|head| guest.intercept(head));
+                for head in flow.loop_heads() {
+                    guest.intercept(head);
+                    self.count += 1;
+                }
             }
         }
     }

@@ -64,8 +64,6 @@ pub struct Closer {
     /// All that have a snapshot.
     anchors: Vec<Rc<Anchor>>,
     spent: u64,
-    /// How often a path has stopped at a head.
-    pub arrivals: u64,
     pub counts: Counts,
 }
 
@@ -79,6 +77,11 @@ impl Closer {
         Self { forgetter: Forgetter::new(&mut guest.machine), ..Self::default() }
     }
 
+    /// Not 0 once a path has been in a function with a loop.
+    pub fn loops(&self) -> u64 {
+        self.heads.count
+    }
+
     fn anchor(&mut self, frontier: &mut Frontier, turns: u64, has_drawn: bool) -> Rc<Anchor> {
         self.anchors.push_mut(Rc::new(Anchor::new(frontier, turns, has_drawn))).clone()
     }
@@ -90,7 +93,6 @@ impl Closer {
 
     /// The path stands at the head of a loop.
     fn arrive(&mut self, frontier: &mut Frontier, scope: &Rc<Scope>) -> Step {
-        self.arrivals += 1;
         let sketch = Rc::new(self.sketch(&mut frontier.guest)?);
         let (head, drawn) = (frontier.guest.machine.hart().pc, frontier.guest.process.drawn());
         let before = Trace::of(frontier).visit(head, sketch.clone(), drawn);
