@@ -492,6 +492,8 @@ table! {
         /// How many pairs of intervals a sum of two sets may take. Each digit of a number multiplies
         /// them, and the sum is derived anew for every question.
         sum_pairs: usize = 16,
+        /// Or whose gaps leave so many pieces, as those of `16 * x + digit` do.
+        sum_pieces: u64 = 64,
         /// How many visits of a term each interval of a sum takes as long as.
         visits_per_interval: usize = 16,
         /// How many `bounds` looks at. Below them, ranges that hold on every path stand in.

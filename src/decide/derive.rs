@@ -286,7 +286,8 @@ impl<'a> Deriver<'a> {
     /// Whether a sum would take longer than the later layers. The paper's configurations have none.
     fn is_too_ragged(&self, a: &Set, b: &Set) -> bool {
         let pairs = a.intervals().len() * b.intervals().len();
-        self.mode == Mode::Auto && pairs > TUNING.ladder.sum_pairs
+        self.mode == Mode::Auto
+            && (pairs > TUNING.ladder.sum_pairs || a.pieces_of_sum(b) > TUNING.ladder.sum_pieces)
     }
 
     /// The set of a word is the product of its bytes' sets, which is exact while they are free.

@@ -24,7 +24,28 @@ impl From<Interval> for Arc {
     }
 }
 
+impl Arc {
+    /// The finer and the coarser of two, and how many steps of the one make a step of the other, if
+    /// the finer fills that.
+    fn filling(a: Self, b: Self) -> (Self, Self, Option<u64>) {
+        let (fine, coarse) = if a.stride <= b.stride { (a, b) } else { (b, a) };
+        let ratio = quotient(coarse.stride, fine.stride);
+        let fills = residue(coarse.stride, fine.stride) == 0 && ratio - 1 <= fine.steps;
+        (fine, coarse, fills.then_some(ratio))
+    }
+}
+
 impl<const BITS: u32> Set<BITS> {
+    /// About how many intervals a sum or difference has before any are joined.
+    pub fn pieces_of_sum(&self, other: &Self) -> u64 {
+        let pieces = |a, b| match Arc::filling(a, b) {
+            (fine, coarse, None) if fine.steps > 0 => coarse.steps.saturating_add(1),
+            _ => 1,
+        };
+        let pairs = self.arcs().flat_map(|a| other.arcs().map(move |b| pieces(a, b)));
+        pairs.fold(0, u64::saturating_add)
+    }
+
     /// Exactly the values of `x + y`, or `None` if those are too ragged.
     ///
     /// The operands must be independent: every pair of their members must be possible.
@@ -59,9 +80,7 @@ impl<const BITS: u32> Set<BITS> {
             Orbit { domain, start: start & Self::MASK, step, top: Self::MASK }.image(into)
         };
         let start = a.start.wrapping_add(b.start);
-        let (fine, coarse) = if a.stride <= b.stride { (a, b) } else { (b, a) };
-        let ratio = quotient(coarse.stride, fine.stride);
-        if residue(coarse.stride, fine.stride) == 0 && ratio - 1 <= fine.steps {
+        if let (fine, coarse, Some(ratio)) = Arc::filling(a, b) {
             // Saturating is exact: after 2^64 - 1 steps an orbit has nothing new to visit.
             return add(
                 start,
