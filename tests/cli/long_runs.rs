@@ -30,8 +30,9 @@ fn assert_whole(summary: &Value, paths: Option<u64>) {
 fn a_run_that_is_killed_at_random_moments_ends_as_a_plain_one() {
     let (workspace, program) = maze();
     let mut random = fastrand::Rng::with_seed(8);
-    for options in ["--all-paths", "--all-paths --search coverage --jobs 2"] {
-        let out = format!("out{}", options.len());
+    // Whether any kill has come between the first checkpoint and the end.
+    let mut kills_midway = |options: &str, attempt: u32| {
+        let out = format!("out{}-{attempt}", options.len());
         let mut command = format!("explore {program} --sym-stdin {BYTES} {options} --out {out}");
         let mut paths_at_kills = Vec::new();
         while !workspace.path(&out).join("summary.json").exists() {
@@ -50,11 +51,11 @@ fn a_run_that_is_killed_at_random_moments_ends_as_a_plain_one() {
                 .push(workspace.json(&format!("report {out}"))["paths"].as_u64().unwrap());
             command = format!("explore --resume {out} --jobs {}", random.u8(1..3));
         }
-        assert!(
-            paths_at_kills.iter().any(|paths| (1..PATHS).contains(paths)),
-            "{paths_at_kills:?}"
-        );
         assert_whole(&read_json(workspace.path(&out).join("summary.json")), Some(PATHS));
+        paths_at_kills.iter().any(|paths| (1..PATHS).contains(paths))
+    };
+    for options in ["--all-paths", "--all-paths --search coverage --jobs 2"] {
+        assert!((0..8).any(|attempt| kills_midway(options, attempt)), "{options}");
     }
 }
 
