@@ -81,6 +81,8 @@ table! {
         head_start: u64 = 1_000_000,
         /// Merging has this much to itself, if it keeps the paths few.
         tame_start: u64 = 3_000_000,
+        /// The same if the user has named it: enough for an easy question to the SMT solver too.
+        named_start: u64 = 7_000_000,
         /// Its share for each merge that it has made for each path that it has left open.
         tame: f64 = 0.5,
         /// The most of that. Merging that keeps the paths few is likely to be far ahead.
@@ -100,7 +102,8 @@ table! {
         prune_share: f64 = 1.0 / 4.0,
         /// Its greatest share. The bugs may lie far from where it digs.
         most_prune_share: f64 = 3.0,
-        /// The same while merging keeps the paths few, and so saves at least as many.
+        /// The same while merging keeps the paths few, and so saves at least as many, or while the
+        /// paths still cover new code.
         tame_prune_share: f64 = 1.0 / 4.0,
         /// The scout joins after so much.
         scout_start: u64 = 20_000_000,
@@ -195,8 +198,10 @@ table! {
         counted_forks: u64 = 1024,
         /// After that one in so many is. It is prime, so that it keeps step with no loop.
         fork_sample: u64 = 61,
-        /// How many inputs are replayed for one place before it is given up as unconfirmed.
-        replays: u32 = 8,
+        /// How many inputs are replayed for one place before the rest count as unconfirmed.
+        replays: u64 = 8,
+        /// So much work earns one more: some ten times what a replay takes.
+        work_per_replay: u64 = 20_000_000,
         /// How many bytes of values a replay may draw past those that it has. A finding's has them all.
         missing_values: usize = 1 << 16,
         /// How much further than its path an input is run, in the hope that it ends.
@@ -240,6 +245,8 @@ table! {
         barren: u64 = 2,
         /// How often the wait for the next dive doubles, while dives fail.
         doublings: u32 = 4,
+        /// Past this much, a dive with no end in sight is broken off whenever the work has doubled.
+        long: u64 = 50_000_000,
         /// A tree is worth finishing if that is expected to take this much: about ten seconds.
         horizon: u64 = 2_000_000_000,
         /// Or so many times the work so far.
@@ -364,6 +371,28 @@ table! {
         /// A pruner that the user has not asked for has one of so many parts of the memory for
         /// pruning.
         trial_memory_parts: usize = 4,
+    }
+
+    /// The relevant search.
+    sift: Sift {
+        /// A worker starts on it after so much work. Until then small trees end sooner without it.
+        start: u64 = 40_000_000,
+        /// The same if the user has named pruning.
+        named_start: u64 = 2_000_000,
+        /// Samples take one of so many parts of its work at most.
+        parts: u64 = 10,
+        /// The most bytes of a sample's log: some 40,000 steps.
+        sample: usize = 2 << 20,
+        /// The steps that must be left for others, for each sample that a site has had, up to three.
+        reserve: u64 = 20_000,
+        /// A distinct path makes way after so many forks in a row with nothing new.
+        credit: u32 = 2,
+        /// The most sites, and the most relevant locations of each, since a fork reads them all.
+        sites: usize = 4096,
+        /// See `sites`.
+        locations: usize = 256,
+        /// Past so many hashes, what has been seen is forgotten.
+        memory: usize = 1 << 21,
     }
 
     /// Closing loops.

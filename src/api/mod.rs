@@ -271,8 +271,8 @@ impl Explorer {
         self
     }
 
-    /// Sets the share of turns, from 0 to 1, for paths inside a skipped call and those likely to be
-    /// pruned.
+    /// Sets the share of turns, from 0 to 1, for paths inside a skipped call and those that seem
+    /// redundant.
     pub fn split_ratio(mut self, ratio: f64) -> Self {
         self.config.techniques.split_ratio = ratio;
         self

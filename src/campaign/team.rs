@@ -93,12 +93,18 @@ impl<'a> Team<'a> {
         let situation = Situation {
             is_fuzz: job.is_fuzz(),
             may_hedge: asked.merge == Merge::Dynamic,
-            may_prune: asked.prune == Prune::Auto,
+            may_prune: match asked.prune {
+                Prune::Auto => true,
+                // The main prover then does.
+                Prune::On => config.search != Search::Dfs,
+                Prune::Off => false,
+            },
             may_discharge: is_on(asked.skip.discharging),
             may_close: is_on(asked.loops) && Closer::can_keep(job.launch.checks),
             may_fuzz: is_on(asked.fuzzing),
             may_solve: config.may_solve(),
             is_merge_named: asked.is_merge_named,
+            is_prune_named: asked.prune == Prune::On,
             is_skip_named: asked.skip.choosing == Choosing::Always,
             is_depth_first: config.search == Search::Dfs,
             is_stressed: job.sitting.stress_team,

@@ -39,7 +39,7 @@ pub struct Options {
         help_heading = "Techniques"
     )]
     discharge: Switch,
-    /// The share of turns for paths inside a skipped call, and for those likely to be pruned
+    /// The share of turns for paths inside a skipped call, and for those that seem redundant
     #[arg(long, value_name = "RATIO", default_value = "0.2", value_parser = values::ratio, help_heading = "Techniques")]
     split_ratio: f64,
 }

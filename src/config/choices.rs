@@ -46,9 +46,9 @@ choices! {
     /// Whether a path that can do nothing new is dropped.
     #[non_exhaustive]
     pub enum Prune {
-        /// In an exploration of its own, which gets more of the time the more it saves
+        /// Once the run is long, and with more of the time the more it saves
         Auto,
-        /// In every exploration
+        /// From the start, and in every exploration that is depth first
         On,
         /// Never
         Off,

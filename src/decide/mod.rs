@@ -100,6 +100,11 @@ pub struct Assumption {
 }
 
 impl Assumption {
+    /// What it is one side of.
+    pub fn condition(&self) -> Value {
+        Value::Term(self.literal.term)
+    }
+
     /// Whether the path's witness takes this side as it is.
     pub fn keeps_witness(&self) -> bool {
         self.repair.is_empty()

@@ -17,10 +17,10 @@ impl Worker<'_> {
         match turn {
             Turn::Ended(ending) => self.finish(ending)?,
             Turn::Covered => self.drop_covered(),
-            Turn::Deferred => self.make_way(Site::Aside),
+            Turn::Deferred => self.make_way(),
             Turn::Held(holder) => self.hold_running(holder),
             Turn::Over if was_productive || self.frontier.path.follows_seed => {}
-            Turn::Over => self.make_way(Site::Paused),
+            Turn::Over => self.make_way(),
         }
         self.slices += 1;
         if self.slices.is_multiple_of(TUNING.worker.slices_per_start) && self.may_start_next() {
@@ -29,6 +29,7 @@ impl Worker<'_> {
             self.start_next();
         }
         self.techniques.iter_mut().for_each(|it| it.tidies(&mut self.frontier));
+        self.frontier.spent = self.spent();
         self.consider_diving();
         self.save_untested()?;
         self.shared.note_reads(&mut self.frontier.guest);
@@ -42,9 +43,11 @@ impl Worker<'_> {
 
     fn consider_diving(&mut self) {
         let Some(mut diver) = self.diver.take() else { return };
-        let (spent, explored) = (self.spent(), self.account().explored());
+        let (spent, explored) = (self.frontier.spent, self.account().explored());
         let (discoveries, subtrees) = (self.tally.discoveries, self.frontier.subtrees);
-        let is_diving = diver.update(Gauge { spent, discoveries, subtrees, explored });
+        let has_promoted = self.frontier.searcher.has_promoted();
+        let is_diving =
+            diver.update(Gauge { spent, discoveries, subtrees, explored, has_promoted });
         if is_diving == self.frontier.takes_turns() {
             let what = if is_diving { "dive: nothing new is covered" } else { "end of a dive" };
             tracing::debug!(target: "paths", "{what}, with {} paths open", self.account().open());
@@ -65,10 +68,10 @@ impl Worker<'_> {
     }
 
     /// Gives another path a turn.
-    fn make_way(&mut self, site: Site) {
+    fn make_way(&mut self) {
         if self.frontier.offered() > 0 && self.may_switch() {
             let leaf = self.frontier.suspend();
-            self.frontier.offer(leaf, site);
+            self.frontier.offer(leaf, Site::Paused);
             let next = self.frontier.take();
             self.frontier.resume(next);
         }

@@ -78,16 +78,15 @@ impl Worker<'_> {
 
     /// None if the replay does not confirm the fault, and a technique takes the path back.
     fn judge(&mut self, fault: &Fault, ending: &Ending) -> Result<Option<Triaged>, Error> {
-        let guest = &mut self.frontier.guest;
-        let place = triage::place(&guest.machine, fault);
-        let triaged = self.triage.judge(self.shared, guest, place, ending)?;
+        let place = triage::place(&self.frontier.guest.machine, fault);
+        let triaged = self.triage.judge(self.shared, &mut self.frontier, place, ending)?;
         if triaged == Triaged::Unconfirmed {
-            let pc = place.1.unwrap_or(guest.machine.hart().pc);
+            let pc = place.1.unwrap_or(self.frontier.guest.machine.hart().pc);
             let reason = Reason::Unconfirmed(format!("{} at {pc:#x}", fault.kind));
             if self.is_retried(&Ending::Incomplete(reason.clone())) {
                 return Ok(None);
             }
-            self.triage.note_failure(place);
+            self.triage.note_failure(place, self.frontier.spent);
             self.lose_track(None);
             let reason = self.give_up(reason);
             self.frontier.account.doubt(reason);

@@ -73,8 +73,10 @@ impl Worker<'_> {
         let (frontier, site) = (&mut self.frontier, Site::Fork { cause, side: side.0 });
         frontier.path.share /= 2.0;
         let mut other = frontier.path.clone();
+        let (is_held, condition) = (holder.is_some(), side.1.condition());
         for technique in &mut self.techniques {
-            technique.forks(frontier, Forking { other: &mut other, is_held: holder.is_some() });
+            let forking = Forking { other: &mut other, is_held, condition, side: side.0 };
+            technique.forks(frontier, forking);
         }
         let leaf = frontier.fork_off(other, cause, side);
         match holder {

@@ -40,6 +40,8 @@ pub struct Frontier {
     pub guest: Guest,
     pub path: Path,
     pub tree: Tree<Machine>,
+    /// The worker's [work](crate::tuning) up to its latest slice.
+    pub spent: u64,
     pub(super) searcher: Box<dyn Searcher>,
     pub(super) account: Account,
     /// Inputs that are to have a test though their paths will not end, each with its steps so far.
@@ -72,6 +74,7 @@ impl Frontier {
             guest,
             path: Path { share: 1.0 / starts as f64, ..Path::default() },
             tree: Tree::default(),
+            spent: 0,
             searcher,
             account: Account::new(starts as u64),
             untested: Vec::new(),
@@ -91,7 +94,7 @@ impl Frontier {
     }
 
     /// Whether a path that has had its slice makes way for another.
-    pub(super) fn takes_turns(&self) -> bool {
+    pub fn takes_turns(&self) -> bool {
         self.dive.is_none() && self.searcher.takes_turns()
     }
 
@@ -272,11 +275,12 @@ impl Frontier {
 
     /// The machine must stand where the path does: a searcher classes it by that.
     pub fn offer(&mut self, leaf: NodeId, site: Site) {
-        let is_aside = matches!(site, Site::Aside) || self.waiting(leaf).path.notes.waits_aside();
-        let machine = &self.guest.machine;
-        let is_covered = |side| machine.coverage.has(machine.hart().pc, Some(side));
-        let is_novel =
-            || matches!(site, Site::Fork { cause: Cause::Branch, side } if !is_covered(side));
+        let (notes, machine) = (&self.waiting(leaf).path.notes, &self.guest.machine);
+        let (is_aside, distinction) = (notes.waits_aside(), notes.distinction());
+        let is_novel = || match site {
+            Site::Fork { cause, side } => machine.leads_to_news(cause, side),
+            Site::Paused => false,
+        };
         let dive = self.dive.as_mut().filter(|_| !is_novel());
         self.tree.hide(leaf, is_aside || dive.is_some());
         if let Some(dive) = dive {
@@ -286,6 +290,7 @@ impl Frontier {
         } else {
             self.searched += 1;
             self.searcher.add(leaf, site, &self.guest.machine);
+            distinction.into_iter().for_each(|class| self.searcher.promote(leaf, class));
         }
     }
 

@@ -35,9 +35,14 @@ pub trait Note: Any + CloneNote {
         false
     }
 
-    /// Whether the path waits [aside](super::Site::Aside), and not with the searcher.
+    /// Whether the path waits aside, and not with the searcher.
     fn waits_aside(&self) -> bool {
         false
+    }
+
+    /// If the waiting path is unlike all before it: a class of the paths that differ in the same way.
+    fn distinction(&self) -> Option<u64> {
+        None
     }
 
     /// Whether the path may not become one with a path that has these notes.
@@ -98,6 +103,10 @@ impl Notes {
 
     pub fn waits_aside(&self) -> bool {
         self.0.iter().any(|note| note.waits_aside())
+    }
+
+    pub fn distinction(&self) -> Option<u64> {
+        self.0.iter().find_map(|note| note.distinction())
     }
 
     pub fn may_join(&self, other: &Self) -> bool {

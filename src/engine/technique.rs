@@ -5,14 +5,14 @@ use std::any::Any;
 use super::frontier::Frontier;
 use super::path::Path;
 use super::search::Site;
-use crate::expr::Marks;
+use crate::expr::{Marks, Value};
 use crate::machine::{Cause, Ending, Machine, Observer, Step, Stop};
 use crate::trail::NodeId;
 
 /// What is to become of the running path.
 pub enum Advice {
     Run,
-    /// It waits [aside](Site::Aside), if another path can run.
+    /// It goes back to the searcher, if another path can run.
     Defer,
     /// It goes to this technique's [`Technique::holds`].
     Hold,
@@ -35,6 +35,9 @@ pub struct Forking<'a> {
     pub other: &'a mut Path,
     /// Whether some technique will hold that side.
     pub is_held: bool,
+    /// What is asked, and which answer that side has.
+    pub condition: Value,
+    pub side: bool,
 }
 
 /// Every method has a default that does nothing, and they are listed in the order of a path's life.

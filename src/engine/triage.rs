@@ -4,11 +4,12 @@ use hashbrown::HashMap;
 
 use super::concrete::Run;
 use super::finding::{self, Case, Finding};
+use super::frontier::Frontier;
 use super::minimise::{is_brief, minimise};
 use super::shared::{Error, Shared};
 use crate::config::Tests;
 use crate::machine::{Ending, Fault, Kind, Machine, Reason};
-use crate::os::{Guest, Input, NamedValue};
+use crate::os::{Input, NamedValue};
 use crate::tuning::TUNING;
 
 /// A kind of fault at an address in the user's code. Faults under no call of the user's, as after
@@ -17,7 +18,7 @@ pub type Place = (Kind, Option<u64>);
 
 enum Status {
     Confirmed,
-    Failed(u32),
+    Failed(u64),
 }
 
 /// What became of a path's fault.
@@ -33,6 +34,12 @@ pub enum Triaged {
 #[derive(Default)]
 pub struct Triage(HashMap<Place, Status>);
 
+/// How many replays may have failed at one place, after so much work. Many inputs that do not replay
+/// may come before the first that does.
+fn most_failures(spent: u64) -> u64 {
+    TUNING.worker.replays + spent / TUNING.worker.work_per_replay
+}
+
 pub fn place(machine: &Machine, fault: &Fault) -> Place {
     (fault.kind, finding::culprit(machine, fault))
 }
@@ -41,16 +48,16 @@ impl Triage {
     pub fn judge(
         &mut self,
         shared: &Shared,
-        guest: &mut Guest,
+        frontier: &mut Frontier,
         place: Place,
         ending: &Ending,
     ) -> Result<Triaged, Error> {
         let triaged = match self.0.get(&place) {
             Some(Status::Confirmed) => Triaged::Known,
-            Some(&Status::Failed(failures)) if failures >= TUNING.worker.replays => {
+            Some(&Status::Failed(failures)) if failures >= most_failures(frontier.spent) => {
                 Triaged::Unconfirmed
             }
-            _ => replay(shared, Case::new(guest, ending))?,
+            _ => replay(shared, Case::new(&mut frontier.guest, ending))?,
         };
         if triaged != Triaged::Unconfirmed {
             self.0.insert(place, Status::Confirmed);
@@ -59,9 +66,9 @@ impl Triage {
     }
 
     /// Counts an unconfirmed fault that no gap in its path can explain.
-    pub fn note_failure(&mut self, place: Place) {
+    pub fn note_failure(&mut self, place: Place, spent: u64) {
         if let Status::Failed(failures) = self.0.entry(place).or_insert(Status::Failed(0)) {
-            *failures += 1;
+            *failures = most_failures(spent).min(*failures + 1);
         }
     }
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use num_integer::gcd;
 
 use super::access::{Extent, Status};
-use super::{Access, Byte, Kind, Machine, PAGE, Step};
+use super::{Access, Byte, Cause, Kind, Machine, PAGE, Step};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Size, Values};
 
@@ -137,11 +137,18 @@ impl Machine {
         self.poke(at, size, value);
     }
 
-    /// A jump's target. Each valid one is a path of its own.
+    /// A jump's target. Each valid one is a path of its own, and the uncovered ones come first.
     pub(super) fn jump_target(&mut self, target: Value) -> Step<u64> {
         let target = self.unmerge(target)?;
         if target.known().is_none() {
             self.confine(target, 2, Access::Execute)?;
+            let all = self.solver.candidates(target, CASE_SPLIT as u64).unwrap_or_default();
+            if let Some(new) = all.into_iter().find(|&pc| !self.coverage.has(pc, None)) {
+                let is_new = self.solver.terms.equals(target, new);
+                if self.settle(is_new, Cause::NewTarget)? {
+                    return Ok(new);
+                }
+            }
         }
         self.concretize(target, "jump target")
     }

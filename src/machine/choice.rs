@@ -33,6 +33,8 @@ pub enum Cause {
     Test,
     /// True takes a picked value, and false asks for another.
     Pick,
+    /// True jumps to a target that nothing has covered. False may have more of those.
+    NewTarget,
     /// An active fork, between the members of a merge.
     Members,
 }
@@ -42,7 +44,7 @@ impl Hart {
     pub fn take_side(&mut self, cause: Cause, side: bool) {
         match cause {
             Cause::Branch => self.outcome = Some(side),
-            Cause::Test => self.has_twin = true,
+            Cause::Test | Cause::NewTarget => self.has_twin = true,
             Cause::Members => self.turn(side.into()),
             Cause::Pick => {
                 (self.has_twin, self.refusals) = (true, self.refusals + u32::from(!side))
@@ -52,6 +54,14 @@ impl Hart {
 }
 
 impl Machine {
+    /// Whether one side of a fork at `pc` is likely to cover something.
+    pub fn leads_to_news(&self, cause: Cause, side: bool) -> bool {
+        match cause {
+            Cause::Branch => !self.coverage.has(self.hart().pc, Some(side)),
+            _ => cause == Cause::NewTarget,
+        }
+    }
+
     #[inline]
     pub(super) fn split(&mut self, condition: TermId, cause: Cause) -> Step<bool> {
         let is_plain = self.following.is_none() && !self.solver.terms.is_lazy(condition);
@@ -85,7 +95,7 @@ impl Machine {
         Stop::Fork(Box::new(Fork { sides, cause }))
     }
 
-    fn settle(&mut self, condition: Value, cause: Cause) -> Step<bool> {
+    pub(super) fn settle(&mut self, condition: Value, cause: Cause) -> Step<bool> {
         self.footprint.note_value(condition);
         match condition {
             Value::Known(value) => Ok(value != 0),

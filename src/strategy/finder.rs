@@ -2,7 +2,7 @@
 
 use super::prover::EVERYTHING;
 use super::{Progress, Strategy, Tally, Work};
-use crate::config::{Choosing, Merge, Prune};
+use crate::config::{Choosing, Merge};
 use crate::decide::Conditions;
 use crate::engine::{Error, Keeps, Patience, Setup, Shared, Worker};
 use crate::machine::Following;
@@ -73,7 +73,7 @@ impl<'a> Finder<'a> {
     /// Skips calls that rvase has chosen.
     pub fn scout(shared: &'a Shared, work: &'a Work, chosen: &[Skippable]) -> Result<Self, Error> {
         let (job, asked) = (&shared.job, &shared.job.config.techniques);
-        let prune = (asked.prune == Prune::On).then(|| prune::Settings::asked(job));
+        let prune = prune::Settings::asked(job, job.config.search);
         let selection = Selection { chosen, prune, ..as_asked(shared, work) };
         let mut setup = setup(shared, job.unknowns.clone(), &work.conditions, selection)?;
         if asked.skip.choosing == Choosing::Always {

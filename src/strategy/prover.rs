@@ -105,6 +105,7 @@ impl<'a> Prover<'a> {
             _ => (job.config.search, &work.conditions),
         };
         let merges = work.may_merge && matches!(method, Method::AsAsked | Method::Unskipped);
+        let merge = if merges { asked.merge } else { Merge::Off };
         let skips = matches!(method, Method::AsAsked | Method::Unmerged);
         let selection = Selection {
             skipped: if skips { work.skipped(job) } else { &[] },
@@ -112,12 +113,14 @@ impl<'a> Prover<'a> {
             chooses: method == Method::AsAsked
                 && asked.skip.choosing != Choosing::Never
                 && work.conditions.is_everything(),
-            merge: if merges { asked.merge } else { Merge::Off },
+            merge,
             prune: match method {
-                Method::Pruned => Some(prune::Settings::on_trial(job)),
-                Method::Inductive => None,
-                _ => (asked.prune == Prune::On).then(|| prune::Settings::asked(job)),
+                Method::Pruned => Some(prune::Settings::beside(job)),
+                _ => prune::Settings::asked(job, search),
             },
+            sifts: asked.prune != Prune::Off
+                && merge == Merge::Off
+                && matches!(search, Search::Auto | Search::Coverage | Search::Target),
             closes_loops: method == Method::Inductive,
         };
         let mut patience = Patience::default();

@@ -16,7 +16,7 @@ use crate::os::{Guest, Skippable};
 use chop::{Chopper, Selector};
 use loops::Closer;
 use merge::Merger;
-use prune::Pruner;
+use prune::{Pruner, Sifter};
 
 /// The techniques of one worker.
 pub struct Selection<'a> {
@@ -27,6 +27,8 @@ pub struct Selection<'a> {
     pub chooses: bool,
     pub merge: Merge,
     pub prune: Option<prune::Settings>,
+    /// Whether it steers its searcher away from states that seem redundant.
+    pub sifts: bool,
     /// It goes with no other, since it needs the lazy values and the varied words to itself.
     pub closes_loops: bool,
 }
@@ -38,6 +40,7 @@ impl Selection<'_> {
         chooses: false,
         merge: Merge::Off,
         prune: None,
+        sifts: false,
         closes_loops: false,
     };
 
@@ -46,13 +49,14 @@ impl Selection<'_> {
         fn boxed(technique: impl Technique) -> Box<dyn Technique> {
             Box::new(technique)
         }
-        let Self { skipped, chosen, chooses, merge, prune, closes_loops } = self;
+        let Self { skipped, chosen, chooses, merge, prune, sifts, closes_loops } = self;
         let slicing = job.config.techniques.skip.slicing;
         let all = [
             Chopper::new(guest, skipped, chosen, slicing).map(boxed),
             chooses.then(|| Selector::new(guest, job.sitting.stress_team)).map(boxed),
             Merger::new(merge).map(boxed),
             prune.map(|settings| Pruner::new(guest, settings)).map(boxed),
+            sifts.then(|| Sifter::new(job)).map(boxed),
             closes_loops.then(|| Closer::new(guest)).map(boxed),
         ];
         all.into_iter().flatten().collect()
@@ -72,11 +76,13 @@ pub struct Counts {
 impl Counts {
     pub fn of(worker: &mut Worker) -> Self {
         let skipping = worker.technique_mut::<Chopper>().map(|(it, guest)| it.counts(guest));
+        let pruned = worker.technique::<Pruner>().map(|it| it.counts);
+        let sifted = worker.technique::<Sifter>().map(|it| it.counts);
         Self {
             merging: worker.technique::<Merger>().map(|it| it.counts).unwrap_or_default(),
             skipping: skipping.unwrap_or_default(),
             loops: worker.technique::<Closer>().map(|it| it.counts).unwrap_or_default(),
-            pruning: worker.technique::<Pruner>().map(|it| it.counts).unwrap_or_default(),
+            pruning: pruned.or(sifted).unwrap_or_default(),
         }
     }
 }

@@ -118,3 +118,22 @@ fn options_that_each_get_through_are_tried_together() {
         assert_eq!(replay.code, 0, "{}", fs::read_to_string(test.join("test.json")).unwrap());
     }
 }
+
+/// Any length may seem to abort, by what lies past the argument's end. Only the last to be explored does.
+const OVER_READ: &str = r#"
+#include <stdlib.h>
+int main(int count, char **args) {
+    size_t length = 0;
+    while (args[1][length])
+        length++;
+    for (volatile int i = 0; i < 12000000; i++) {}
+    if (args[1][length + 1] == 'x' || length == 0)
+        abort();
+}"#;
+
+#[test]
+fn inputs_that_do_not_replay_hide_no_later_one_that_does() {
+    let workspace = Workspace::new();
+    let program = workspace.compile_text(&format!("{STATIC} -O0"), "over_read.c", OVER_READ);
+    workspace.explore(&program, "--sym-arg 12 --all-paths").only_finding("abort");
+}

@@ -30,11 +30,11 @@ fn a_branch_stops_being_relevant_once_its_arms_are_covered() {
 }
 
 #[test]
-fn paths_that_are_likely_to_be_pruned_wait_for_the_others() {
+fn under_another_search_than_depth_first_a_prover_beside_it_prunes() {
     let (workspace, program) = build(&format!("{STATIC} -O2"), "cases/prune_irrelevant_safe.c");
     let found = workspace.explore(&program, "--sym-stdin 52 --merge off --prune on --max-time 300");
     found.assert_safe();
-    assert!(found.count("/pruning/deferred") > 0 && found.count("/pruning/bytes") > 0);
+    assert!(found.count("/pruning/pruned") > 0 && found.count("/pruning/bytes") > 0);
 }
 
 #[test]
@@ -56,5 +56,20 @@ fn paths_that_were_only_sampled_prune_nothing() {
     for side in [0, 1] {
         let (workspace, program) = build(&format!("{STATIC} -DSIDE={side}"), "pruning/sampled.c");
         workspace.explore(&program, "--sym-stdin 6 --all-paths --prune on").only_finding("abort");
+    }
+}
+
+#[test]
+fn states_that_differ_in_what_uncovered_code_depends_on_go_first() {
+    let (workspace, program) = build(&format!("{STATIC} -O0"), "pruning/dials.c");
+    let alone = "--sym-stdin 24 --merge off --fuzz off --loops off --exit-on-error --max-time 120";
+    for options in ["--seed 0", "--seed 1", "--seed 0 --prune on", "--seed 1 --prune on"] {
+        let found = workspace.explore(&program, &format!("{alone} {options}"));
+        found.only_finding("abort");
+        // With `--prune off` both seeds need over 40,000.
+        assert!(
+            found.count("/paths") < 10_000 && found.count("/pruning/deferred") > 0,
+            "{options}"
+        );
     }
 }

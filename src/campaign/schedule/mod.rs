@@ -29,6 +29,7 @@ pub struct Situation {
     pub may_solve: bool,
     /// Whether the user has named the technique, which then gets more of the time.
     pub is_merge_named: bool,
+    pub is_prune_named: bool,
     pub is_skip_named: bool,
     pub is_depth_first: bool,
     /// Whether every strategy is to start at once and get plenty, for a test's sake.
@@ -210,6 +211,8 @@ impl View<'_> {
         let may_solve = situation.may_solve
             && self.is_busy(Role::Mutator)
             && self.allowance(Role::Solver).0 > 0.0;
+        let prune_start =
+            if situation.is_prune_named { tuning.head_start } else { tuning.prune_start };
         let first = [
             (Role::Hedge, situation.may_hedge && is_long && main.merges > 0, "merging may not pay"),
             (
@@ -219,7 +222,7 @@ impl View<'_> {
             ),
             (
                 Role::Pruner,
-                situation.may_prune && after(tuning.prune_start) && has_forked,
+                situation.may_prune && after(prune_start) && has_forked,
                 "paths multiply",
             ),
             (Role::Probe, is_stuck, "a question is hard"),
@@ -340,7 +343,13 @@ impl View<'_> {
         let tuning = &TUNING.schedule;
         let is_tame =
             self.seats.progress(Role::Main).is_some_and(|main| self.tameness(main) >= 1.0);
-        let most = if is_tame { tuning.tame_prune_share } else { tuning.most_prune_share };
+        let is_covering = [Role::Main, Role::Hedge]
+            .into_iter()
+            .any(|role| self.seats[role].as_ref().is_some_and(Seat::is_covering));
+        let most = match is_tame || is_covering {
+            true => tuning.tame_prune_share,
+            false => tuning.most_prune_share,
+        };
         (gain * tuning.prune_share).clamp(tuning.idle_share, most)
     }
 
@@ -348,6 +357,7 @@ impl View<'_> {
     fn merging_start(&self, main: &Progress) -> u64 {
         match self.tameness(main) >= 1.0 {
             _ if self.situation.is_stressed => 0,
+            true if self.situation.is_merge_named => TUNING.schedule.named_start,
             true => TUNING.schedule.tame_start,
             false => TUNING.schedule.head_start,
         }

@@ -55,6 +55,7 @@ pub struct Seat {
 struct Mark {
     spent: u64,
     explored: f64,
+    discoveries: u64,
     reach: u64,
 }
 
@@ -71,10 +72,10 @@ impl Seat {
     }
 
     pub fn update(&mut self, progress: Progress) {
-        let Progress { spent, explored, depth, longest, .. } = progress;
+        let Progress { spent, explored, depth, longest, discoveries, .. } = progress;
         self.reach = self.reach.max(depth).max(longest);
         if spent > 2 * self.marks[1].spent {
-            self.marks = [self.marks[1], Mark { spent, explored, reach: self.reach }];
+            self.marks = [self.marks[1], Mark { spent, explored, discoveries, reach: self.reach }];
         }
         self.progress = progress;
     }
@@ -88,6 +89,11 @@ impl Seat {
             true => spent as f64 + left * (spent - before.spent) as f64 / gained,
             false => f64::INFINITY,
         }
+    }
+
+    /// Whether it has covered something while its work has at least doubled.
+    pub fn is_covering(&self) -> bool {
+        self.progress.discoveries > self.marks[0].discoveries
     }
 
     /// Whether its paths get ever longer. Those of a program with bounded loops soon stop to.

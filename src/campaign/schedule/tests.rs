@@ -153,6 +153,15 @@ fn a_pruner_that_saves_paths_gets_most_of_the_time() {
 }
 
 #[test]
+fn a_pruner_gets_little_while_the_paths_still_cover_new_code() {
+    let play = Play::exploring(&automatic(), |role, spent| match role {
+        Role::Pruner => Progress { accounted: spent as f64, ..walker(spent, u64::MAX) },
+        _ => Progress { discoveries: spent / MILLION, ..walker(spent, u64::MAX) },
+    });
+    assert!((0.1..0.25).contains(&play.share(Role::Pruner)));
+}
+
+#[test]
 fn closing_loops_gets_a_good_part_of_a_long_run_only_while_it_may_prove_something() {
     let share = |closer: fn(Progress) -> Progress| {
         let model = |role, spent| match role {

@@ -46,13 +46,18 @@ impl<K: Copy + Eq + Hash> Classes<K> {
         class.members.push(leaf);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.occupied.is_empty()
+    }
+
     pub fn key_of(&self, leaf: NodeId) -> Option<K> {
         self.places[leaf.index()].map(|(index, _)| self.classes[index].key)
     }
 
     /// Counts as a turn of the leaf's class.
     pub fn remove(&mut self, leaf: NodeId) {
-        let Some((index, position)) = self.places[leaf.index()].take() else { return };
+        let place = self.places.get_mut(leaf.index()).and_then(Option::take);
+        let Some((index, position)) = place else { return };
         let class = &mut self.classes[index];
         class.turns += 1;
         class.members.swap_remove(position);

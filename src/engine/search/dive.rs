@@ -4,11 +4,12 @@
 //! undoes and redoes a branch, and each waiting path is classed. Where every path is going to be
 //! walked, the order gains nothing. So once nothing new is covered, a worker *dives*: it takes a path
 //! from its searcher, finishes all below it, and takes the next. It goes on for as long as subtrees
-//! do end, and is ever slower to try again where they do not.
+//! do end, and is ever slower to try again where they do not. If the whole tree has no end in sight,
+//! paths with a [distinction](crate::engine::Note::distinction) get up to half of the time.
 
 use crate::tuning::TUNING;
 
-/// How a worker stands. Each figure only grows.
+/// How a worker stands. Each number only grows.
 #[derive(Clone, Copy, Default)]
 pub struct Gauge {
     pub spent: u64,
@@ -17,12 +18,16 @@ pub struct Gauge {
     pub subtrees: u64,
     /// See [`Account::explored`](crate::engine::Account::explored).
     pub explored: f64,
+    /// Whether the searcher has a path with a distinction.
+    pub has_promoted: bool,
 }
 
 #[derive(Default)]
 pub struct Diver {
-    /// While it dives: the work at the dive's start.
-    start: Option<u64>,
+    /// While it dives: how it stood at the dive's start, or when the tree's end was last in sight.
+    start: Option<Gauge>,
+    /// How long the latest dive has taken from then on, if it was broken off for having no end.
+    length: u64,
     /// When it last saw a discovery, a dive's start, or a sign that the dive will end.
     seen: Gauge,
     /// The work at which the next dive starts.
@@ -51,11 +56,19 @@ impl Diver {
                 (self.start, self.seen) = (None, now);
                 self.next = self.next.max(now.spent + tuning.barren * patience);
             }
-            None if now.spent >= self.next => (self.start, self.seen) = (Some(now.spent), now),
+            None if now.has_promoted && now.spent < self.next + self.length => {}
+            None if now.spent >= self.next => {
+                (self.start, self.seen, self.length) = (Some(now), now, 0);
+            }
+            Some(start) if now.spent > tuning.long.max(2 * start.spent) => {
+                let goes_on = is_end_in_sight(start, now);
+                (self.start, self.length) = (goes_on.then_some(now), now.spent - start.spent);
+                self.next = now.spent + patience;
+            }
             Some(_) if now.subtrees > self.seen.subtrees => self.seen = now,
-            Some(_) if stall > patience && self.is_end_in_sight(now) => self.seen = now,
+            Some(_) if stall > patience && is_end_in_sight(self.seen, now) => self.seen = now,
             Some(start) if stall > patience => {
-                let was_in_vain = self.seen.spent - start < stall;
+                let was_in_vain = self.seen.spent.saturating_sub(start.spent) < stall;
                 self.failures =
                     if was_in_vain { (self.failures + 1).min(tuning.doublings) } else { 0 };
                 (self.start, self.next) = (None, now.spent + (patience << self.failures));
@@ -64,15 +77,14 @@ impl Diver {
         }
         self.start.is_some()
     }
+}
 
-    /// Whether a subtree that is still open shrinks fast enough for the whole tree to end in time.
-    fn is_end_in_sight(&self, now: Gauge) -> bool {
-        let (tuning, gained) = (&TUNING.dive, now.explored - self.seen.explored);
-        let horizon = tuning.horizon.max(now.spent.saturating_mul(tuning.horizon_factor)) as f64;
-        let stall = (now.spent - self.seen.spent) as f64;
-        // Deep in an endless tree, both the gain and what is left are lost in rounding.
-        gained > 1e-12 && (1.0 - now.explored) * stall <= gained * horizon
-    }
+/// Whether the tree has shrunk fast enough since `before` for all of it to end in time.
+fn is_end_in_sight(before: Gauge, now: Gauge) -> bool {
+    let (tuning, gained) = (&TUNING.dive, now.explored - before.explored);
+    let horizon = tuning.horizon.max(now.spent.saturating_mul(tuning.horizon_factor)) as f64;
+    // Deep in an endless tree, both the gain and what is left are lost in rounding.
+    gained > 1e-12 && (1.0 - now.explored) * (now.spent - before.spent) as f64 <= gained * horizon
 }
 
 #[cfg(test)]
@@ -95,8 +107,20 @@ mod tests {
 
     #[test]
     fn it_dives_while_subtrees_end_or_shrink_fast_enough() {
-        assert!(diving_share(|gauge, dives| gauge.subtrees += u64::from(dives)) > 0.99);
+        assert!(diving_share(|gauge, dives| gauge.subtrees += u64::from(dives)) > 0.85);
         assert!(diving_share(|gauge, _| gauge.explored += 1e-4) > 0.99);
+    }
+
+    #[test]
+    fn promoted_paths_get_a_part_of_the_time_unless_the_end_is_in_sight() {
+        let share = |pace: f64| {
+            diving_share(move |gauge, dives| {
+                gauge.subtrees += u64::from(dives);
+                (gauge.explored, gauge.has_promoted) = (gauge.explored + pace, true);
+            })
+        };
+        assert!((0.4..0.8).contains(&share(1e-9)));
+        assert!(share(1e-4) > 0.99);
     }
 
     #[test]

@@ -20,7 +20,7 @@ use foldhash::fast::FixedState;
 use super::classes::Classes;
 use super::{IsNear, RandomPath, Searcher, Site};
 use crate::analysis::Distances;
-use crate::machine::{Cause, Machine};
+use crate::machine::Machine;
 use crate::trail::{NodeId, Tree};
 use crate::tuning::TUNING;
 
@@ -68,6 +68,9 @@ pub struct Guided {
     /// By the places where the path has forked, and the one where it waits.
     by_history: Classes<(History, u64)>,
     by_streak: Classes<(Edge, i16)>,
+    /// The leaves that a technique has promoted, and the share of the turns that they leave to all.
+    by_distinction: Classes<u64>,
+    split_ratio: f64,
     /// By leaf, and of the running path.
     lineages: Vec<Lineage>,
     lineage: Lineage,
@@ -81,7 +84,7 @@ pub struct Guided {
 }
 
 impl Guided {
-    pub fn new(random: RandomPath, distances: Option<Distances>) -> Self {
+    pub fn new(random: RandomPath, distances: Option<Distances>, split_ratio: f64) -> Self {
         let (by_program, by_context, by_history, lineages, lineage, novel) = Default::default();
         let target = distances.map(|distances| (distances, Classes::default()));
         Self {
@@ -90,6 +93,8 @@ impl Guided {
             by_context,
             by_history,
             by_streak: Classes::default(),
+            by_distinction: Classes::default(),
+            split_ratio,
             lineages,
             lineage,
             effort: 0,
@@ -143,7 +148,13 @@ impl Guided {
     }
 
     fn draw(&mut self, tree: &Tree<Machine>, machine: &Machine, is_near: IsNear) -> NodeId {
-        let drawn = match self.random.rng.u8(0..16) {
+        let rng = &mut self.random.rng;
+        if let Some(leaf) =
+            self.by_distinction.neglected(rng).filter(|_| rng.f64() >= self.split_ratio)
+        {
+            return leaf;
+        }
+        let drawn = match rng.u8(0..16) {
             0..4 => None,
             4..7 => self
                 .next_novel(1, machine, is_near)
@@ -174,6 +185,7 @@ impl Guided {
         self.by_context.remove(leaf);
         self.by_history.remove(leaf);
         self.by_streak.remove(leaf);
+        self.by_distinction.remove(leaf);
         self.target.iter_mut().for_each(|(_, classes)| classes.remove(leaf));
         leaf
     }
@@ -210,10 +222,18 @@ impl Searcher for Guided {
         self.lineage.history |= mark(!side);
         self.by_program.insert(leaf, (caller, side && caller == pc));
         self.by_context.insert(leaf, (caller, (pc, side)));
-        if cause == Cause::Branch && !machine.coverage.has(pc, Some(side)) {
+        if machine.leads_to_news(cause, side) {
             self.novel[usize::from(caller != pc)].push((leaf, (pc, side)));
         }
         self.aim(leaf, machine, side);
+    }
+
+    fn promote(&mut self, leaf: NodeId, class: u64) {
+        self.by_distinction.insert(leaf, class);
+    }
+
+    fn has_promoted(&self) -> bool {
+        !self.by_distinction.is_empty()
     }
 
     fn take(&mut self, tree: &Tree<Machine>, machine: &Machine, is_near: IsNear) -> NodeId {

@@ -23,8 +23,6 @@ pub enum Site {
     Fork { cause: Cause, side: bool },
     /// It is the current path, and has had its slice.
     Paused,
-    /// A technique expects little of it, or wants it finished depth first.
-    Aside,
 }
 
 /// Whether the way to a leaf leaves the program's start-up in place.
@@ -32,6 +30,13 @@ pub type IsNear<'a> = &'a dyn Fn(NodeId) -> bool;
 
 pub trait Searcher {
     fn add(&mut self, leaf: NodeId, site: Site, machine: &Machine);
+
+    /// The leaf that has just been added has a [distinction](super::Note::distinction).
+    fn promote(&mut self, _: NodeId, _class: u64) {}
+
+    fn has_promoted(&self) -> bool {
+        false
+    }
 
     /// Removes and returns a waiting leaf. There is one other than the current leaf.
     fn take(&mut self, tree: &Tree<Machine>, machine: &Machine, is_near: IsNear) -> NodeId;
@@ -60,12 +65,15 @@ pub trait Searcher {
 pub fn searcher(search: Search, shared: &Shared) -> Box<dyn Searcher> {
     let rng = fastrand::Rng::with_seed(shared.job.config.seed);
     let random = RandomPath { rng, is_crowded: shared.is_crowded.clone() };
+    let guided = |random, distances| {
+        Box::new(guided::Guided::new(random, distances, shared.job.config.techniques.split_ratio))
+    };
     match search {
         Search::Dfs => Box::new(DepthFirst(VecDeque::new())),
         Search::Bfs => Box::new(BreadthFirst(VecDeque::new())),
         Search::RandomPath => Box::new(random),
-        Search::Auto | Search::Coverage => Box::new(guided::Guided::new(random, None)),
-        Search::Target => Box::new(guided::Guided::new(random, Some(shared.job.distances()))),
+        Search::Auto | Search::Coverage => guided(random, None),
+        Search::Target => guided(random, Some(shared.job.distances())),
     }
 }
 

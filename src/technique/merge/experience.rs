@@ -123,7 +123,7 @@ impl Experience {
             Cause::Branch | Cause::Test => {
                 self.credit(weight.places, (weight.paths - 1.0) * TUNING.merge.fork_gain)
             }
-            Cause::Members | Cause::Pick => {
+            Cause::Members | Cause::Pick | Cause::NewTarget => {
                 weight.paths = (weight.paths / 2.0).max(1.0);
                 self.credit(weight.places, -TUNING.merge.fork_gain);
             }

@@ -94,7 +94,8 @@ impl Observer for Pruner {
         self.wants_point = self.has_jumped
             && self.passage.is_none()
             && self.log.steps.len() >= TUNING.prune.steps_per_point;
-        self.has_paused = self.passage.is_none() && (self.wants_point || self.has_place(pc));
+        self.has_paused =
+            self.passage.is_none() && (self.wants_point || self.records.has_place(pc));
         self.has_paused
     }
 }

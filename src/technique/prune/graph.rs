@@ -4,10 +4,10 @@
 //! the point's set is sound and becomes a record, and the stretch itself is sliced and freed. So
 //! the graph follows the frontier.
 
+use super::Pruner;
 use super::log::Log;
 use super::record::{Point, Record};
 use super::relevant::Relevant;
-use super::{Pruner, Soundness};
 use crate::expr::{Marks, Roots};
 use crate::machine::Machine;
 
@@ -24,7 +24,6 @@ pub struct Stretch {
     /// Of those that are.
     relevant: Relevant,
     paths: f64,
-    has_provisional_record: bool,
 }
 
 #[derive(Default)]
@@ -112,46 +111,22 @@ impl Pruner {
             self.graph[parent].paths += paths;
             paths = self.graph[parent].paths;
             if self.graph[parent].open > 0 {
-                return self.anticipate(parent, machine);
+                return;
             }
             (id, relevant) = (parent, std::mem::take(&mut self.graph[parent].relevant));
-            self.record(id, &relevant, Soundness::Sound, machine);
+            self.record(id, &relevant, machine);
         }
     }
 
-    /// Makes provisional records, from the paths that have ended so far, at this point and at those
-    /// above it that have none.
-    fn anticipate(&mut self, mut id: StretchId, machine: &mut Machine) {
-        if !self.defers || self.graph[id].has_provisional_record {
-            return;
-        }
-        let mut relevant = self.graph[id].relevant.clone();
-        while !relevant.is_unknown
-            && !std::mem::replace(&mut self.graph[id].has_provisional_record, true)
-        {
-            self.record(id, &relevant, Soundness::Provisional, machine);
-            let Some(parent) = self.graph[id].parent else { return };
-            relevant.slice(&self.graph[id].log, machine, &mut self.constants);
-            relevant.absorb(self.graph[parent].relevant.clone());
-            id = parent;
-        }
-    }
-
-    fn record(
-        &mut self,
-        id: StretchId,
-        relevant: &Relevant,
-        soundness: Soundness,
-        machine: &mut Machine,
-    ) {
+    fn record(&mut self, id: StretchId, relevant: &Relevant, machine: &mut Machine) {
         if relevant.is_unknown {
             return;
         }
         let point = self.graph[id].point.as_ref().expect("a stretch with a future has a point");
         if point.code_epoch == self.code_epoch {
             let record = Record::new(point, relevant, self.graph[id].paths, machine);
-            self.records[soundness as usize].insert(point.hart.pc, point.context, record);
-            self.counts.records += u64::from(soundness == Soundness::Sound);
+            self.records.insert(point.hart.pc, point.context, record);
+            self.counts.records += 1;
         }
     }
 }

@@ -7,7 +7,9 @@
 //! that has not been done, and is dropped.
 //!
 //! Whatever is not followed (a merge, a skipped call, a subtree that went to another thread, a log
-//! past the memory bound) may depend on anything, so no record is made above it.
+//! past the memory bound) may depend on anything, so no record is made above it. And a record is
+//! made only once all below it has ended, so this goes with depth-first search. Other searchers are
+//! [steered](sift) by a guess at what is relevant.
 
 mod constants;
 mod follow;
@@ -16,12 +18,15 @@ mod index;
 mod log;
 mod record;
 mod relevant;
+mod sift;
+
+pub use sift::Sifter;
 
 use std::cell::Cell;
 use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
-use crate::config::{Job, Search};
+use crate::config::{Job, Prune, Search};
 use crate::engine::{Advice, Forking, Frontier, Note, Path, Technique, Watch};
 use crate::expr::{Marks, Roots};
 use crate::machine::{Ending, Kind, Machine, Reason};
@@ -34,34 +39,28 @@ use log::{Log, Passage};
 use record::Point;
 use relevant::Relevant;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Soundness {
-    Sound,
-    /// Some paths from the point have not ended. Such a record only steers the search.
-    Provisional,
-}
-
 #[derive(Clone, Copy)]
 pub struct Settings {
     /// For logs and records together.
-    pub most_bytes: usize,
-    /// Whether provisional records are made. A depth-first search has no use for them.
-    pub defers: bool,
+    most_bytes: usize,
 }
 
 impl Settings {
-    /// For an exploration that the user has asked to be pruned.
-    pub fn asked(job: &Job) -> Self {
-        let most_bytes = (job.launch.memory_limit / 2) as usize / job.sitting.jobs;
-        Self { most_bytes, defers: job.config.search != Search::Dfs }
+    /// For the worker that has `search`, if the user has asked for it to be pruned and it can be.
+    pub fn asked(job: &Job, search: Search) -> Option<Self> {
+        let is_asked = job.config.techniques.prune == Prune::On && search == Search::Dfs;
+        is_asked.then(|| Self::whole(job))
     }
 
-    /// For a depth-first one beside the others.
-    pub fn on_trial(job: &Job) -> Self {
-        Self {
-            most_bytes: Self::asked(job).most_bytes / TUNING.prune.trial_memory_parts,
-            defers: false,
-        }
+    /// For a depth-first exploration beside the others.
+    pub fn beside(job: &Job) -> Self {
+        let is_named = job.config.techniques.prune == Prune::On;
+        let parts = if is_named { 1 } else { TUNING.prune.trial_memory_parts };
+        Self { most_bytes: Self::whole(job).most_bytes / parts }
+    }
+
+    fn whole(job: &Job) -> Self {
+        Self { most_bytes: (job.launch.memory_limit / 2) as usize / job.sitting.jobs }
     }
 }
 
@@ -95,7 +94,6 @@ struct Cursor {
     stretch: Option<StretchId>,
     /// How many points it has passed since it last forked.
     points: u32,
-    was_deferred: bool,
 }
 
 impl Note for Cursor {}
@@ -103,14 +101,11 @@ impl Note for Cursor {}
 #[derive(Default)]
 pub struct Pruner {
     graph: Graph,
-    /// By soundness.
-    records: [Index; 2],
+    records: Index,
     constants: Constants,
     hammocks: follow::Hammocks,
     code_epoch: u64,
     most_bytes: usize,
-    /// Whether provisional records are made.
-    defers: bool,
     is_bare_metal: bool,
     /// The running path's log, while it runs, and what is known of its latest steps.
     log: Log,
@@ -125,19 +120,15 @@ pub struct Pruner {
 }
 
 impl Pruner {
-    pub fn new(guest: &mut Guest, Settings { most_bytes, defers }: Settings) -> Self {
+    pub fn new(guest: &mut Guest, Settings { most_bytes }: Settings) -> Self {
         let mut pruner =
-            Self { most_bytes, defers, is_bare_metal: guest.is_bare_metal(), ..Self::default() };
+            Self { most_bytes, is_bare_metal: guest.is_bare_metal(), ..Self::default() };
         pruner.refresh(&mut guest.machine);
         pruner
     }
 
-    fn has_place(&self, pc: u64) -> bool {
-        self.records.iter().any(|index| index.has_place(pc))
-    }
-
     fn bytes(&self) -> usize {
-        self.graph.bytes + self.records.iter().map(|index| index.bytes).sum::<usize>()
+        self.graph.bytes + self.records.bytes
     }
 
     /// Forgets the records if the code has changed, or if they have taken their share of memory.
@@ -147,25 +138,24 @@ impl Pruner {
         if std::mem::replace(&mut self.code_epoch, machine.code_epoch()) != machine.code_epoch() {
             (self.records, self.hammocks) = Default::default();
         }
-        for index in self.records.iter_mut().filter(|index| index.bytes > self.most_bytes / 4) {
-            *index = Index::default();
+        if self.records.bytes > self.most_bytes / 2 {
+            self.records = Index::default();
         }
     }
 
     /// Looks a state up before it executes the instruction at `pc`. A redundant one is done with.
     fn inspect(&mut self, guest: &mut Guest, cursor: &mut Cursor) -> Advice {
         let Guest { machine, process, .. } = guest;
-        // A path that has just been forked off would match the provisional record of its own fork.
         let (mut advice, is_arrival) = (Advice::Run, std::mem::take(&mut self.has_paused));
-        if self.has_place(machine.hart().pc) && machine.hart().depth() <= TUNING.prune.depth {
+        if self.records.has_place(machine.hart().pc) && machine.hart().depth() <= TUNING.prune.depth
+        {
             let started = Instant::now();
             self.refresh(machine);
-            let [sound, provisional] = &self.records;
             let matches = |record: &record::Record, machine: &mut Machine| {
                 self.compared.update(|words| words + 1 + record.memory.len() as u64);
                 record.matches(machine, process, &self.constants)
             };
-            if let Some(record) = sound.find(machine, matches) {
+            if let Some(record) = self.records.find(machine, matches) {
                 let (pc, paths) = (machine.hart().pc, record.paths);
                 tracing::debug!(target: "prune", "pruned at {pc:#x}: a record has its {paths} paths");
                 let future = (record.relevant(machine, &self.constants), record.paths);
@@ -174,15 +164,6 @@ impl Pruner {
                 }
                 self.counts.pruned += 1;
                 advice = Advice::Covered;
-            } else if is_arrival
-                && !cursor.was_deferred
-                && provisional.find(machine, matches).is_some()
-            {
-                let pc = machine.hart().pc;
-                tracing::debug!(target: "prune", "deferred at {pc:#x}: it matches a record so far");
-                cursor.was_deferred = true;
-                self.counts.deferred += 1;
-                advice = Advice::Defer;
             }
             self.counts.time += started.elapsed();
         }
@@ -212,10 +193,8 @@ impl Pruner {
     fn fork(&mut self, guest: &mut Guest, cursor: Cursor) -> [Cursor; 2] {
         cursor.stretch.into_iter().for_each(|stretch| self.graph.edit(stretch, Log::retract));
         let point = self.point(guest, &mut Cursor { points: 0, ..cursor });
-        [(); 2].map(|()| Cursor {
-            stretch: point.map(|point| self.graph.add(Some(point))),
-            ..Cursor::default()
-        })
+        [(); 2]
+            .map(|()| Cursor { stretch: point.map(|point| self.graph.add(Some(point))), points: 0 })
     }
 
     /// Stops following a path. It need not be the running one.
