@@ -119,9 +119,9 @@ fn every_rule_is_exact_in_both_directions() {
 
 #[test]
 fn the_pieces_of_a_sum_are_known_beforehand() {
-    let sixteens = crate::decide::Set::strided(0, 160, 16);
+    let sixteens = Set::<64>::strided(0, 160, 16);
     for (last_digit, pieces) in [(0, 1), (9, 11), (15, 1)] {
-        let digits = crate::decide::Set::strided(0, last_digit, 1);
+        let digits = Set::strided(0, last_digit, 1);
         assert_eq!(sixteens.pieces_of_sum(&digits), pieces);
         assert_eq!(sixteens.sum(&digits).unwrap().intervals().len() as u64, pieces);
     }
