@@ -44,6 +44,7 @@ mod search;
 mod seeds;
 mod selfie;
 mod skipping;
+mod steering;
 mod table;
 mod team;
 mod unread;

@@ -58,18 +58,3 @@ fn paths_that_were_only_sampled_prune_nothing() {
         workspace.explore(&program, "--sym-stdin 6 --all-paths --prune on").only_finding("abort");
     }
 }
-
-#[test]
-fn states_that_differ_in_what_uncovered_code_depends_on_go_first() {
-    let (workspace, program) = build(&format!("{STATIC} -O0"), "pruning/dials.c");
-    let alone = "--sym-stdin 24 --merge off --fuzz off --loops off --exit-on-error --max-time 120";
-    for options in ["--seed 0", "--seed 1", "--seed 0 --prune on", "--seed 1 --prune on"] {
-        let found = workspace.explore(&program, &format!("{alone} {options}"));
-        found.only_finding("abort");
-        // With `--prune off` both seeds need over 40,000.
-        assert!(
-            found.count("/paths") < 10_000 && found.count("/pruning/deferred") > 0,
-            "{options}"
-        );
-    }
-}

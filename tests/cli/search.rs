@@ -107,14 +107,3 @@ fn two_jobs_share_paths_that_draw_different_inputs() {
     found.assert_safe();
     assert_eq!(found.summary["paths"], 4u64.pow(5));
 }
-
-#[test]
-fn each_target_of_a_jump_table_costs_about_one_path() {
-    let (workspace, program) = build(&format!("{STATIC} -O1"), "switch.c");
-    for seed in 0..3 {
-        let alone = "--merge off --prune off --fuzz off --exit-on-error";
-        let found = workspace.explore(&program, &format!("--sym-stdin 32 {alone} --seed {seed}"));
-        found.only_finding("abort");
-        assert!(found.count("/paths") < 2 * 96, "{seed}");
-    }
-}
