@@ -69,6 +69,7 @@ fn is_inevitable(reason: &Reason) -> bool {
             | Reason::MaxMemory
             | Reason::MaxTime
             | Reason::Skipped
+            | Reason::Layout
     )
 }
 

@@ -39,13 +39,25 @@ impl Run {
 /// Follows an input's path with its bytes unknown, to learn the condition of that path. Also says
 /// whether it has ended in a fault.
 pub fn follow(launch: &Launch, input: &Input, max_steps: u64) -> Result<(Guest, bool), StartError> {
-    let mut guest =
-        Guest::new(launch, Feed::Unknown(input.shape()), Purpose::Explore, Settings::default())?;
-    guest.suggest(input);
-    guest.machine.following = Some(Following::Blindly);
-    let has_faulted =
-        matches!(guest.run(max_steps, None), Err(Stop::End(it)) if matches!(*it, Ending::Fault(_)));
-    Ok((guest, has_faulted))
+    let start = || {
+        let feed = Feed::Unknown(input.shape());
+        let mut guest = Guest::new(launch, feed, Purpose::Explore, Settings::default())?;
+        guest.suggest(input);
+        guest.machine.following = Some(Following::Blindly);
+        Ok::<_, StartError>(guest)
+    };
+    let end = |guest: &mut Guest| match guest.run(max_steps, None) {
+        Err(Stop::End(ending)) => Some(*ending),
+        _ => None,
+    };
+    let mut guest = start()?;
+    let mut ending = end(&mut guest);
+    if let Some(Ending::Incomplete(Reason::Layout)) = ending {
+        guest = start()?;
+        guest.machine.give_up_cells();
+        ending = end(&mut guest);
+    }
+    Ok((guest, matches!(ending, Some(Ending::Fault(_)))))
 }
 
 /// How far to run an input whose path took `steps`. Exploration skips the formatting of output,

@@ -2,11 +2,14 @@
 
 use super::account::Fate;
 use super::finding::Case;
+use super::path::Notes;
+use super::search::Site;
 use super::shared::Error;
 use super::triage::{self, Triaged};
 use super::worker::{Keeps, Worker};
 use crate::config::Tests;
 use crate::machine::{Ending, Fault, Reason};
+use crate::trail::NodeId;
 use crate::tuning::TUNING;
 
 impl Worker<'_> {
@@ -42,6 +45,10 @@ impl Worker<'_> {
         if self.is_retried(&ending) {
             return Ok(());
         }
+        if let (Ending::Incomplete(Reason::Layout), Some(origin)) = (&ending, self.origin) {
+            self.lay_end_to_end(origin, &ending);
+            return Ok(());
+        }
         let mut is_reported = false;
         if let Ending::Fault(fault) = &ending
             && self.frontier.guest.machine.checks.has(fault.kind)
@@ -74,6 +81,24 @@ impl Worker<'_> {
         };
         self.close(fate);
         Ok(())
+    }
+
+    /// Starts the running path over, with its strings as Linux has them. To the techniques it has
+    /// ended, and the one that takes its place is new.
+    fn lay_end_to_end(&mut self, origin: NodeId, ending: &Ending) {
+        let pc = self.frontier.guest.machine.hart().pc;
+        tracing::debug!(target: "paths", "starts over: {pc:#x} can tell where the arguments lie");
+        self.lose_track(None);
+        self.techniques.iter_mut().for_each(|it| it.ends(&mut self.frontier, ending));
+        self.frontier.go_back(origin);
+        self.frontier.path.notes = Notes::default();
+        self.frontier.guest.machine.give_up_cells();
+        if self.techniques.iter().any(|it| it.is_holding()) {
+            let leaf = self.frontier.suspend();
+            self.frontier.offer(leaf, Site::Paused);
+            self.switch();
+        }
+        self.techniques.iter_mut().for_each(|it| it.resumed(&mut self.frontier));
     }
 
     /// None if the replay does not confirm the fault, and a technique takes the path back.

@@ -74,7 +74,7 @@ pub struct Worker<'a> {
     pub(super) shared: &'a Shared,
     pub(super) keeps: Keeps,
     pub(super) conditions: &'a Conditions,
-    /// The conditions that it has yet to start on, and a snapshot to start them from.
+    /// The conditions that it has yet to start on, and a snapshot of the program's start.
     pub(super) backlog: Vec<usize>,
     pub(super) origin: Option<NodeId>,
     pub(super) frontier: Frontier,
@@ -99,12 +99,13 @@ impl<'a> Worker<'a> {
         let Setup { guest, conditions, search, techniques, patience, keeps, seed } = setup;
         let searcher = search::searcher(search, shared);
         let mut frontier = Frontier::new(guest, searcher, &shared.job.config, conditions.len());
+        let may_start_over = keeps > Keeps::Findings && frontier.guest.machine.are_strings_apart();
         let mut worker = Self {
             shared,
             keeps,
             conditions,
             backlog: (0..conditions.len()).rev().collect(),
-            origin: (conditions.len() > 1).then(|| frontier.snapshot()),
+            origin: (conditions.len() > 1 || may_start_over).then(|| frontier.snapshot()),
             frontier,
             techniques,
             // A finder is not there to finish.

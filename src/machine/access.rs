@@ -9,7 +9,7 @@ use crate::expr::Value;
 use crate::isa::{BinaryOp, Reg, Size, Values};
 use crate::text::bytes;
 
-/// What a string routine of the C library reads beyond the end of a block. It is not zero, so a
+/// What a string routine of the C library reads beyond the end of a block or a cell. It is not zero, so a
 /// string with no terminator still runs off the end.
 const SLACK: Byte = Byte::Known(0xaa);
 
@@ -39,6 +39,10 @@ pub(super) enum Status {
     Tolerated,
     /// Allowed below the block's size, which is unknown.
     Sized(Block),
+    /// An unknown [string](super::strings), allowed up to its terminator.
+    Terminated,
+    /// What lies here depends on the lengths of those.
+    Astray,
     Faults(Kind),
 }
 
@@ -63,7 +67,8 @@ impl Machine {
             Access::Execute => Status::Faults(Kind::BadJump),
             _ => Status::Faults(Kind::InvalidAccess),
         };
-        Extent { range, status }
+        let plain = Extent { range, status };
+        if self.core.cells.exist() { self.among_strings(address, access, plain) } else { plain }
     }
 
     fn heap_extent(&self, address: u64) -> Extent {
@@ -191,6 +196,8 @@ impl Machine {
                     self.open(at, block.start..block.start + block.least, access);
                     return self.check_size(block, Value::Known(at), length, access);
                 }
+                Status::Terminated => self.check_string(address, length, range.end)?,
+                Status::Astray => return Err(Reason::Layout.into()),
                 Status::Allowed if access != Access::Execute => {
                     self.open(at, range.clone(), access);
                 }
@@ -212,7 +219,7 @@ impl Machine {
             || match self.extent(address, Access::Read).status {
                 Status::Allowed | Status::Tolerated => true,
                 Status::Sized(block) => address - block.start < block.least,
-                Status::Faults(_) => false,
+                Status::Terminated | Status::Astray | Status::Faults(_) => false,
             }
     }
 
@@ -261,7 +268,7 @@ impl Machine {
         };
         size == Size::Double
             && address.is_multiple_of(8)
-            && self.is_heap(address)
+            && (self.is_heap(address) || self.is_area_of_cells(address))
             && (!self.modules.is_user_code(self.hart().pc) || is_all_alike())
     }
 

@@ -11,7 +11,7 @@ use std::ops::Range;
 use num_integer::gcd;
 
 use super::access::{Extent, Status};
-use super::{Access, Byte, Cause, Kind, Machine, PAGE, Step};
+use super::{Access, Byte, Cause, Kind, Machine, PAGE, Reason, Step};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Size, Values};
 
@@ -230,7 +230,7 @@ impl Machine {
                 Status::Faults(kind) if !PLAUSIBLE.contains(&picked) => {
                     return Err(self.fault(kind, access, picked, length).into());
                 }
-                Status::Faults(_) => range.clone(),
+                Status::Faults(_) | Status::Astray => range.clone(),
                 _ => starts(&range),
             };
             // An access that straddles two extents is checked on its own.
@@ -249,6 +249,14 @@ impl Machine {
                 return Err(self.fault(kind, access, example, length).into());
             }
             Status::Sized(block) => self.check_size(block, address, length, access)?,
+            Status::Astray => return Err(Reason::Layout.into()),
+            Status::Terminated => {
+                let last = bounds.high.saturating_add(size - 1).min(range.end - 1);
+                if !self.is_unended(last) {
+                    let at = self.concretize(address, "address")?;
+                    return self.check(at, length, access).map(|()| at..at + 1);
+                }
+            }
             Status::Allowed | Status::Tolerated => {}
         }
         Ok(starts(&range))

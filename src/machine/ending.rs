@@ -219,6 +219,8 @@ pub enum Reason {
     TermDepth,
     /// Too many calls have not returned.
     CallDepth,
+    /// The path can tell where the arguments lie. A prover starts it over, so no user sees this.
+    Layout,
 }
 
 impl Reason {
@@ -241,6 +243,7 @@ impl Reason {
             Self::Skipped => "skipped",
             Self::TermDepth => "term-depth",
             Self::CallDepth => "call-depth",
+            Self::Layout => "layout",
         }
     }
 

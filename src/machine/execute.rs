@@ -26,6 +26,9 @@ impl Machine {
     pub(super) fn execute(&mut self, insn: &Insn) -> Step<Flow> {
         let hart = &self.core.hart;
         let (pc, a, b, imm) = (hart.pc, hart.get(insn.rs1), hart.get(insn.rs2), insn.imm as u64);
+        if self.core.cells.exist() {
+            self.check_operands(insn, a, b)?;
+        }
         let terms = &mut self.solver.terms;
         let result = match insn.op {
             Op::Alu(op) => {

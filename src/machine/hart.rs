@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::members::Members;
 use super::shadow::{Lessons, Tag};
+use super::tripwires::Wires;
 use crate::expr::{Marks, Roots, TermId, Value};
 use crate::isa::Reg;
 
@@ -57,6 +58,7 @@ pub struct Hart {
     /// How often the time has been read. Until it is, sleeping changes nothing.
     pub(super) clock_readings: u32,
     pub(super) members: Members,
+    pub(super) wires: Option<Wires>,
 }
 
 impl Default for Hart {
@@ -88,6 +90,7 @@ impl Default for Hart {
             ticks: 0,
             clock_readings: 0,
             members: Members::default(),
+            wires: None,
         }
     }
 }

@@ -142,7 +142,8 @@ impl Machine {
     }
 
     pub fn all_mappings(&self) -> impl Iterator<Item = (Range<u64>, Permissions)> {
-        self.layout.by_start.values().map(|region| (region.start..region.end, region.permissions))
+        let own = self.layout.by_start.values().filter(|it| !self.is_area_of_cells(it.start));
+        own.map(|region| (region.start..region.end, region.permissions))
     }
 
     pub fn is_unmapped(&self, range: &Range<u64>) -> bool {

@@ -37,6 +37,7 @@ mod run;
 mod shadow;
 mod skip;
 mod stacks;
+mod strings;
 #[cfg(test)]
 mod tests;
 mod threaded;
@@ -63,6 +64,7 @@ pub use modules::{Module, Modules};
 pub use repeat::Picture;
 pub use run::{Event, Observer};
 pub use shadow::{Proof, Shadow, Tag};
+pub use strings::MOST_CELLS;
 pub use vector::LENGTHS as VECTOR_LENGTHS;
 
 use crate::decide::Solver;
@@ -132,6 +134,7 @@ pub struct Machine {
     code: code::Code,
     layout: layout::Layout,
     heap: heap::Heap,
+    strings: strings::Strings,
     journal: Vec<trace::Change>,
     growth: trace::Growth,
 }
@@ -161,6 +164,7 @@ impl Machine {
             code: code::Code::default(),
             layout: layout::Layout::default(),
             heap: heap::Heap::default(),
+            strings: Default::default(),
             journal: Vec::new(),
             growth: Default::default(),
         }

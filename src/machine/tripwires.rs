@@ -4,44 +4,49 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::Machine;
 
+/// Where each wire lies, at ascending addresses. They are numbered from 0.
+pub type Wires = Rc<[Range<u64>]>;
+
 #[derive(Default)]
 pub struct Tripwires {
-    wires: Vec<(Range<u64>, Cell<bool>)>,
+    is_tripped: Vec<Cell<bool>>,
     /// The numbers of those that have been tripped and not yet taken.
     tripped: RefCell<Vec<usize>>,
 }
 
 impl Tripwires {
-    /// Wires are numbered from 0, and must be laid at ascending addresses.
-    pub fn lay(&mut self, range: Range<u64>) {
-        self.wires.push((range, Cell::new(false)));
-    }
-
     pub fn take_tripped(&mut self) -> Vec<usize> {
         self.tripped.take()
     }
 }
 
 impl Machine {
+    /// Lays the wires for the running path, or moves them.
+    pub fn lay_wires(&mut self, wires: Wires) {
+        self.tripwires.is_tripped.resize_with(wires.len(), Cell::default);
+        self.core.hart.wires = Some(wires).filter(|it| !it.is_empty());
+    }
+
     #[inline]
     pub(super) fn trip(&self, address: u64, length: u64) {
         let end = address.saturating_add(length);
-        if self.tripwires.wires.first().is_some_and(|(first, _)| first.start < end) {
-            self.trip_within(address..end);
+        if let Some(wires) = self.hart().wires.as_ref().filter(|it| it[0].start < end) {
+            self.trip_within(wires, address..end);
         }
     }
 
     /// String code loads whole aligned words, and so the start of whatever follows its string. A
     /// word that only reaches into a wire therefore counts only if a register points to that part.
     #[inline(never)]
-    fn trip_within(&self, read: Range<u64>) {
-        let Tripwires { wires, tripped } = &self.tripwires;
-        let first = wires.partition_point(|(wire, _)| wire.end <= read.start);
-        let near = wires[first..].iter().take_while(|(wire, _)| wire.start < read.end);
-        for ((wire, is_tripped), number) in near.zip(first..) {
+    fn trip_within(&self, wires: &Wires, read: Range<u64>) {
+        let Tripwires { is_tripped, tripped } = &self.tripwires;
+        let first = wires.partition_point(|wire| wire.end <= read.start);
+        let near = wires[first..].iter().take_while(|wire| wire.start < read.end);
+        for ((wire, is_tripped), number) in near.zip(&is_tripped[first..]).zip(first..) {
             let overlap = wire.start.max(read.start)..wire.end.min(read.end);
             let is_aligned_word = read.start.is_multiple_of(8) && read.end - read.start == 8;
             let is_meant = || {

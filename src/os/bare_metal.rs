@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::files::{Buffer, Channel, flags};
-use super::{Call, Guest, Os, Source, StartError, call, load};
+use super::{Call, Guest, Os, StartError, call, load};
 use crate::expr::Value;
 use crate::isa::{BinaryOp, Insn, Op, Reg, Size, Values};
 use crate::machine::{Access, Byte, Fault, Kind, Reason, Signal, Step, Stop};
@@ -292,8 +292,9 @@ impl Guest {
         let (block, address, room) =
             (self.argument(1)?, self.known_parameter(0)?, self.known_parameter(1)?);
         self.await_input()?;
-        self.count_arguments()?;
-        let line = self.arguments()[1..].join(&Byte::Known(b' '));
+        let args = self.measured_arguments()?;
+        let words: Vec<&[Byte]> = args[1..].iter().map(|it| &it[..it.len() - 1]).collect();
+        let line = words.join(&Byte::Known(b' '));
         let length = line.len() as u64;
         if length >= room {
             return Ok(u64::MAX);
@@ -301,7 +302,6 @@ impl Guest {
         self.check_buffer(address, Value::Known(length + 1), Access::Write)?;
         self.machine.store(Value::Known(block + 8), Size::Double, Value::Known(length))?;
         self.machine.poke_bytes(address, line);
-        (0..self.world.inputs.args.len()).for_each(|at| self.world.inputs.note(Source::Arg(at)));
         self.machine.poke(address + length, Size::Byte, Value::ZERO);
         Ok(0)
     }

@@ -40,6 +40,7 @@ pub use skipped::Skippable;
 pub use slot::{Slot, main_of};
 pub use support::Unsupported;
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -101,6 +102,8 @@ pub struct Process {
     allocations: u64,
     /// How many of the extra arguments the path has been started without.
     missing_args: usize,
+    /// Where it has those and its unknown variables, if they are no longer kept apart.
+    moved_slots: Option<Rc<[Range<u64>]>>,
     /// Mentions each piece of skipped code that may have changed the process.
     unsettled: Option<TermId>,
     values: input::Draws,
@@ -122,9 +125,9 @@ pub struct Process {
 }
 
 impl Process {
-    /// Whether both have had the same start-up, which the count of arguments is chosen before.
+    /// Whether both have had the same start-up, which the places of the arguments are chosen before.
     pub fn has_started_like(&self, other: &Self) -> bool {
-        self.missing_args == other.missing_args
+        self.missing_args == other.missing_args && self.moved_slots == other.moved_slots
     }
 
     /// How many unknown values the path has drawn.

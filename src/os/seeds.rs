@@ -144,7 +144,7 @@ impl Guest {
             self.replace_input(file, bytes);
         }
         let variables = input.files.iter().filter(|it| it.0.variable().is_some()).map(|it| &it.1);
-        for (string, slot) in input.args.iter().chain(variables).zip(&self.world.first_stack.slots)
+        for (string, slot) in input.args.iter().chain(variables).zip(&*self.world.first_stack.slots)
         {
             self.machine.poke_slice(slot.start, string);
         }

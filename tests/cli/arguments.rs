@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::expect::{ABORTED, DYNAMIC, STATIC};
+use crate::findings::PICOLIBC;
 use crate::support::Workspace;
 
 /// Aborts on two arguments of which the last is `x`, if the tables after them are in place.
@@ -119,21 +120,46 @@ fn options_that_each_get_through_are_tried_together() {
     }
 }
 
-/// Any length may seem to abort, by what lies past the argument's end. Only the last to be explored does.
-const OVER_READ: &str = r#"
+/// Any count of `x` may seem to abort, by the length of a printed number. Only the last to be explored does.
+const PRINTED_FLOAT: &str = r#"
+#include <stdio.h>
 #include <stdlib.h>
 int main(int count, char **args) {
-    size_t length = 0;
-    while (args[1][length])
+    int length = 0;
+    while (args[1][length] == 'x')
         length++;
     for (volatile int i = 0; i < 12000000; i++) {}
-    if (args[1][length + 1] == 'x' || length == 0)
+    if (printf("%f", (double)args[1][length]) == 50 || length == 0)
         abort();
 }"#;
 
 #[test]
 fn inputs_that_do_not_replay_hide_no_later_one_that_does() {
     let workspace = Workspace::new();
-    let program = workspace.compile_text(&format!("{STATIC} -O0"), "over_read.c", OVER_READ);
+    let program = workspace.compile_text(&format!("{STATIC} -O0"), "float.c", PRINTED_FLOAT);
     workspace.explore(&program, "--sym-arg 12 --all-paths").only_finding("abort");
+}
+
+#[test]
+fn a_program_that_cannot_tell_where_its_arguments_lie_does_not_fork_on_their_lengths() {
+    let text = "#include <stdio.h>\n\
+                int main(int count, char **args) { while (*++args) puts(*args); return *args[-1] == 'x' ? 3 : 4; }";
+    for compiler in [STATIC, DYNAMIC] {
+        let workspace = Workspace::new();
+        let program = workspace.compile_text(&format!("{compiler} -O0"), "first.c", text);
+        let found = workspace.explore(&program, "--sym-args 4:1000 --env A=b --all-paths");
+        found.assert_safe();
+        assert!(found.count("/queries/svi") < 10, "{}", found.summary);
+    }
+}
+
+#[test]
+fn bare_metal_has_the_arguments_after_a_short_one() {
+    let workspace = Workspace::new();
+    let text = "int main(int count, char **args) {\n\
+                if (count == 3 && !args[1][1] && args[2][0] == 'x') __builtin_trap(); }";
+    let program = workspace.compile_text(&format!("{PICOLIBC} --crt0=semihost"), "short.c", text);
+    let found = workspace.explore(&program, "--sym-arg 2 --sym-arg 1");
+    found.only_finding("trap");
+    assert!(found.is_complete());
 }

@@ -6,6 +6,7 @@
 #[allow(dead_code, reason = "each test crate uses a part of it")]
 mod support;
 
+mod arguments;
 mod benchmarks;
 mod calls;
 mod compiled;

@@ -231,6 +231,10 @@ fn perform<'a, const SHADOWED: bool, const CHAINED: bool, const KIND: usize>(
         Kind::Store(_) => (a, *latest),
         _ => (*latest, b),
     };
+    let [by_first, by_second] = const { KINDS[KIND].may_relate() };
+    if (by_first && core.cells.may_hold(a)) || (by_second && core.cells.may_hold(b)) {
+        return None;
+    }
     // SAFETY: the kind falls through.
     let following = const { KINDS[KIND].falls_through() }.then(|| unsafe { at.next() });
     let return_to = entry.word.wrapping_add(entry.length.into());

@@ -20,6 +20,7 @@ use super::compiled::Context;
 use super::hart::Hart;
 use super::memory::Memory;
 use super::shadow::Shadows;
+use super::strings;
 use crate::isa::{Alu, Cond, Extension, Reg, Size};
 
 /// Everything that the handlers touch.
@@ -29,6 +30,7 @@ pub struct Core {
     pub memory: Memory,
     pub calls: Calls,
     pub shadows: Shadows,
+    pub cells: strings::Cells,
     /// A return from this depth or less is left to the general interpreter.
     pub floor: usize,
     /// Instructions left in this burst, counted at the end of each block.
@@ -95,6 +97,17 @@ impl Kind {
             _ => None,
         });
         index.expect("every kind is listed") as u8
+    }
+
+    /// Whether it is left to the general interpreter when its first or its second operand is an
+    /// address in a [cell](strings).
+    pub const fn may_relate(self) -> [bool; 2] {
+        match self {
+            Self::AluImm(Alu::Xor) => [true, false],
+            Self::Alu(op) => [false, strings::relates(op)],
+            Self::Branch(_) => [false, true],
+            _ => [false; 2],
+        }
     }
 
     /// Whether its handler may go on to the entry after it.

@@ -7,7 +7,7 @@ use crate::expr::Value;
 use crate::isa::vector::{Masking, Pattern, Transfer};
 use crate::isa::{BinaryOp, Size, Values};
 use crate::machine::shadow::{DutyId, Tagged};
-use crate::machine::{Access, Ending, Step, Stop};
+use crate::machine::{Access, Ending, Reason, Step, Stop};
 
 /// The elements of one instruction in registers and in memory.
 struct Plan {
@@ -92,7 +92,10 @@ impl Unit<'_> {
                 Err(Stop::End(ending))
                     if transfer.pattern == Pattern::FaultOnlyFirst
                         && index > 0
-                        && matches!(*ending, Ending::Fault(_)) =>
+                        && matches!(
+                            *ending,
+                            Ending::Fault(_) | Ending::Incomplete(Reason::Layout)
+                        ) =>
                 {
                     self.v.0.set_vector_length(index);
                     break;

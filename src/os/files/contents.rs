@@ -15,7 +15,7 @@ impl Guest {
         let base = match (self.process.tree.body(node.id), &node.place) {
             (Some(Body::File(contents)), _) => return Ok(contents.clone()),
             (_, Some(place)) => self.world.host.contents(place)?,
-            _ => self.proc_text(node),
+            _ => self.proc_text(node)?,
         };
         Ok(Sparse::new(base, None))
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::{Channel, Id, Node, Realm, Target};
 use crate::expr::Value;
-use crate::machine::{Byte, PAGE};
+use crate::machine::PAGE;
 use crate::os::attributes::{Attributes, SECOND, Type};
 use crate::os::linux::{EPOCH, MEMORY, PID, RELEASE};
 use crate::os::{Bytes, Call, Guest, unsupported};
@@ -16,6 +16,7 @@ enum What {
     Jump(fn(&Guest) -> Node),
     Fixed(&'static str),
     Text(fn(&Guest) -> Bytes),
+    Arguments,
 }
 
 const OWN: &str = "4000";
@@ -31,7 +32,7 @@ const FILES: &[(&str, What)] = &[
     (OWN, What::Folder),
     (DESCRIPTORS, What::Folder),
     ("4000/cgroup", What::Fixed("0::/\n")),
-    ("4000/cmdline", What::Text(command_line)),
+    ("4000/cmdline", What::Arguments),
     ("4000/comm", What::Text(|guest| text(format!("{}\n", name(guest))))),
     ("4000/cwd", What::Jump(|guest| guest.process.tree.working.clone())),
     ("4000/exe", What::Jump(|_| Node::new(id(PROGRAM), Type::File))),
@@ -85,11 +86,6 @@ fn text(text: String) -> Bytes {
 
 fn name(guest: &Guest) -> String {
     String::from_utf8_lossy(&guest.process_name()).into_owned()
-}
-
-fn command_line(guest: &Guest) -> Bytes {
-    let args = guest.arguments().into_iter();
-    args.flat_map(|arg: Vec<Byte>| arg.into_iter().chain([Byte::Known(0)])).collect()
 }
 
 fn maps(guest: &Guest) -> Bytes {
@@ -182,7 +178,7 @@ impl Guest {
             let kind = match what {
                 What::Folder => Type::Folder,
                 What::Link(_) | What::Jump(_) => Type::Link,
-                What::Fixed(_) | What::Text(_) => Type::File,
+                What::Fixed(_) | What::Text(_) | What::Arguments => Type::File,
             };
             (parent == path).then(|| child(inode, kind, name))
         });
@@ -218,19 +214,22 @@ impl Guest {
         })
     }
 
-    pub(super) fn proc_text(&self, file: &Node) -> Bytes {
-        match entry(file) {
+    pub(super) fn proc_text(&mut self, file: &Node) -> Call<Bytes> {
+        Ok(match entry(file) {
             Some((_, What::Fixed(text))) => (*text).into(),
             Some((_, What::Text(make))) => make(self),
+            Some((_, What::Arguments)) => {
+                self.measured_arguments()?.into_iter().flatten().collect()
+            }
             _ => self.world.launch.program.image.bytes.to_vec().into(),
-        }
+        })
     }
 
-    pub(super) fn open_proc(&self, file: Node) -> Call<(Node, Channel)> {
+    pub(super) fn open_proc(&mut self, file: Node) -> Call<(Node, Channel)> {
         // It may show the arguments.
         self.await_input()?;
-        let channel = entry(&file).map_or(Channel::File, |_| Channel::Text(self.proc_text(&file)));
-        Ok((file, channel))
+        let text = entry(&file).map(|_| self.proc_text(&file)).transpose()?;
+        Ok((file, text.map_or(Channel::File, Channel::Text)))
     }
 
     /// What a link of `/proc` that leads straight to `node` reads as.

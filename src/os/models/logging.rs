@@ -131,10 +131,13 @@ impl Guest {
         let (mut ends, mut goes_on, mut length) = (Vec::new(), Value::ONE, 0);
         while length < limit {
             let at = address.wrapping_add(length);
-            if !self.machine.is_readable(at) && !self.machine.decide(goes_on)? {
+            let byte = if length > 0 && self.machine.is_unknown_character(at - 1) {
+                self.machine.peek(at, Size::Byte)
+            } else if self.machine.is_readable(at) || self.machine.decide(goes_on)? {
+                self.machine.read_byte(address, length, goes_on)?
+            } else {
                 break;
-            }
-            let byte = self.machine.read_byte(address, length, goes_on)?;
+            };
             let terms = &mut self.machine.solver.terms;
             match terms.equals(byte, 0) {
                 Value::ONE => break,

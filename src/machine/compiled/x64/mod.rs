@@ -61,6 +61,7 @@ use hashbrown::HashMap;
 use super::region::{Extras, Piece, Region};
 use super::unit::{Assembly, Target};
 use crate::isa::{Insn, Op, Reg};
+use crate::machine::strings::Cells;
 use crate::machine::threaded::{Core, Kind};
 use registers::{Place, RAX, RCX, RDX, is_narrow, slot};
 use routines::Routines;
@@ -172,7 +173,23 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Leaves if the operands may be addresses of two [`Cells`].
+    fn look_for_cells(&mut self, insn: Insn) {
+        let which = self.region.code.threaded.kind(self.at).may_relate();
+        for (register, counts) in [insn.rs1, insn.rs2].into_iter().zip(which) {
+            if counts && register != Reg::ZERO {
+                let exit = self.exit();
+                self.load(RAX, self.place(register));
+                let (start, size) = (Cells::START as i32, self.core.cells.size as i32);
+                x64!(self ; sub eax, start ; cmp eax, size ; jb =>exit);
+            }
+        }
+    }
+
     fn instruction(&mut self, insn: Insn) {
+        if self.core.cells.exist() {
+            self.look_for_cells(insn);
+        }
         match (self.region.code.threaded.kind(self.at), insn.op) {
             (_, Op::Float(op, format, rounding)) => self.float(insn, op, format, rounding),
             (_, Op::Csr(op, source)) => self.exchange_flags(insn, op, source),
