@@ -191,9 +191,9 @@ impl Machine {
         Ok(())
     }
 
+    /// On a merged path it may be null as well.
     fn is_in_cell(&self, value: Value) -> bool {
-        let range = self.solver.terms.range(value);
-        AREA.contains(&range.low) && AREA.contains(&range.high)
+        AREA.contains(&self.solver.terms.range(value).high)
     }
 
     /// The address that `value` is the low half of, if that is near a cell's bytes. A compiler loads

@@ -14,6 +14,8 @@ const PROBES: &[&str] = &[
     "return *(volatile int *)&args[3] - *(volatile int *)&args[2];",
     "return (a + 2 < b) + 2 * (b + strlen(b) + 1 == *environ);",
     "return kind(a[3]) + 3 * kind(a[0]);",
+    "volatile int once = 0; if (*a) once = 1; once = 0; return kind(a[1]) + 3 * kind(a[2]);",
+    "char *p = 0, *q = 0; if (*a == 'x') p = a + 2; if (*b == 'x') q = b; return p == q && *a == 'x';",
     "return kind(a[strlen(a) + 1]) + 3 * kind(b[strlen(b) + 1]);",
     "return kind(b[-2]) + 3 * kind(args[1][2]);",
     "char copy[6]; memcpy(copy, a, 6); return kind(copy[5]) + 3 * kind(copy[2]);",
