@@ -104,6 +104,8 @@ pub struct Process {
     missing_args: usize,
     /// Where it has those and its unknown variables, if they are no longer kept apart.
     moved_slots: Option<Rc<[Range<u64>]>>,
+    /// The resolver of a modelled indirect function, while that runs.
+    resolver: Option<u64>,
     /// Mentions each piece of skipped code that may have changed the process.
     unsettled: Option<TermId>,
     values: input::Draws,

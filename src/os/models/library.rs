@@ -144,19 +144,20 @@ impl Guest {
 }
 
 fn enter_resolver(guest: &mut Guest) -> Step<Effect> {
-    let (hart, models) = (guest.machine.hart(), &mut guest.world.models);
-    // Only the first call counts. It comes before the first fork, as the library needs the function.
-    let function = models.indirect.extract_if(.., |function| function.resolver == hart.pc).last();
-    if let (Some(function), Value::Known(return_to)) = (function, hart.get(Reg::RA)) {
-        models.resolving = Some(function);
+    let (hart, models) = (guest.machine.hart(), &guest.world.models);
+    let is_wanted = models.indirect.iter().any(|function| function.resolver == hart.pc);
+    if let (true, Value::Known(return_to)) = (is_wanted, hart.get(Reg::RA)) {
+        guest.process.resolver = Some(hart.pc);
         guest.install_with(return_to, leave_resolver, Summary::Declines);
     }
     Ok(Effect::Decline)
 }
 
-/// Other resolvers return to the same place.
+/// Other resolvers return to the same place, also on other paths. Only the first result counts.
 fn leave_resolver(guest: &mut Guest) -> Step<Effect> {
-    if let Some(Indirect { name, model, .. }) = guest.world.models.resolving.take()
+    let resolver = guest.process.resolver.take();
+    let resolved = guest.world.models.indirect.extract_if(.., |it| Some(it.resolver) == resolver);
+    if let Some(Indirect { name, model, .. }) = resolved.last()
         && let Value::Known(body) = guest.machine.hart().get(Reg::A0)
     {
         guest.install_with(body, model, summaries::of(name));

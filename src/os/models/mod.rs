@@ -52,8 +52,6 @@ pub struct Models {
     /// Whether the program can tell if a stream has been used for bytes yet.
     sees_orientation: bool,
     indirect: Vec<library::Indirect>,
-    /// The one whose resolver is running.
-    resolving: Option<library::Indirect>,
     targets: Vec<u64>,
     /// The targets that the program lacks, and that are looked for in each library of the user's.
     library_targets: Vec<String>,
