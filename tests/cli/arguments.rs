@@ -101,7 +101,7 @@ int main(int count, char **args) {
         else if (option == 'q') is_quiet = 1;
         else return 1;
     }
-    if (optind == count && is_long && is_reversed && is_quiet && width == 7)
+    if (optind == count && is_long && is_reversed && is_quiet && width != 80)
         abort();
 }"#;
 

@@ -157,7 +157,7 @@ impl View<'_> {
     fn is_end_in_sight(&self) -> bool {
         let horizon = (self.clock() * TUNING.dive.horizon_factor) as f64;
         let seats = [Role::Main, Role::Hedge].into_iter().filter_map(|it| self.seats[it].as_ref());
-        seats.map(Seat::expected_work).any(|work| work < horizon)
+        seats.filter(|it| !it.is_overdue()).any(|it| it.expected_work() < horizon)
     }
 
     /// The main prover has no path left. What it has skipped may yet be run in full.

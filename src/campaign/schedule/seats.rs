@@ -57,6 +57,8 @@ struct Mark {
     explored: f64,
     discoveries: u64,
     reach: u64,
+    /// [`Seat::expected_work`] at the time.
+    forecast: f64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -74,10 +76,12 @@ impl Seat {
     pub fn update(&mut self, progress: Progress) {
         let Progress { spent, explored, depth, longest, discoveries, .. } = progress;
         self.reach = self.reach.max(depth).max(longest);
-        if spent > 2 * self.marks[1].spent {
-            self.marks = [self.marks[1], Mark { spent, explored, discoveries, reach: self.reach }];
-        }
         self.progress = progress;
+        if spent > 2 * self.marks[1].spent {
+            self.marks[0] = self.marks[1];
+            let (reach, forecast) = (self.reach, self.expected_work());
+            self.marks[1] = Mark { spent, explored, discoveries, reach, forecast };
+        }
     }
 
     /// The work that it will have needed at its end, at its recent pace. Its first pace says little:
@@ -89,6 +93,12 @@ impl Seat {
             true => spent as f64 + left * (spent - before.spent) as f64 / gained,
             false => f64::INFINITY,
         }
+    }
+
+    /// Whether it should have ended by now, as it seemed at half its work or less. A lopsided tree
+    /// always seems nearly done.
+    pub fn is_overdue(&self) -> bool {
+        self.progress.spent as f64 > self.marks[0].forecast
     }
 
     /// Whether it has covered something while its work has at least doubled.

@@ -213,6 +213,18 @@ fn a_fuzzer_that_covers_nothing_takes_little_of_a_long_run_that_will_end() {
 }
 
 #[test]
+fn the_fuzzer_has_its_share_of_a_run_that_always_seems_nearly_done() {
+    let play = Play::new(&automatic(), Some(Role::Main), 20_000 * MILLION, |role, spent| {
+        let explored = 1.0 - 1.0 / (1 + spent / MILLION) as f64;
+        match role {
+            Role::Main => Progress { explored, ..walker(spent, u64::MAX) },
+            _ => idler(spent),
+        }
+    });
+    assert!(play.share(Role::Mutator) > 0.15);
+}
+
+#[test]
 fn an_exploration_solves_from_mutants_for_as_long_as_both_cover_something() {
     let share = |mutated, solved| {
         let situation = Situation { may_solve: true, ..automatic() };
