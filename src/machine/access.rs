@@ -9,8 +9,8 @@ use crate::expr::Value;
 use crate::isa::{BinaryOp, Reg, Size, Values};
 use crate::text::bytes;
 
-/// What a string routine of the C library reads beyond the end of a block or a cell. It is not zero, so a
-/// string with no terminator still runs off the end.
+/// What a string routine of the C library reads beyond the end of a block, or of known strings in a
+/// cell. It is not zero, so a string with no terminator still runs off the end.
 const SLACK: Byte = Byte::Known(0xaa);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -268,7 +268,7 @@ impl Machine {
         };
         size == Size::Double
             && address.is_multiple_of(8)
-            && (self.is_heap(address) || self.is_area_of_cells(address))
+            && (self.is_heap(address) || self.is_in_known_cell(address))
             && (!self.modules.is_user_code(self.hart().pc) || is_all_alike())
     }
 

@@ -106,6 +106,12 @@ impl Machine {
         AREA.contains(&address) && self.are_strings_apart()
     }
 
+    /// Start-up code reads the program's name a word at a time, which must not start every path over.
+    pub(super) fn is_in_known_cell(&self, address: u64) -> bool {
+        self.is_area_of_cells(address)
+            && matches!(self.extent(address, Access::Read).status, Status::Allowed)
+    }
+
     /// `plain` is what the mappings say of `address`.
     pub(super) fn among_strings(&self, address: u64, access: Access, plain: Extent) -> Extent {
         let home = &self.strings.home;

@@ -163,3 +163,14 @@ fn bare_metal_has_the_arguments_after_a_short_one() {
     found.only_finding("trap");
     assert!(found.is_complete());
 }
+
+#[test]
+fn a_library_that_reads_whole_words_sees_the_next_argument() {
+    let workspace = Workspace::new();
+    let text = "#define _GNU_SOURCE\n#include <string.h>\n\
+                int main(int count, char **args) { char *a = args[1];\n\
+                if (strlen(a) == 9 && a[8] == 'a' && memrchr(a, 'x', 16) == a + 10) __builtin_trap(); }";
+    let program = workspace.compile_text(STATIC, "words.c", text);
+    assert_ne!(workspace.qemu(&[&program, "aaaaaaaaa", "xaaaaa"], b"").code, 0);
+    workspace.explore(&program, "--sym-arg 12 --sym-arg 6 --fuzz off").only_finding("trap");
+}
